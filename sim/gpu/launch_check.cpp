@@ -123,12 +123,14 @@ Occupancy check_block(const GpuConfig& gpu, const BlockDemand& demand) {
   return occupancy;
 }
 
-Occupancy check_launch(const GpuConfig& gpu, const Program& program, const LaunchShape& shape) {
+Occupancy check_launch(const GpuConfig& gpu, const Program& program, const LaunchShape& shape,
+                       std::optional<int> carve_out_percent) {
   try {
     check_shape(gpu, shape);
     check_launch_bounds(program, shape.block);
     check_program_needs(gpu, program);
-    return check_block(gpu, demand_of(program, static_cast<int>(shape.block.volume()), shape.dynamic_shared));
+    const auto threads = static_cast<int>(shape.block.volume());
+    return check_block(gpu, demand_of(program, threads, shape.dynamic_shared, carve_out_percent));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot launch '{}': {}", program.name, error.what()));
   }

@@ -14,6 +14,12 @@ std::optional<int> blocks_by_register_file(const SmConfig& sm, int file_size, in
   return file_size / per_warp * sm.schedulers / warps_per_block;
 }
 
+/// The largest, if none does.
+Bytes carve_out_holding(const SharedMemoryConfig& shared, Bytes size) {
+  const auto fit = std::ranges::lower_bound(shared.carve_outs, size);
+  return fit == shared.carve_outs.end() ? shared.carve_outs.back() : *fit;
+}
+
 /// The smallest that holds the resident blocks, unless the driver leaves spare room. That rule is fitted to what an
 /// H100 reports: room for twice the blocks, each counted as at least twice the reserved space.
 Bytes choose_carve_out(const SmConfig& sm, const Occupancy& occupancy) {
@@ -22,19 +28,24 @@ Bytes choose_carve_out(const SmConfig& sm, const Occupancy& occupancy) {
   const Bytes doubled =
       std::max(occupancy.shared_per_block, shared.reserved_per_block * 2) * occupancy.blocks_per_sm * 2;
   const Bytes roomy = std::min({doubled, occupancy.shared_per_block * sm.max_blocks, shared.spare_room_limit});
-  const auto fit = std::lower_bound(shared.carve_outs.begin(), shared.carve_outs.end(), std::max(needed, roomy));
-  return fit == shared.carve_outs.end() ? shared.carve_outs.back() : *fit;
+  return carve_out_holding(shared, std::max(needed, roomy));
+}
+
+/// A preference gives way only as far as one block needs.
+Bytes preferred_carve_out(const SharedMemoryConfig& shared, int percent, Bytes per_block) {
+  return carve_out_holding(shared, std::max(Bytes(shared.carve_outs.back().count() * percent / 100), per_block));
 }
 
 }  // namespace
 
-BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared) {
+BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared, std::optional<int> carve_out_percent) {
   return {.threads = threads,
           .lanes = program.lanes,
           .registers_per_thread = program.registers,
           .scalar_registers = program.uniform_registers,
           .shared = program.static_shared + dynamic_shared,
-          .barriers = count_named_barriers(program)};
+          .barriers = count_named_barriers(program),
+          .carve_out_percent = carve_out_percent};
 }
 
 Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
@@ -59,9 +70,12 @@ Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
         blocks_by_register_file(sm, file.scalar_registers, result.scalar_registers_per_warp, warps);
     if (demand.scalar_registers > file.scalar_max_per_warp) allowed[Limiter::ScalarRegisters] = 0;
   }
+  const Bytes shared_room = demand.carve_out_percent
+                                ? preferred_carve_out(shared, *demand.carve_out_percent, result.shared_per_block)
+                                : shared.carve_outs.back();
   if (result.shared_per_block > Bytes(0)) {
     allowed[Limiter::SharedMemory] =
-        demand.shared > shared.max_per_block ? 0 : static_cast<int>(shared.carve_outs.back() / result.shared_per_block);
+        demand.shared > shared.max_per_block ? 0 : static_cast<int>(shared_room / result.shared_per_block);
   }
 
   result.barriers_per_block = demand.barriers;
@@ -78,7 +92,7 @@ Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
     result.limiter = limiter;
   }
   result.theoretical_pct = 100.0 * result.blocks_per_sm * warps / sm.max_warps;
-  result.carve_out = choose_carve_out(sm, result);
+  result.carve_out = demand.carve_out_percent ? shared_room : choose_carve_out(sm, result);
   return result;
 }
 

@@ -18,9 +18,12 @@ struct BlockDemand {
   int scalar_registers = 0;
   Bytes shared;  ///< static and dynamic, without the reserved space
   int barriers = 1;
+  /// How much of the largest carve-out the kernel prefers, from 0 to 100. With none, the driver chooses.
+  std::optional<int> carve_out_percent{};
 };
 
-BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared);
+BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared,
+                      std::optional<int> carve_out_percent = {});
 
 enum class Limiter : std::uint8_t { Warps, Blocks, Registers, ScalarRegisters, SharedMemory, Barriers, Count };
 
@@ -57,6 +60,7 @@ void check_launch_bounds(const Program& program, const Dim3& block);
 Occupancy check_block(const GpuConfig& gpu, const BlockDemand& demand);
 
 /// The occupancy of a launch. Throws InputError, saying why, for one that the GPU would refuse.
-Occupancy check_launch(const GpuConfig& gpu, const Program& program, const LaunchShape& shape);
+Occupancy check_launch(const GpuConfig& gpu, const Program& program, const LaunchShape& shape,
+                       std::optional<int> carve_out_percent = {});
 
 }  // namespace warpsim

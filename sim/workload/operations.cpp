@@ -9,7 +9,8 @@
 namespace warpsim {
 
 int check_device_launch(const GpuConfig& gpu, const Launch& launch) {
-  const int resident = check_launch(gpu, *launch.kernel->program(), launch.shape).blocks_per_sm * gpu.sm.count;
+  const int resident =
+      check_launch(gpu, *launch.kernel->program(), launch.shape, launch.carve_out_percent).blocks_per_sm * gpu.sm.count;
   if (launch.cooperative && launch.shape.grid.volume() > resident) {
     throw InputError(fmt::format("a cooperative launch's {} blocks must all be resident at once, but {} holds only {}",
                                  with_commas(launch.shape.grid.volume()), gpu.name, with_commas(resident)));

@@ -71,6 +71,13 @@ struct Launch {
   bool timed = true;
   /// Where the kernel is a recorded trace, what stands in for the executor.
   std::function<std::unique_ptr<KernelExecution>()> replay{};
+  /// Its stream's. As in CUDA, the lower is the more urgent.
+  int priority = 0;
+  /// As BlockDemand has it.
+  std::optional<int> carve_out_percent{};
+  /// Of a programmatic dependent launch: the number of the launch that it may overlap. That one has been started on the
+  /// same GPU, and may have ended.
+  std::optional<std::size_t> primary{};
 };
 
 /// Returns the number of the launch's blocks that the GPU holds at once. Throws InputError for one that it refuses.
