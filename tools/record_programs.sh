@@ -9,7 +9,8 @@ mkdir -p "$built"
 
 for recording in h100/*.txt; do
   IFS=. read -r program argument <<<"$(basename "$recording" .txt)"
-  [[ -x $built/$program ]] || nvcc -O3 -std=c++17 -arch=sm_90a "$program.cu" -o "$built/$program"
+  [[ -x $built/$program ]] ||
+    nvcc -O3 -std=c++17 -arch=sm_90a "$program.cu" -o "$built/$program" -Xlinker --as-needed -lcuda -lnvrtc
   status=0
   timeout 15 "$built/$program" ${argument:+"$argument"} >"$recording" || status=$?
   echo "exit status $status" >>"$recording"

@@ -7,6 +7,8 @@
 #define CHECK(call) check(call, #call, __LINE__)
 // Prints what a call returns, and the error that it leaves behind.
 #define SHOW(...) show((__VA_ARGS__), #__VA_ARGS__)
+// Prints an integer, a truth value or an enumerator.
+#define VALUE(...) printf("  %s = %lld\n", #__VA_ARGS__, static_cast<long long>((__VA_ARGS__)))
 
 inline void check(cudaError_t error, const char* call, int line) {
   if (error == cudaSuccess) return;
