@@ -63,13 +63,6 @@ std::string unpack(const EntryHeader& header, std::string_view stored) {
   return plain;
 }
 
-int ptx_version_of(std::string_view cubin, int otherwise) {
-  constexpr std::size_t kVirtualArchitectureOffset = 26;
-  const sass::ElfFile elf(cubin);
-  const sass::ElfFile::Section* note = elf.find_section(".note.nv.cuinfo");
-  return note == nullptr ? otherwise : read_at<std::uint16_t>(note->bytes, kVirtualArchitectureOffset);
-}
-
 }  // namespace
 
 std::uint64_t fat_binary_size(std::string_view header) {
@@ -104,12 +97,8 @@ CodeImage choose_image(std::string_view fat_binary, int architecture) {
                     "-arch=sm_{1}, or choose another --gpu",
                     fmt::join(held, ", "), architecture));
   }
-  CodeImage image{unpack(*best, stored), best->kind == EntryHeader::Ptx, best->architecture};
-  if (image.is_ptx) {
-    image.bytes.erase(image.bytes.find_last_not_of('\0') + 1);
-  } else {
-    image.ptx_version = ptx_version_of(image.bytes, best->architecture);
-  }
+  CodeImage image{unpack(*best, stored), best->kind == EntryHeader::Ptx};
+  if (image.is_ptx) image.bytes.erase(image.bytes.find_last_not_of('\0') + 1);
   return image;
 }
 

@@ -10,8 +10,6 @@ namespace warpsim::cudart {
 struct CodeImage {
   std::string bytes;
   bool is_ptx = false;
-  /// What __CUDA_ARCH__ was, over 10. Libraries such as CUB choose their launches by it.
-  int ptx_version = 0;
 };
 
 inline constexpr std::size_t kFatBinaryHeaderBytes = 16;

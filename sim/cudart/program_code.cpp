@@ -8,9 +8,7 @@
 #include "cudart/fat_binary.hpp"
 #include "cudart/workload_saver.hpp"
 #include "frontend/sass/architecture.hpp"
-#include "frontend/sass/compile_cache.hpp"
 #include "frontend/sass/kernel_name.hpp"
-#include "frontend/sass/list_kernels.hpp"
 #include "support/error.hpp"
 
 namespace warpsim::cudart {
@@ -27,23 +25,8 @@ std::string read_fat_binary(const AddressSpace& space, Address wrapper) {
   return bytes;
 }
 
-Program runnable_program(sass::ListedKernel kernel) {
-  Program program = sass::assemble_kernel(std::move(kernel));
-  program.name = sass::brief_name(program.symbol);
-  for (Pc pc = 0; pc < program.instructions.size(); ++pc) {
-    try {
-      check_executable(program.instructions[pc]);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("kernel {}, {}: {}", program.name, describe_source(program, pc), error.what()));
-    }
-  }
-  return program;
-}
-
-void grow_stacks(Module& module, Bytes more) {
-  for (Program& program : module.programs) {
-    if (std::ranges::count(program.instructions, "CALL", &Instruction::opcode) > 0) program.local_per_thread += more;
-  }
+void grow_stack(Program& program, Bytes more) {
+  if (std::ranges::count(program.instructions, "CALL", &Instruction::opcode) > 0) program.local_per_thread += more;
 }
 
 }  // namespace
@@ -72,26 +55,10 @@ void ProgramCode::unregister(Address unit) {
 
 void ProgramCode::load(Address unit) {
   if (units_[unit].loaded) return;
-  const CodeImage image =
-      choose_image(read_fat_binary(space_, unit), sass::find_architecture(gpu_.architecture).number);
-  const std::filesystem::path file = sass::keep_generated_file(image.bytes, image.is_ptx ? ".ptx" : ".cubin");
-  const CompiledKernelSource source{.path = file, .architecture = gpu_.architecture, .directory = file.parent_path()};
-  sass::ListedModule listed = sass::list_kernels(source, {});
-
-  Loaded loaded{std::make_shared<Module>(std::move(listed.data))};
-  std::vector<Program>& programs = loaded.module->programs;
-  for (sass::ListedKernel& kernel : listed.kernels) {
-    const std::string symbol = kernel.program.symbol;
-    try {
-      programs.push_back(runnable_program(std::move(kernel)));
-      loaded.functions[symbol] = {
-          std::make_shared<Kernel>(Kernel{programs.back().name, loaded.module, programs.size() - 1, source}),
-          image.ptx_version};
-    } catch (const InputError& error) {
-      loaded.refusals[symbol] = error.what();
-    }
-  }
-  grow_stacks(*loaded.module, extra_stack_);
+  CodeImage image = choose_image(read_fat_binary(space_, unit), sass::find_architecture(gpu_.architecture).number);
+  sass::CubinModule code(std::move(image.bytes), gpu_.architecture);
+  auto module = std::make_shared<const Module>(*code.data());
+  Loaded loaded{std::move(code), std::move(module)};
   loaded.on_device = &device_.load_module(loaded.module, 0);
   loaded.on_device->resize_heap(heap_);
   units_[unit].loaded = std::move(loaded);
@@ -127,11 +94,21 @@ Function& ProgramCode::function(Address host_function) {
   const Symbol& symbol = functions_[host_function];
   load(symbol.unit);
   Loaded& loaded = *units_[symbol.unit].loaded;
-  if (loaded.refusals.contains(symbol.name)) throw InputError(loaded.refusals[symbol.name]);
-  require(loaded.functions.contains(symbol.name), Error::InvalidDeviceFunction);
+  require(loaded.code.has_kernel(symbol.name), Error::InvalidDeviceFunction);
+  if (!loaded.functions.contains(symbol.name)) loaded.functions.emplace(symbol.name, decode(loaded, symbol.name));
   Function& found = loaded.functions[symbol.name];
   number_if_namesake(found);
   return found;
+}
+
+Function ProgramCode::decode(Loaded& loaded, const std::string& symbol) const {
+  const auto program = std::make_shared<Program>(loaded.code.decode(symbol));
+  program->name = sass::brief_name(symbol);
+  grow_stack(*program, extra_stack_);
+  loaded.on_device->bind(program);
+  loaded.programs.push_back(program);
+  return {std::make_shared<Kernel>(Kernel{program->name, loaded.module, program, loaded.code.source()}),
+          loaded.code.ptx_version()};
 }
 
 std::string ProgramCode::name_of(Address host_function) const {
@@ -168,7 +145,7 @@ void ProgramCode::set_limits(Bytes stack, Bytes heap) {
   const Bytes extra = std::max(stack - sass::kDriverStack, Bytes(0));
   for (auto& [address, unit] : units_) {
     if (!unit.loaded) continue;
-    grow_stacks(*unit.loaded->module, extra - extra_stack_);
+    for (const auto& program : unit.loaded->programs) grow_stack(*program, extra - extra_stack_);
     unit.loaded->on_device->resize_heap(heap);
   }
   extra_stack_ = extra;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cudart/address_space.hpp"
+#include "frontend/sass/cubin_module.hpp"
 #include "runtime/simulated_device.hpp"
 
 namespace warpsim::cudart {
@@ -48,11 +49,12 @@ class ProgramCode {
 
  private:
   struct Loaded {
-    std::shared_ptr<Module> module;
+    sass::CubinModule code;
+    /// A copy of the code's data, so that a reset makes new variables.
+    std::shared_ptr<const Module> module;
     LoadedModule* on_device = nullptr;
     std::map<std::string, Function> functions{};
-    /// Why a kernel cannot run, which matters only if the program uses it.
-    std::map<std::string, std::string> refusals{};
+    std::vector<std::shared_ptr<Program>> programs{};
     std::map<std::string, Address> variables{};
   };
   struct Unit {
@@ -64,6 +66,7 @@ class ProgramCode {
     std::string name;
   };
 
+  Function decode(Loaded& loaded, const std::string& symbol) const;
   void number_if_namesake(Function& function);
   void place_variables(Unit& unit);
   void place_variable(Unit& unit, const std::string& name, Bytes size);

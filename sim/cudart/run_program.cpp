@@ -166,7 +166,7 @@ class Server {
 
 std::filesystem::path build_program(const CompiledKernelSource& source, const ScratchFolder& scratch,
                                     CommandFiles& files) {
-  const sass::Product built = sass::compile_cuda_program(source, stand_in_library());
+  const sass::Product built = sass::compile_cuda_program(source, {{"cudart", stand_in_library()}});
   files.note_inputs(built.input_files);
   std::filesystem::path executable = scratch.write(source.path.stem().string(), built.bytes);
   permissions(executable, std::filesystem::perms::owner_all);

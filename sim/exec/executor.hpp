@@ -26,13 +26,19 @@ void check_executable(const Instruction& instruction, int lanes = 32);
 /// A module whose variables have addresses in one GPU's memory, and whose instructions are ready to run.
 class LoadedModule {
  public:
-  /// Throws InputError for an instruction that cannot be executed, naming it and its source line.
+  /// Binds the module's own programs, of which there may be none.
   LoadedModule(std::shared_ptr<const Module> module, DeviceMemory& memory);
   LoadedModule(const LoadedModule&) = delete;
   LoadedModule& operator=(const LoadedModule&) = delete;
   ~LoadedModule();
 
   [[nodiscard]] const Module& module() const;
+  /// Readies a kernel that uses the module's variables, unless that has been done, and gives its KernelLaunch::program.
+  /// Throws InputError for an instruction that cannot be executed, naming it and its source line; other kernels still
+  /// run.
+  std::size_t bind(const std::shared_ptr<const Program>& program);
+  /// Frees its variables and its heap. None of its kernels may be running, or be launched afterwards.
+  void free_memory();
   /// Whether all that the program does is in a Journal: it neither prints nor allocates.
   [[nodiscard]] bool can_be_undone(std::size_t program) const;
   /// Sets the leading bytes of a `__constant__` or `__device__` variable.
@@ -50,7 +56,7 @@ class LoadedModule {
 };
 
 struct KernelLaunch {
-  std::size_t program = 0;  ///< in Module::programs
+  std::size_t program = 0;  ///< in Module::programs, or from LoadedModule::bind
   LaunchShape shape;
   /// Laid out as Program::parameters says.
   std::vector<std::byte> parameters;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <list>
+#include <utility>
 
 #include "exec/binder.hpp"
 #include "exec/block.hpp"
@@ -38,6 +40,11 @@ bool may_call(const Module& module, const Program& program, std::string_view fun
          std::ranges::any_of(program.instructions, names_it);
 }
 
+/// As a call that leaves the module must.
+bool calls_absolute_address(const Instruction& instruction) {
+  return instruction.opcode == "CALL" && instruction.has("ABS");
+}
+
 }  // namespace
 
 void check_executable(const Instruction& instruction, int lanes) { exec::Binder(instruction, lanes, nullptr).bind(); }
@@ -48,9 +55,13 @@ struct LoadedModule::State {
   State(std::shared_ptr<const Module> loaded, DeviceMemory& device_memory)
       : module(std::move(loaded)), memory(device_memory) {}
 
+  DeviceAddress allocate(std::string name, Bytes size) {
+    return allocations.emplace_back(memory.allocate(std::move(name), size));
+  }
+
   void place_variables() {
     if (!module->constants.empty()) {
-      constant_variables = memory.allocate("of __constant__ variables", Bytes(kConstantBankBytes));
+      constant_variables = allocate("of __constant__ variables", Bytes(kConstantBankBytes));
       // Kernels will read it without asking for its pages.
       memory.write(constant_variables, zeros);
       variable_bank = memory.near(constant_variables)->touch(0);
@@ -61,7 +72,7 @@ struct LoadedModule::State {
       symbols[variable.name] = constant_variables + variable.offset;
     }
     for (const GlobalVariable& variable : module->globals) {
-      const DeviceAddress address = memory.allocate(variable.name, variable.size);
+      const DeviceAddress address = allocate(variable.name, variable.size);
       memory.write(address, variable.initial);
       symbols[variable.name] = address;
     }
@@ -70,8 +81,8 @@ struct LoadedModule::State {
   void relocate(const Relocation& word) {
     const auto symbol = symbols.find(word.symbol);
     if (symbol == symbols.end()) {
-      throw InputError(
-          fmt::format("the module uses {}, which it does not define and warpsim does not supply", word.symbol));
+      missing_function = word.symbol;
+      return;
     }
     const DeviceAddress address = symbol->second + word.addend;
     const std::span bytes = std::as_bytes(std::span(&address, 1));
@@ -112,6 +123,11 @@ struct LoadedModule::State {
 
   exec::BoundProgram bind(const Program& program) {
     if (program.instructions.empty()) throw InputError(fmt::format("kernel {} has no instructions", program.name));
+    if (!missing_function.empty() && std::ranges::any_of(program.instructions, calls_absolute_address)) {
+      throw InputError(
+          fmt::format("kernel {} may call {}, which its module does not define and warpsim does not supply",
+                      program.name, missing_function));
+    }
     exec::BoundProgram bound{
         .program = &program, .constants = banks_of(program), .constant_variables = constant_variables};
     if (may_call(*module, program, "malloc") || may_call(*module, program, "free")) bound.heap = &heap;
@@ -144,26 +160,51 @@ struct LoadedModule::State {
   std::map<int, Bank> banks;
   std::list<Bank> own_banks;
   Bank zeros = Bank(kConstantBankBytes);
-  std::vector<exec::BoundProgram> programs;
+  std::vector<DeviceAddress> allocations;
+  /// One that a relocation names. It matters only to the kernels that might call it.
+  std::string missing_function;
+  /// Running launches refer to these, so they must not move.
+  std::deque<exec::BoundProgram> programs;
+  std::map<std::shared_ptr<const Program>, std::size_t> program_numbers;
 };
 
 LoadedModule::LoadedModule(std::shared_ptr<const Module> module, DeviceMemory& memory)
     : state_(std::make_unique<State>(std::move(module), memory)) {
-  state_->place_variables();
-  for (const Relocation& word : state_->module->relocations) state_->relocate(word);
-  for (const Program& program : state_->module->programs) state_->programs.push_back(state_->bind(program));
+  const std::shared_ptr<const Module>& loaded = state_->module;
+  try {
+    state_->place_variables();
+    for (const Relocation& word : loaded->relocations) state_->relocate(word);
+    for (const Program& program : loaded->programs) bind({loaded, &program});
+  } catch (const InputError&) {
+    free_memory();
+    throw;
+  }
 }
 
 LoadedModule::~LoadedModule() = default;
 
 const Module& LoadedModule::module() const { return *state_->module; }
 
+std::size_t LoadedModule::bind(const std::shared_ptr<const Program>& program) {
+  if (!state_->program_numbers.contains(program)) {
+    state_->programs.push_back(state_->bind(*program));
+    state_->program_numbers[program] = state_->programs.size() - 1;
+  }
+  return state_->program_numbers[program];
+}
+
+void LoadedModule::free_memory() {
+  for (const DeviceAddress address : std::exchange(state_->allocations, {})) state_->memory.free(address);
+  state_->heap.release(state_->memory);
+}
+
 DeviceAddress LoadedModule::address_of(const std::string& variable) const { return state_->symbols.at(variable); }
 
 void LoadedModule::resize_heap(Bytes size) { state_->heap.resize(size); }
 
 bool LoadedModule::can_be_undone(std::size_t program) const {
-  return state_->programs.at(program).heap == nullptr && !may_call(module(), module().programs[program], "vprintf");
+  const exec::BoundProgram& bound = state_->programs.at(program);
+  return bound.heap == nullptr && !may_call(module(), *bound.program, "vprintf");
 }
 
 void LoadedModule::write_symbol(std::string_view name, std::span<const std::byte> bytes) {

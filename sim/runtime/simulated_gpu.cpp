@@ -15,6 +15,10 @@ LoadedModule& SimulatedGpu::load(const std::shared_ptr<const Module>& module) {
   return modules_.try_emplace(module.get(), module, memory_).first->second;
 }
 
+void SimulatedGpu::unload(const Module& module) {
+  if (const auto loaded = modules_.extract(&module)) loaded.mapped().free_memory();
+}
+
 void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
                          const std::function<bool()>& keep_going) {
   if (!timing_) timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads, options_.host_may_write);
@@ -45,7 +49,8 @@ void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds t
 SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
                                        const std::function<bool()>& keep_going) {
   std::string why_whole;
-  if (!load(launch.kernel->module).can_be_undone(launch.kernel->index)) why_whole = "it may print or allocate";
+  LoadedModule& module = load(launch.kernel->module);
+  if (!module.can_be_undone(module.bind(launch.kernel->program()))) why_whole = "it may print or allocate";
   if (launch.cooperative) why_whole = "it is cooperative";
   if (busy()) why_whole = "it shares the GPU";
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape);
@@ -96,8 +101,9 @@ void SimulatedGpu::add_progress(RunProgress& progress) const {
 
 std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std::size_t number, Journal* journal) {
   if (launch.replay) return launch.replay();
+  LoadedModule& module = load(launch.kernel->module);
   KernelLaunch prepared;
-  prepared.program = launch.kernel->index;
+  prepared.program = module.bind(launch.kernel->program());
   prepared.shape = launch.shape;
   prepared.parameters = launch.parameters;
   prepared.sm_count = config_.sm.count;
@@ -107,7 +113,7 @@ std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std
   prepared.warn = [this](const std::string& subject, const std::string& text) { warnings_.add(subject, text); };
   prepared.grid_id = number + 1;
   prepared.journal = journal;
-  std::unique_ptr<KernelExecution> execution = prepare_launch(load(launch.kernel->module), std::move(prepared));
+  std::unique_ptr<KernelExecution> execution = prepare_launch(module, std::move(prepared));
   return options_.trace_writer ? options_.trace_writer->record(std::move(execution)) : std::move(execution);
 }
 

@@ -25,6 +25,8 @@ class SimulatedGpu {
 
   [[nodiscard]] DeviceMemory& memory() { return memory_; }
   LoadedModule& load(const std::shared_ptr<const Module>& module);
+  /// Frees the module's variables, if it is loaded. None of its kernels may be running or queued.
+  void unload(const Module& module);
 
   /// The launch's parameters already hold its pointers. `on_finish` comes from `advance` or `abandon`, perhaps before
   /// the time at which the launch ends.

@@ -129,7 +129,7 @@ void KernelTable::compile_with_siblings(const CompiledKernelSource& source, cons
   for (const auto& [name, entry] : entries_) {
     if (!entry.source || entry.source->flags != source.flags) continue;
     if (entry.source->path.lexically_normal() != source.path.lexically_normal()) continue;
-    siblings.push_back({.name = name, .module = nullptr, .index = symbols.size(), .source = entry.source});
+    siblings.push_back({.name = name, .module = nullptr, .source = entry.source});
     symbols.push_back(entry.source->entry);
   }
   std::shared_ptr<const Module> module;
@@ -138,8 +138,10 @@ void KernelTable::compile_with_siblings(const CompiledKernelSource& source, cons
   } catch (const InputError& error) {
     place.fail(error.what());
   }
-  for (Kernel& kernel : siblings) {
+  for (std::size_t i = 0; i < siblings.size(); ++i) {
+    Kernel& kernel = siblings[i];
     kernel.module = module;
+    kernel.code = {module, &module->programs[i]};
     entries_.at(kernel.name).compiled = std::make_shared<const Kernel>(kernel);
   }
 }

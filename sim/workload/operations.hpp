@@ -47,12 +47,15 @@ struct Stream {
 struct Kernel {
   std::string name;
   std::shared_ptr<const Module> module;
-  std::size_t index = 0;  ///< in Module::programs
+  /// One of the module's programs, or one decoded later that uses its variables; null for its first.
+  std::shared_ptr<const Program> code{};
   /// Where the code came from, for a device that builds its own: a compiled kernel's file, or a synthetic one's text.
   std::optional<CompiledKernelSource> source{};
   std::optional<JsonInput> definition{};
 
-  [[nodiscard]] std::shared_ptr<const Program> program() const { return {module, &module->programs[index]}; }
+  [[nodiscard]] std::shared_ptr<const Program> program() const {
+    return code ? code : std::shared_ptr<const Program>(module, &module->programs.front());
+  }
 };
 
 /// Eight bytes of a launch's parameters that take a buffer's address.

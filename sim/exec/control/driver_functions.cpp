@@ -167,7 +167,10 @@ bool call_driver_function(Warp& warp, LaneMask lanes, DeviceAddress address) {
 }
 
 DeviceAddress DeviceHeap::allocate(DeviceMemory& memory, std::uint64_t size) {
-  if (!std::exchange(exists_, true)) free_[memory.allocate("of malloc", size_)] = size_.count();
+  if (start_ == 0) {
+    start_ = memory.allocate("of malloc", size_);
+    free_[start_] = size_.count();
+  }
   const auto gap = std::ranges::find_if(free_, [size](const auto& run) { return run.second >= size; });
   if (gap == free_.end()) return 0;
   const auto [address, room] = *gap;
@@ -176,6 +179,12 @@ DeviceAddress DeviceHeap::allocate(DeviceMemory& memory, std::uint64_t size) {
   if (room > taken) free_[address + taken] = room - taken;
   used_[address] = taken;
   return address;
+}
+
+void DeviceHeap::release(DeviceMemory& memory) {
+  if (start_ != 0) memory.free(std::exchange(start_, 0));
+  free_.clear();
+  used_.clear();
 }
 
 bool DeviceHeap::free(DeviceAddress address) {

@@ -24,10 +24,12 @@ class DeviceHeap {
   DeviceAddress allocate(DeviceMemory& memory, std::uint64_t size);
   /// False if `address` was not allocated.
   bool free(DeviceAddress address);
+  /// Gives all of it back, in use or not.
+  void release(DeviceMemory& memory);
 
  private:
   Bytes size_ = kDefaultDeviceHeap;
-  bool exists_ = false;
+  DeviceAddress start_ = 0;  ///< until it is used
   /// Sizes by address.
   std::map<DeviceAddress, std::uint64_t> free_;
   std::map<DeviceAddress, std::uint64_t> used_;

@@ -1,5 +1,6 @@
 #include "frontend/sass/compiler.hpp"
 
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -40,6 +41,12 @@ class Compilation {
     if (std::ranges::none_of(source_.flags, sets_it)) arguments_.push_back(std::move(option));
   }
 
+  void link_to(const std::vector<StandInLibrary>& libraries) {
+    libraries_ = libraries;
+    arguments_.insert(arguments_.end(), {"-Xlinker", "--as-needed"});
+    for (const StandInLibrary& library : libraries) arguments_.push_back("-l" + library.name);
+  }
+
   /// `key` is what else the result depends on.
   Product output(Words key, bool includes_headers) {
     arguments_.insert(arguments_.end(), source_.flags.begin(), source_.flags.end());
@@ -47,6 +54,7 @@ class Compilation {
     arguments_.push_back(file.starts_with("./") && file[2] != '-' ? file.substr(2) : file);
     key.insert(key.end(), {text_, compiler_.identity(), directory_});
     key.insert(key.end(), arguments_.begin(), arguments_.end());
+    for (const StandInLibrary& library : libraries_) key.push_back(library.file);
     const CacheEntry entry(key);
     if (auto cached = entry.load()) return *std::move(cached);
 
@@ -58,7 +66,7 @@ class Compilation {
     Words outputs{"-o", scratch / "output"};
     if (includes_headers && !lists_apart)
       outputs.insert(outputs.end(), {"-MD", "-MF", scratch / "rule", "-MT", "output"});
-    compile(outputs);
+    compile(outputs, scratch);
     inputs.add_file(absolute(source_.path));
     if (includes_headers) inputs.add_headers(lists_apart ? rules() : read_binary_file(scratch / "rule", mebibytes(64)));
     Product product{read_binary_file(scratch / "output", Bytes(kMaxFileBytes)), inputs.files()};
@@ -85,8 +93,13 @@ class Compilation {
     return std::move(output.out);
   }
 
-  void compile(const Words& outputs) const {
+  void compile(const Words& outputs, const ScratchFolder& scratch) const {
     Words arguments = arguments_;
+    // The folder comes first, so that the toolkit's own libraries are not found.
+    if (!libraries_.empty()) arguments.insert(arguments.begin(), "-L" + scratch.path().string());
+    for (const StandInLibrary& library : libraries_) {
+      create_symlink(absolute(library.file), scratch.path() / fmt::format("lib{}.so", library.name));
+    }
     arguments.insert(arguments.end(), outputs.begin(), outputs.end());
     const ToolOutput output = compiler_.run(arguments, directory_);
     std::string printed = output.out + output.errors;
@@ -103,6 +116,7 @@ class Compilation {
   Tool compiler_;
   std::filesystem::path directory_;
   Words arguments_;
+  std::vector<StandInLibrary> libraries_;
 };
 
 /// nvcc starts its stages through a shell, with file names in double quotes.
@@ -112,11 +126,17 @@ void require_inert_in_shell(const std::filesystem::path& file) {
   }
 }
 
-/// `outputs` say what to make.
-Product run_nvcc(const CompiledKernelSource& source, const Words& outputs) {
+/// Makes a program if there are `libraries`, and otherwise a cubin.
+Product run_nvcc(const CompiledKernelSource& source, const std::vector<StandInLibrary>& libraries = {}) {
   require_inert_in_shell(source.path);
   Compilation compilation(source, "nvcc");
-  for (const std::string& option : outputs) compilation.add_default(option, {option, "-" + option});
+  if (libraries.empty()) {
+    compilation.add_default("-cubin", {"-cubin", "--cubin"});
+  } else {
+    // With -cudart=none, nvcc would not link the device code of -rdc.
+    compilation.add_default("-cudart=shared", {"-cudart", "--cudart"});
+    compilation.link_to(libraries);
+  }
   if (source.path.extension() != ".cu") compilation.add_default("--x=cu", {"-x", "--x"});  // nvcc does not know .CU
   compilation.add_default("-O3", {"-O", "--optimize"});
   compilation.add_default("-std=c++17", {"-std", "--std"});
@@ -132,15 +152,40 @@ Product run_nvcc(const CompiledKernelSource& source, const Words& outputs) {
 
 Product cubin_of(const CompiledKernelSource& source) {
   const std::string kind = extension_of(source.path);
-  if (kind == ".cu") return run_nvcc(source, {"-cubin"});
+  if (kind == ".cu") return run_nvcc(source);
   if (kind == ".ptx") return Compilation(source, "ptxas").output({}, /*includes_headers=*/false);
   if (kind == ".cubin") return {read_binary_file(source.path, Bytes(kMaxFileBytes)), {source.path}};
   throw InputError(fmt::format("{}: a card needs the .cu, .ptx or .cubin file, not a listing", source.path.string()));
 }
 
-Product compile_cuda_program(const CompiledKernelSource& source, const std::filesystem::path& runtime) {
-  require_inert_in_shell(runtime);
-  return run_nvcc(source, {"-cudart=none", "-L" + runtime.parent_path().string(), "-l:" + runtime.filename().string()});
+Product compile_cuda_program(const CompiledKernelSource& source, const std::vector<StandInLibrary>& libraries) {
+  return run_nvcc(source, libraries);
+}
+
+std::string link_device_code(const std::vector<std::string>& units, const std::string& architecture) {
+  const Tool nvlink("nvlink");
+  Words arguments{fmt::format("-arch={}", find_architecture(architecture).name)};
+  Words key = units;
+  key.insert(key.end(), {nvlink.identity(), arguments.front()});
+  const CacheEntry entry(key);
+  if (auto cached = entry.load()) return std::move(cached->bytes);
+
+  const ScratchFolder scratch;
+  const auto compiled = [&](const char* ptx) {
+    const std::filesystem::path file = keep_generated_file(ptx, ".ptx");
+    return cubin_of({.path = file, .architecture = architecture, .flags = {"-c"}, .directory = file.parent_path()})
+        .bytes;
+  };
+  for (const std::string& unit : units) {
+    arguments.push_back(scratch.write(fmt::format("{}.cubin", arguments.size()),
+                                      unit.starts_with(ELFMAG) ? unit : compiled(unit.c_str())));
+  }
+  arguments.insert(arguments.end(), {"-o", scratch / "output"});
+  const ToolOutput output = nvlink.run(arguments);
+  if (!output.succeeded) throw InputError("nvlink could not link the device code:\n" + output.errors);
+  Product linked{read_binary_file(scratch / "output", Bytes(kMaxFileBytes))};
+  entry.store(linked);
+  return std::move(linked.bytes);
 }
 
 }  // namespace warpsim::sass

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <set>
@@ -90,15 +91,6 @@ void apply_kernel_info(const InfoRecord& record, ListedKernel& kernel) {
   }
 }
 
-bool is_function(const ElfFile::Symbol& symbol) {
-  return ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_shndx != SHN_UNDEF;
-}
-
-bool is_kernel(const ElfFile::Symbol& symbol) {
-  constexpr int kCudaEntry = 0x10;
-  return is_function(symbol) && (symbol.entry.st_other & kCudaEntry) != 0;
-}
-
 std::vector<std::byte> to_bytes(std::string_view text) {
   const auto bytes = std::as_bytes(std::span(text));
   return {bytes.begin(), bytes.end()};
@@ -128,7 +120,7 @@ std::map<int, std::vector<std::byte>> read_banks(const ElfFile& elf, std::string
 /// Gathers a module's variables, and the words among them that hold addresses.
 class DataReader {
  public:
-  explicit DataReader(const ElfFile& elf) : elf_(elf) {}
+  DataReader(const ElfFile& elf, const CodeLayout& layout) : elf_(elf), layout_(layout) {}
 
   Module read() {
     data_.constant_banks = read_banks(elf_);
@@ -186,10 +178,24 @@ class DataReader {
       word.variable = holder->second;
       word.offset -= static_cast<std::uint32_t>(holder->first.second);
     }
-    data_.relocations.push_back(std::move(word));
+    const ElfFile::Symbol& target = elf_.symbols[relocation.symbol];
+    if (is_function(target)) {
+      store_address(word, layout_.address_of(target) + static_cast<std::uint64_t>(word.addend));
+    } else {
+      data_.relocations.push_back(std::move(word));
+    }
+  }
+
+  void store_address(const Relocation& word, std::uint64_t address) {
+    const auto variable = std::ranges::find(data_.globals, word.variable, &GlobalVariable::name);
+    std::vector<std::byte>& bytes =
+        variable == data_.globals.end() ? data_.constant_banks[word.bank] : variable->initial;
+    if (word.offset + sizeof address > bytes.size()) throw InputError("the cubin has an address outside its variables");
+    std::memcpy(&bytes[word.offset], &address, sizeof address);
   }
 
   const ElfFile& elf_;
+  const CodeLayout& layout_;
   Module data_;
   std::vector<std::string> names_;  ///< by symbol index
   std::set<std::string> taken_;
@@ -197,21 +203,28 @@ class DataReader {
   std::uint64_t initial_bytes_ = 0;
 };
 
+/// CUDA 13 moved the architecture within e_flags, and the virtual architecture out of it.
+bool has_cuda_13_flags(const Elf64_Ehdr& header) { return header.e_ident[EI_ABIVERSION] >= 8; }
+
 const Architecture& architecture_of(const Elf64_Ehdr& header) {
-  constexpr int kFirstAbiWithShiftedFlags = 8;  // CUDA 13
-  const int shift = header.e_ident[EI_ABIVERSION] >= kFirstAbiWithShiftedFlags ? 8 : 0;
+  const int shift = has_cuda_13_flags(header) ? 8 : 0;
   return find_architecture(fmt::format("sm_{}", (header.e_flags >> shift) & 0xff));
 }
 
 }  // namespace
 
-Cubin::Cubin(std::string_view bytes) : elf_(bytes), architecture_(&architecture_of(elf_.header)) {
+Cubin::Cubin(std::string_view bytes)
+    : bytes_(bytes), elf_(bytes), layout_(elf_), architecture_(&architecture_of(elf_.header)) {
   if (elf_.header.e_type != ET_EXEC) {
     throw InputError("this is relocatable device code; build it without -rdc, or link it with nvlink");
   }
-  if (std::ranges::none_of(elf_.symbols, is_kernel)) {
-    throw InputError("there is no __global__ function in it (a template has none until it is instantiated)");
-  }
+}
+
+int Cubin::ptx_version() const {
+  if (!has_cuda_13_flags(elf_.header)) return static_cast<int>((elf_.header.e_flags >> 16) & 0xff);
+  constexpr std::size_t kVirtualArchitectureOffset = 26;
+  const ElfFile::Section* note = elf_.find_section(".note.nv.cuinfo");
+  return note == nullptr ? architecture_->number : read_at<std::uint16_t>(note->bytes, kVirtualArchitectureOffset);
 }
 
 std::vector<std::string> Cubin::kernels() const {
@@ -230,10 +243,18 @@ std::size_t Cubin::symbol_index(std::string_view kernel) const {
   return static_cast<std::size_t>(found - elf_.symbols.begin());
 }
 
-bool Cubin::has_separate_functions() const {
-  return std::ranges::any_of(elf_.symbols, [](const ElfFile::Symbol& symbol) {
-    return is_function(symbol) && !is_kernel(symbol) && symbol.entry.st_value == 0;
-  });
+std::set<std::size_t> Cubin::code_of(const std::vector<std::string>& kernels) const {
+  std::vector<std::size_t> symbols(kernels.size());
+  std::ranges::transform(kernels, symbols.begin(), [this](const std::string& kernel) { return symbol_index(kernel); });
+  return layout_.reached_from(elf_, std::move(symbols));
+}
+
+std::map<std::uint64_t, std::string_view> Cubin::shared_functions() const {
+  std::map<std::uint64_t, std::string_view> names;
+  for (const auto& [section, function] : layout_.shared_functions()) {
+    names[function.address] = elf_.symbols[function.symbol].name;
+  }
+  return names;
 }
 
 bool Cubin::has_source_lines() const {
@@ -248,6 +269,9 @@ ListedKernel Cubin::describe(std::string_view kernel) const {
   Program& program = described.program;
   program.symbol = kernel;
   program.name = plain_name(program.symbol);
+  program.origin = ProgramOrigin::Sass;
+  program.architecture = architecture_->name;
+  program.shared_base = architecture_->shared_base;
   for (const InfoRecord& record : read_info(elf_.find_section(".nv.info." + program.symbol))) {
     apply_kernel_info(record, described);
   }
@@ -269,6 +293,6 @@ ListedKernel Cubin::describe(std::string_view kernel) const {
   return described;
 }
 
-Module Cubin::data() const { return DataReader(elf_).read(); }
+Module Cubin::data() const { return DataReader(elf_, layout_).read(); }
 
 }  // namespace warpsim::sass

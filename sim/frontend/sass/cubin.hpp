@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "frontend/sass/architecture.hpp"
+#include "frontend/sass/code_layout.hpp"
 #include "frontend/sass/elf_file.hpp"
 #include "frontend/sass/listing.hpp"
 
@@ -18,12 +22,15 @@ class Cubin {
   explicit Cubin(std::string_view bytes);
 
   [[nodiscard]] const Architecture& architecture() const { return *architecture_; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  /// What __CUDA_ARCH__ was, over 10. Libraries such as CUB choose their launches by it.
+  [[nodiscard]] int ptx_version() const;
   /// The symbols of its kernels, sorted.
   [[nodiscard]] std::vector<std::string> kernels() const;
-  /// The index in the symbol table by which nvdisasm selects a kernel.
-  [[nodiscard]] std::size_t symbol_index(std::string_view kernel) const;
-  /// Whether functions stand apart from the kernels that call them, as they do in a debug build.
-  [[nodiscard]] bool has_separate_functions() const;
+  /// The indices in the symbol table by which nvdisasm selects these kernels, and all that they may call.
+  [[nodiscard]] std::set<std::size_t> code_of(const std::vector<std::string>& kernels) const;
+  /// The functions that pointers may name, by the address that they have in every kernel.
+  [[nodiscard]] std::map<std::uint64_t, std::string_view> shared_functions() const;
   /// Whether its instructions name lines of a source above PTX.
   [[nodiscard]] bool has_source_lines() const;
 
@@ -33,7 +40,11 @@ class Cubin {
   [[nodiscard]] Module data() const;
 
  private:
+  [[nodiscard]] std::size_t symbol_index(std::string_view kernel) const;
+
+  std::string_view bytes_;
   ElfFile elf_;
+  CodeLayout layout_;
   const Architecture* architecture_;
 };
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "frontend/sass/scanner.hpp"
@@ -22,27 +21,41 @@ bool stack_may_grow(const std::vector<ListedInstruction>& code) {
          }) > 2;
 }
 
+/// "CALL.ABS.NOINC R8"
+bool calls_through_pointer(const ListedInstruction& instruction) {
+  return instruction.text.find("CALL.ABS") != std::string::npos && instruction.text.find("`(") == std::string::npos;
+}
+
 class KernelLinker {
  public:
   KernelLinker(const Disassembly& disassembly, ListedKernel kernel)
       : disassembly_(disassembly), kernel_(std::move(kernel)) {
-    if (!disassembly.labels.contains(kernel_.program.symbol)) {
-      throw InputError(fmt::format("nvdisasm printed no code for {}", kernel_.program.symbol));
-    }
-    address_of(kernel_.program.symbol);
+    place(kernel_.program.symbol, 0);
   }
 
-  void pad_to(std::size_t instructions) { kernel_.code.resize(std::max(instructions, kernel_.code.size()), {"NOP"}); }
+  /// Puts a function at an address past the code so far.
+  void place(std::string_view function, std::uint64_t address) {
+    if (!disassembly_.labels.contains(function)) {
+      throw InputError(fmt::format("nvdisasm printed no code for {}", function));
+    }
+    kernel_.code.resize(std::max<std::size_t>(address / kInstructionBytes, kernel_.code.size()), {"NOP"});
+    address_of(function);
+  }
+
+  [[nodiscard]] bool holds(std::string_view function) const {
+    const auto label = disassembly_.labels.find(function);
+    return label != disassembly_.labels.end() && section_starts_.contains(label->second.section);
+  }
 
   /// Adds the label's section to the code if it is not there yet.
   std::uint64_t address_of(std::string_view label) {
-    const Disassembly::Label& place = disassembly_.labels.find(label)->second;
-    const auto [start, is_new] = section_starts_.try_emplace(place.section, kernel_.code.size() * kInstructionBytes);
+    const Disassembly::Label& named = disassembly_.labels.find(label)->second;
+    const auto [start, is_new] = section_starts_.try_emplace(named.section, kernel_.code.size() * kInstructionBytes);
     if (is_new) {
-      const std::vector<ListedInstruction>& section = disassembly_.sections[place.section];
+      const std::vector<ListedInstruction>& section = disassembly_.sections[named.section];
       kernel_.code.insert(kernel_.code.end(), section.begin(), section.end());
     }
-    return start->second + place.offset;
+    return start->second + named.offset;
   }
 
   ListedKernel finish() {
@@ -101,34 +114,18 @@ class KernelLinker {
   std::map<int, int> file_numbers_;
 };
 
-void store_address(Module& data, const Relocation& word, std::uint64_t address) {
-  const auto variable = std::ranges::find(data.globals, word.variable, &GlobalVariable::name);
-  std::vector<std::byte>& bytes = variable == data.globals.end() ? data.constant_banks[word.bank] : variable->initial;
-  if (word.offset + sizeof address > bytes.size()) throw InputError("the cubin has an address outside its variables");
-  std::memcpy(&bytes[word.offset], &address, sizeof address);
-}
-
 }  // namespace
 
-ListedModule link_kernels(const Cubin& cubin, const Disassembly& disassembly, const std::vector<std::string>& kernels) {
-  ListedModule module{std::string(cubin.architecture().name), cubin.data()};
-  const auto points_to_code = [&](const Relocation& word) { return disassembly.labels.contains(word.symbol); };
-  std::size_t longest = 0;
-  for (const auto& [name, place] : disassembly.labels) {
-    if (std::ranges::count(kernels, name) > 0) longest = std::max(longest, disassembly.sections[place.section].size());
-  }
-  for (const std::string& symbol : kernels) {
-    KernelLinker linker(disassembly, cubin.describe(symbol));
-    for (const Relocation& word : module.data.relocations) {
-      if (!points_to_code(word)) continue;
-      // Each kernel has its own copy of a function. They share the pointers, so the copies must lie at one address.
-      linker.pad_to(longest);
-      store_address(module.data, word, linker.address_of(word.symbol) + static_cast<std::uint64_t>(word.addend));
-    }
-    module.kernels.push_back(linker.finish());
-  }
-  std::erase_if(module.data.relocations, points_to_code);
-  return module;
+ListedKernel link_kernel(const Cubin& cubin, const Disassembly& disassembly, const std::string& symbol) {
+  KernelLinker alone(disassembly, cubin.describe(symbol));
+  ListedKernel kernel = alone.finish();
+  const auto shared = cubin.shared_functions();
+  const auto is_held = [&](const auto& function) { return alone.holds(function.second); };
+  if (std::ranges::none_of(kernel.code, calls_through_pointer) && std::ranges::none_of(shared, is_held)) return kernel;
+
+  KernelLinker with_pointers(disassembly, cubin.describe(symbol));
+  for (const auto& [address, function] : shared) with_pointers.place(function, address);
+  return with_pointers.finish();
 }
 
 }  // namespace warpsim::sass

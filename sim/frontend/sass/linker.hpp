@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "frontend/sass/cubin.hpp"
 #include "frontend/sass/disassembly.hpp"
@@ -9,7 +8,7 @@
 
 namespace warpsim::sass {
 
-/// Makes each of `kernels` one run of code that starts at address 0 and holds every function that it may call.
-ListedModule link_kernels(const Cubin& cubin, const Disassembly& disassembly, const std::vector<std::string>& kernels);
+/// Makes a kernel one run of code that starts at address 0 and holds every function that it may call.
+ListedKernel link_kernel(const Cubin& cubin, const Disassembly& disassembly, const std::string& symbol);
 
 }  // namespace warpsim::sass

@@ -14,6 +14,7 @@
 #include "frontend/sass/linker.hpp"
 #include "frontend/sass/source_text.hpp"
 #include "frontend/sass/toolchain.hpp"
+#include "support/content_digest.hpp"
 #include "support/error.hpp"
 #include "support/input_file.hpp"
 
@@ -21,7 +22,7 @@ namespace warpsim::sass {
 namespace {
 
 /// Raise it when the same cubin would be listed differently, so that cached listings are made again.
-constexpr int kListerRevision = 2;
+constexpr int kListerRevision = 3;
 
 std::vector<std::size_t> choose_kernels(const std::vector<std::string>& symbols,
                                         const std::vector<std::string>& entries) {
@@ -30,15 +31,13 @@ std::vector<std::size_t> choose_kernels(const std::vector<std::string>& symbols,
   return chosen;
 }
 
-std::string disassemble(const Tool& nvdisasm, const std::string& bytes, const Cubin& cubin,
-                        const std::vector<std::string>& kernels, bool is_just_compiled) {
+std::string disassemble(const Tool& nvdisasm, const Cubin& cubin, const std::vector<std::string>& kernels,
+                        bool is_just_compiled) {
   const ScratchFolder scratch;
   std::vector<std::string> arguments{"-c", "-hex", "-ndf", cubin.has_source_lines() ? "-gi" : "-gp",
-                                     scratch.write("cubin", bytes)};
-  if (!cubin.has_separate_functions() && kernels != cubin.kernels()) {
-    std::vector<std::size_t> indices(kernels.size());
-    std::ranges::transform(kernels, indices.begin(), [&](const auto& kernel) { return cubin.symbol_index(kernel); });
-    arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(indices, ","))});
+                                     scratch.write("cubin", cubin.bytes())};
+  if (kernels != cubin.kernels()) {
+    arguments.insert(arguments.end(), {"-fun", fmt::format("{}", fmt::join(cubin.code_of(kernels), ","))});
   }
   ToolOutput output = nvdisasm.run(arguments);
   if (!output.succeeded && is_just_compiled) throw ToolFailure("nvdisasm failed:\n" + output.errors);
@@ -49,18 +48,12 @@ std::string disassemble(const Tool& nvdisasm, const std::string& bytes, const Cu
 ListedModule list_cubin(const std::string& bytes, const std::vector<std::string>& entries, bool is_just_compiled) {
   const Cubin cubin(bytes);
   const std::vector<std::string> symbols = cubin.kernels();
+  if (symbols.empty()) {
+    throw InputError("there is no __global__ function in it (a template has none until it is instantiated)");
+  }
   std::vector<std::string> kernels;
   for (const std::size_t index : choose_kernels(symbols, entries)) kernels.push_back(symbols[index]);
-
-  const Tool nvdisasm("nvdisasm");
-  const CacheEntry entry({bytes, nvdisasm.identity(), fmt::format("{} {}", kListerRevision, fmt::join(kernels, " "))});
-  std::optional<Product> listing = entry.load();
-  if (!listing) {
-    const Disassembly disassembly = parse_disassembly(disassemble(nvdisasm, bytes, cubin, kernels, is_just_compiled));
-    listing = {write_listing({link_kernels(cubin, disassembly, kernels)})};
-    entry.store(*listing);
-  }
-  return std::move(read_listing(listing->bytes, "its listing").front());
+  return {std::string(cubin.architecture().name), cubin.data(), list_code(cubin, kernels, is_just_compiled)};
 }
 
 ListedModule choose_architecture(std::vector<ListedModule> modules, std::string_view wanted_name) {
@@ -91,6 +84,23 @@ ListedModule within(const std::filesystem::path& file, const Step& step) {
 }
 
 }  // namespace
+
+std::vector<ListedKernel> list_code(const Cubin& cubin, const std::vector<std::string>& symbols,
+                                    bool is_just_compiled) {
+  const Tool nvdisasm("nvdisasm");
+  const CacheEntry entry({content_digest(cubin.bytes()), nvdisasm.identity(),
+                          fmt::format("{} {}", kListerRevision, fmt::join(symbols, " "))});
+  std::optional<Product> listing = entry.load();
+  if (!listing) {
+    const Disassembly disassembly = parse_disassembly(disassemble(nvdisasm, cubin, symbols, is_just_compiled));
+    ListedModule module{std::string(cubin.architecture().name)};
+    for (const std::string& symbol : symbols) module.kernels.push_back(link_kernel(cubin, disassembly, symbol));
+    listing = {write_listing({module})};
+    entry.store(*listing);
+  }
+  // Reading it back also checks the kernels' figures, which a damaged cubin may have put out of range.
+  return std::move(read_listing(listing->bytes, "its listing").front().kernels);
+}
 
 ListedModule list_kernels(const CompiledKernelSource& source, const std::vector<std::string>& entries) {
   const std::string file = source.path.string();
