@@ -1,5 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/DataFolder.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedLibrary.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/WebFiles.cmake)
 
 # Each file in gpu/policies defines register_<file name>; this writes the function that calls them all.
@@ -15,14 +16,14 @@ warpsim_add_data_folder(warpsim_data_folder ${PROJECT_SOURCE_DIR})
 
 warpsim_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-list(FILTER sources EXCLUDE REGEX "/cudart/stand_in/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(cudart/stand_in|hardware/injected)/[^/]*$")
 
 # What reads input and writes reports takes over half of the compiler's time at -O3, and little of a run's.
 foreach(folder cli config cudart frontend/sass frontend/synthetic report runtime/hardware sweep validate)
   warpsim_sources(folder_sources ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   list(APPEND outer_sources ${folder_sources})
 endforeach()
-list(FILTER outer_sources EXCLUDE REGEX "/cudart/stand_in/[^/]*$")
+list(FILTER outer_sources EXCLUDE REGEX "/(cudart/stand_in|hardware/injected)/[^/]*$")
 list(REMOVE_ITEM sources ${outer_sources})
 add_library(warpsim_outer OBJECT ${outer_sources})
 
@@ -42,6 +43,8 @@ target_link_libraries(warpsim_library PRIVATE $<BUILD_INTERFACE:warpsim_data_fol
 
 include(cli/commands.cmake)
 include(cudart/stand_in.cmake)
+add_subdirectory(runtime/hardware/injected)
+warpsim_embed_library(injected_tracer)
 warpsim_embed_web_files(warpsim_library)
 
 add_executable(warpsim main.cpp)

@@ -63,7 +63,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${probe_archive})
 target_compile_definitions(test_exec_hardware PRIVATE WARPSIM_PROBES="${CMAKE_CURRENT_BINARY_DIR}/instruction_probes")
 
 # What the tests of 'warpsim measure' load in place of NVIDIA's libraries.
-add_library(mock_driver MODULE data/mock_driver/mock_driver.cpp)
+add_library(mock_driver SHARED data/mock_driver/mock_driver.cpp)
 warpsim_build_options(mock_driver)
-add_dependencies(test_validate mock_driver)
-target_compile_definitions(test_validate PRIVATE WARPSIM_MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
+target_link_libraries(mock_driver PRIVATE ${CMAKE_DL_LIBS})
+add_executable(mock_program data/mock_driver/mock_program.cpp)
+warpsim_build_options(mock_program)
+target_link_libraries(mock_program PRIVATE mock_driver)
+add_dependencies(test_validate mock_program)
+target_compile_definitions(test_validate PRIVATE WARPSIM_MOCK_DRIVER="$<TARGET_FILE:mock_driver>"
+                                                 WARPSIM_MOCK_PROGRAM="$<TARGET_FILE:mock_program>")

@@ -50,6 +50,7 @@ std::vector<std::string> missed_tolerances(const std::vector<WorkloadComparison>
   std::vector<std::string> misses;
   bool any_times = false;
   for (const Subject subject : all_values<Subject>()) {
+    if (!is_held_to_tolerances(subject)) continue;
     const ErrorSummary errors = summarise_errors(workloads, subject);
     any_times = any_times || errors.count > 0;
     for (const auto& [option, figure, error, percent] : tolerances) {
@@ -71,9 +72,10 @@ void refuse_another_card(const CardDescription& card, const Invocation& invocati
                   in_quotes(config.name), in_quotes(config.card), config.sm.count, in_quotes(card.name)));
 }
 
-/// Empty where the operands are workloads.
+/// Empty where the operands are workloads or programs.
 std::optional<Recording> given_recording(const Arguments& arguments) {
   const std::vector<std::string> operands = arguments.values("INPUT");
+  if (names_programs(operands)) return std::nullopt;
   for (const std::filesystem::path path : operands) {
     std::error_code absent;
     if (!is_regular_file(path, absent)) {
@@ -92,31 +94,25 @@ std::optional<Recording> given_recording(const Arguments& arguments) {
   return std::nullopt;
 }
 
-Recording live_recording(const Invocation& invocation) {
-  Card card;
-  refuse_another_card(card.description(), invocation);
-  const std::string gpu = gpu_for_card(card.description(), invocation);
-  return measure_workloads(card, load_gpu(invocation, {gpu}),
-                           measure_request(invocation.arguments.values("INPUT"), gpu, invocation));
-}
-
-void select_workloads(Recording& recording, const Arguments& arguments) {
-  const auto matches = [](const RecordedWorkload& workload, const std::string& pattern) {
-    return fnmatch(pattern.c_str(), workload.name.c_str(), 0) == 0;
+void select_by_name(Recording& recording, const Arguments& arguments) {
+  const auto matches = [](const auto& entry, const std::string& pattern) {
+    return fnmatch(pattern.c_str(), entry.name.c_str(), 0) == 0;
   };
-  const auto is_named_by = [&](const RecordedWorkload& workload, std::string_view option) {
-    return std::ranges::any_of(arguments.values(option),
-                               [&](const auto& pattern) { return matches(workload, pattern); });
+  const auto is_named_by = [&](const auto& entry, std::string_view option) {
+    return std::ranges::any_of(arguments.values(option), [&](const auto& pattern) { return matches(entry, pattern); });
   };
   for (const std::string& pattern : arguments.values("only")) {
-    if (std::ranges::none_of(recording.workloads, [&](const auto& workload) { return matches(workload, pattern); })) {
+    const auto is_wanted = [&](const auto& entry) { return matches(entry, pattern); };
+    if (std::ranges::none_of(recording.workloads, is_wanted) && std::ranges::none_of(recording.programs, is_wanted)) {
       throw InputError(fmt::format("--only: no workload's whole name matches {}", in_quotes(pattern)));
     }
   }
-  std::erase_if(recording.workloads, [&](const RecordedWorkload& workload) {
-    return (arguments.has("only") && !is_named_by(workload, "only")) || is_named_by(workload, "skip");
-  });
-  if (recording.workloads.empty()) throw InputError("--skip leaves no workload");
+  const auto is_left_out = [&](const auto& entry) {
+    return (arguments.has("only") && !is_named_by(entry, "only")) || is_named_by(entry, "skip");
+  };
+  std::erase_if(recording.workloads, is_left_out);
+  std::erase_if(recording.programs, is_left_out);
+  if (recording.workloads.empty() && recording.programs.empty()) throw InputError("--skip leaves no workload");
 }
 
 ExitStatus validate_from_arguments(const Invocation& invocation) {
@@ -132,14 +128,20 @@ ExitStatus validate_from_arguments(const Invocation& invocation) {
   claim_option_files(invocation, {"json", "plot"});
 
   std::optional<Recording> given = given_recording(arguments);
-  Recording recording = given ? *std::move(given) : live_recording(invocation);
-  refuse_another_card(recording.card, invocation);
-  select_workloads(recording, arguments);
+  const auto check_card = [&](const CardDescription& card) { refuse_another_card(card, invocation); };
+  Recording recording = given ? *std::move(given) : measure_operands(operands, invocation, check_card);
+  check_card(recording.card);
+  select_by_name(recording, arguments);
+  for (const auto& [name, command, times] : recording.programs) {
+    invocation.files.note_inputs({command.file});
+    for (const std::string& word : command.arguments) invocation.files.note_inputs({command.directory / word});
+  }
   const GpuConfig config = chosen_gpu(invocation, gpu_for_card(recording.card, invocation));
 
   int done = 0;
   options.on_done = [&](const WorkloadComparison& workload) {
-    const std::string progress = fmt::format("[{}/{}] {}", ++done, recording.workloads.size(), workload.name);
+    const std::string progress =
+        fmt::format("[{}/{}] {}", ++done, recording.workloads.size() + recording.programs.size(), workload.name);
     invocation.console.error_is_terminal ? invocation.log.note(progress) : invocation.log.detail(progress);
   };
   Validation validation{recording, config.name,
@@ -161,10 +163,12 @@ Command validate_command() {
       .name = "validate",
       .summary = "compare simulation with a recording or a real GPU",
       .description =
-          "Simulates workloads with the caches as the card had them, and compares outputs, times and counters.\n\n"
+          "Simulates workloads or whole programs with the caches as the card had them, and compares outputs, times and "
+          "counters.\n\n"
           "The exit status is 0 if all outputs agree and the times are within the tolerances, else 1; and 2 for bad "
-          "input. Kernels, transfers and whole runs are each held to the tolerances.",
-      .operands = {{"INPUT", "a recording from 'warpsim measure', or workloads to measure now", true, true}},
+          "input. Kernels, transfers, whole runs, programs' sums of kernel times and their printed times are each held "
+          "to the tolerances.",
+      .operands = {{"INPUT", "a recording from 'warpsim measure', or what it takes, to measure now", true, true}},
       .groups = {gpu_options("the card's preset"),
                  {"The comparison",
                   {{"only", "PATTERN", "only the workloads with such names, where * is any text", true},
@@ -175,14 +179,16 @@ Command validate_command() {
                    {"other-card", "", "accept a config that is not the card's"},
                    {"as-cuda", "", "simulate synthetic kernels as the SASS that the card ran"},
                    {"times-only", "", "do not compare outputs, which is faster"},
-                   {"jobs", "N", "workloads simulated at once (default: one for each core)", false, 'j'}}},
+                   {"jobs", "N", "workloads simulated at once, or a program's threads (default: one for each core)",
+                    false, 'j'}}},
                  {"The report",
                   {{"counters", "", "print every counter of every kernel"},
                    {"json", "FILE", "write all figures as JSON; - is standard output"},
                    {"plot", "FILE", "write a correlation plot as SVG"}}},
                  measurement_options()},
       .examples = {"warpsim validate validation/reference/measured/h100.json --only 'micro_*'",
-                   "warpsim validate vector_add matmul_tiled --counters --plot times.svg"},
+                   "warpsim validate vector_add matmul_tiled --counters --plot times.svg",
+                   "warpsim validate -- ./bfs -n 4096"},
       .run = validate_from_arguments};
 }
 

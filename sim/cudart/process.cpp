@@ -11,6 +11,8 @@
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
+#include <boost/process/io.hpp>
+#include <boost/process/start_dir.hpp>
 #include <csignal>
 #include <system_error>
 #include <thread>
@@ -84,7 +86,8 @@ struct Process::State {
   int caller = 0;
 };
 
-Process::Process(const std::filesystem::path& program, const std::vector<std::string>& arguments)
+Process::Process(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                 const std::filesystem::path& directory, const std::filesystem::path& output)
     : state_(std::make_unique<State>()) {
   namespace process = boost::process;
   Environment variables =
@@ -98,7 +101,14 @@ Process::Process(const std::filesystem::path& program, const std::vector<std::st
   // Boost 1.74's own environment class reads past the end of short variables.
   auto use_variables = process::extend::on_setup([&](auto& executor) { executor.env = pointers.data(); });
   std::error_code failure;
-  state_->child = process::child(process::exe = program.string(), process::args = arguments, use_variables, failure);
+  const auto start = [&](auto&&... streams) {
+    return process::child(process::exe = program.string(), process::args = arguments, use_variables,
+                          process::start_dir = directory.empty() ? std::string(".") : directory.string(), streams...,
+                          failure);
+  };
+  state_->child = output.empty() ? start()
+                                 : start((process::std_in < process::null),
+                                         (process::std_out & process::std_err) > output.string());
   if (failure) throw InputError(fmt::format("cannot run {}: {}", program.string(), failure.message()));
   state_->calls.theirs.close();
   state_->callbacks.theirs.close();

@@ -20,8 +20,9 @@ std::filesystem::path stand_in_library();
 /// The user's program, running with the stand-in library and with every real GPU hidden.
 class Process {
  public:
-  /// It shares warpsim's standard streams. Throws InputError.
-  Process(const std::filesystem::path& program, const std::vector<std::string>& arguments);
+  /// It shares warpsim's folder and standard streams, unless `directory` and `output` are given. Throws InputError.
+  Process(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+          const std::filesystem::path& directory, const std::filesystem::path& output);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

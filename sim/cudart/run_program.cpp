@@ -59,7 +59,7 @@ class Server {
         warnings_(options.warn),
         print_(std::exchange(options.print, [this](std::string_view text) { printed_ += text; })),
         device_(make_simulated_device(gpu, policies, 1, asking_about_threads(std::move(options)))),
-        process_(executable, request.arguments),
+        process_(executable, request.arguments, request.directory, request.output),
         space_(device_->memory(0), process_),
         saver_(request.save_workload.empty() ? nullptr
                                              : std::make_unique<WorkloadSaver>(request.save_workload, space_, files)),
@@ -185,8 +185,11 @@ FileList files_named_by(const std::filesystem::path& executable, const std::vect
 ProgramOutcome run_program(const ProgramRequest& request, const GpuConfig& gpu, const PolicyRegistry& policies,
                            SimulationOptions options, CommandFiles& files) {
   const ScratchFolder scratch;
-  const CompiledKernelSource source{
-      .path = request.program, .architecture = gpu.architecture, .flags = request.compiler_flags, .warn = options.warn};
+  const CompiledKernelSource source{.path = request.program,
+                                    .architecture = gpu.architecture,
+                                    .flags = request.compiler_flags,
+                                    .directory = request.directory,
+                                    .warn = options.warn};
   const std::filesystem::path executable =
       extension_of(request.program) == ".cu" ? build_program(source, scratch, files) : find_program(request.program);
   files.note_inputs(files_named_by(executable, request.arguments));

@@ -25,6 +25,10 @@ struct ProgramRequest {
   std::filesystem::path save_workload;
   /// Told of a kernel's fault. The program gets an error code, and goes on.
   std::function<void(std::string_view)> on_fault;
+  /// Where the program and its compiler run; empty for the current folder.
+  std::filesystem::path directory{};
+  /// If given, this file takes its standard output and error, and it has no input.
+  std::filesystem::path output{};
 };
 
 struct ProgramOutcome {

@@ -103,7 +103,9 @@ RunResults play_steps(Workload& workload, Device& device, const PlayOptions& opt
   if (!options.dump_buffers.empty()) prepare_dump(options, workload.buffers());
 
   StepPlayer player(device, options.untimed);
-  workload.for_each_step([&](Step step) { return player.play(std::move(step)); });
+  for (int pass = 0; pass < options.passes && !device.stopped(); ++pass) {
+    workload.for_each_step([&](Step step) { return player.play(std::move(step)); });
+  }
 
   RunResults results;
   results.workload = workload.name();

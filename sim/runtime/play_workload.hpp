@@ -19,6 +19,8 @@ struct PlayOptions {
   bool checks_expectations = true;
   /// If given, the dumps are claimed there before the first step.
   CommandFiles* files = nullptr;
+  /// How many times the steps are played in a row, as by a benchmark's loop.
+  int passes = 1;
 };
 
 /// Gives a workload to a new device of any kind, then compares and dumps its buffers.

@@ -109,7 +109,8 @@ ToolOutput run_tool(const std::filesystem::path& program, const std::vector<std:
   if (failure) throw ToolFailure(fmt::format("cannot run {}: {}", path, failure.message()));
   await_tool(child);
   const int status = child.native_exit_code();
-  ToolOutput output{status == 0, read_binary_file(out, gibibytes(4)), read_binary_file(errors, gibibytes(1))};
+  ToolOutput output{status == 0, read_binary_file(out, gibibytes(4)), read_binary_file(errors, gibibytes(1)),
+                    WEXITSTATUS(status)};
   require_own_verdict(program.filename(), status, output, scratch);
   return output;
 }

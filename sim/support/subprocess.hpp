@@ -13,6 +13,7 @@ struct ToolOutput {
   bool succeeded = false;
   std::string out;
   std::string errors;
+  int exit_status = 0;
 };
 
 /// Variables as NAME=VALUE.

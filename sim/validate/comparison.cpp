@@ -17,6 +17,7 @@
 #include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "validate/compare_program.hpp"
 
 namespace warpsim {
 namespace {
@@ -106,8 +107,9 @@ void check_outputs(const Workload& workload, const Device& device, const RunResu
   }
 }
 
-WorkloadComparison compare_workload(const RecordedWorkload& recorded, bool cold_caches, const GpuConfig& config,
-                                    const PolicyRegistry& policies, const ComparisonOptions& options) {
+WorkloadComparison compare_workload(const RecordedWorkload& recorded, const Recording& recording,
+                                    const GpuConfig& config, const PolicyRegistry& policies,
+                                    const ComparisonOptions& options) {
   WorkloadComparison comparison{.name = recorded.name, .pairings = unsimulated_pairings(recorded)};
   FileList inputs{recorded.file};
   try {
@@ -116,10 +118,14 @@ WorkloadComparison compare_workload(const RecordedWorkload& recorded, bool cold_
     file.synthetic_as_cuda = options.synthetic_as_cuda;
     Workload workload(std::move(file), config, recorded.parameters);
     inputs = workload.input_files();
-    const auto device = make_simulated_device(config, policies, workload.gpus(), {.cold_caches = cold_caches});
-    // The card's buffers have met the expectations, which can be slow to work out.
-    const bool checks_expectations = options.checks_outputs && recorded.buffers.empty();
-    const RunResults run = play_workload(workload, *device, {.checks_expectations = checks_expectations});
+    const auto device =
+        make_simulated_device(config, policies, workload.gpus(), {.cold_caches = recording.cold_caches});
+    // The card's buffers have met the expectations, which can be slow to work out, and are of a single pass.
+    const bool checks_expectations = options.checks_outputs && recorded.buffers.empty() && recording.loop == 1;
+    RunResults run =
+        play_workload(workload, *device, {.checks_expectations = checks_expectations, .passes = recording.loop});
+    keep_last_pass(run.launches, recording.loop);
+    keep_last_pass(run.transfers, recording.loop);
     std::vector<Observation> simulated = simulated_observations(run, recorded);
     for (std::size_t i = 0; i < simulated.size(); ++i) require_same_work(simulated[i], comparison.pairings[i].measured);
     if (options.checks_outputs) {
@@ -143,7 +149,11 @@ std::optional<double> Pairing::error(std::string_view key) const {
   const auto on_card = measured.find(key);
   if (!on_card || *on_card <= 0 || (scored != kScoredCounters.end() && *on_card < scored->least)) return std::nullopt;
   const auto in_model = simulated.find(key);
-  return in_model ? *in_model / *on_card - 1 : 1.0;
+  if (!in_model) return 1.0;
+  if (const auto& band = measured.duration_range; band && measured.host_bound && key == kDurationKey) {
+    return *in_model / std::clamp(*in_model, band->first, band->second) - 1;
+  }
+  return *in_model / *on_card - 1;
 }
 
 std::vector<WorkloadComparison> compare_with_recording(const Recording& recording, const GpuConfig& config,
@@ -154,7 +164,7 @@ std::vector<WorkloadComparison> compare_with_recording(const Recording& recordin
   std::mutex telling;
   const auto work = [&] {
     for (std::size_t i = next++; i < comparisons.size(); i = next++) {
-      comparisons[i] = compare_workload(recording.workloads[i], recording.cold_caches, config, policies, options);
+      comparisons[i] = compare_workload(recording.workloads[i], recording, config, policies, options);
       const std::scoped_lock lock(telling);
       if (options.on_done) options.on_done(comparisons[i]);
     }
@@ -162,6 +172,10 @@ std::vector<WorkloadComparison> compare_with_recording(const Recording& recordin
   std::vector<std::future<void>> workers(std::min<std::size_t>(options.jobs, comparisons.size()));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();
+  for (const RecordedProgram& program : recording.programs) {
+    comparisons.push_back(compare_program(program, recording.cold_caches, config, policies, options));
+    if (options.on_done) options.on_done(comparisons.back());
+  }
   return comparisons;
 }
 

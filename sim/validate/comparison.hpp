@@ -12,9 +12,26 @@
 
 namespace warpsim {
 
-enum class Subject : std::uint8_t { Kernel, Transfer, EndToEnd, Count };
+enum class Subject : std::uint8_t {
+  Kernel,
+  Transfer,
+  EndToEnd,
+  ProgramTotal,     ///< the sum over all of a program's kernels
+  ProgramKernel,    ///< the sum over those of one name
+  ProgramTransfer,  ///< the sum over its transfers of one kind
+  PrintedTime,
+  Count
+};
 
-inline constexpr EnumArray<Subject, std::string_view> kSubjectNames{{"kernels", "transfers", "end_to_end"}};
+inline constexpr EnumArray<Subject, std::string_view> kSubjectNames{
+    {"kernels", "transfers", "end_to_end", "program_totals", "program_kernels", "program_transfers", "printed_times"}};
+
+inline bool is_of_program(Subject subject) { return subject >= Subject::ProgramTotal; }
+
+/// The parts of a program are there to explain its total, and the least of them would count as much as the greatest.
+inline bool is_held_to_tolerances(Subject subject) {
+  return subject != Subject::ProgramKernel && subject != Subject::ProgramTransfer;
+}
 
 /// One launch, transfer or whole run, both ways.
 struct Pairing {
@@ -24,12 +41,14 @@ struct Pairing {
   Observation simulated{};  ///< with no figures if the simulation failed
 
   /// Simulated over measured, less one. Empty where the card gave no figure that is large enough to compare with.
-  /// A failed simulation is 100% off.
+  /// A failed simulation is 100% off. A host-bound time is compared with the nearest in the card's range.
   [[nodiscard]] std::optional<double> error(std::string_view key = kDurationKey) const;
 };
 
+/// Of a workload, or of a whole program.
 struct WorkloadComparison {
   std::string name;
+  bool is_program = false;
   /// Why the simulation did not run, or in what it differs other than time; empty where all is well.
   std::string fault{};
   int buffers_checked = 0;
@@ -39,6 +58,7 @@ struct WorkloadComparison {
 struct ComparisonOptions {
   bool synthetic_as_cuda = false;
   bool checks_outputs = true;
+  /// Workloads that are simulated at once. Programs take turns, each with so many threads, as they read real clocks.
   int jobs = 1;
   /// Told of each workload as it ends, by one thread at a time.
   std::function<void(const WorkloadComparison&)> on_done{};
@@ -46,7 +66,8 @@ struct ComparisonOptions {
   CommandFiles* files = nullptr;
 };
 
-/// Simulates a recording's workloads with its state of the caches. What goes wrong in one becomes its `fault`.
+/// Simulates a recording's workloads and programs with its state of the caches. What goes wrong in one becomes its
+/// `fault`.
 std::vector<WorkloadComparison> compare_with_recording(const Recording& recording, const GpuConfig& config,
                                                        const PolicyRegistry& policies,
                                                        const ComparisonOptions& options);

@@ -13,7 +13,8 @@ namespace {
 constexpr double kPlotSide = 480;
 constexpr double kPlotMargin = 72;
 constexpr double kPlotBand = 0.2;
-constexpr EnumArray<Subject, std::string_view> kSubjectColours{{"#0072b2", "#d55e00", "#009e73"}};
+constexpr EnumArray<Subject, std::string_view> kSubjectColours{
+    {"#0072b2", "#d55e00", "#009e73", "#000000", "#56b4e9", "#e69f00", "#cc79a7"}};
 
 std::string xml_text(std::string_view text) {
   std::string escaped = printable(text);

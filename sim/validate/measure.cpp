@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <future>
 #include <memory>
 #include <set>
@@ -39,7 +38,7 @@ std::unique_ptr<Workload> open_for_card(const std::string& name, const GpuConfig
 /// Runs one workload again and again. Its initial contents are worked out once.
 class RepeatedWorkload {
  public:
-  RepeatedWorkload(Card& card, Workload& workload) : card_(card), workload_(workload) {
+  RepeatedWorkload(Card& card, Workload& workload, int loop) : card_(card), workload_(workload), loop_(loop) {
     std::vector<std::future<Allocation>> pending;
     for (const Buffer& buffer : workload.buffers()) {
       pending.push_back(std::async([allocation = buffer.allocation]() mutable {
@@ -50,11 +49,13 @@ class RepeatedWorkload {
     for (std::future<Allocation>& allocation : pending) allocations_.push_back(allocation.get());
   }
 
+  /// A workload's expectations are of a single pass, so a run that checks them does not loop.
   RunResults run(CudaDeviceOptions options = {}, bool checks_expectations = false) {
     device_.reset();
     device_ = make_cuda_device(card_, options);
     for (const Allocation& allocation : allocations_) device_->allocate(allocation);
-    return play_steps(workload_, *device_, {.checks_expectations = checks_expectations});
+    return play_steps(workload_, *device_,
+                      {.checks_expectations = checks_expectations, .passes = checks_expectations ? 1 : loop_});
   }
 
   /// After the latest run.
@@ -73,26 +74,18 @@ class RepeatedWorkload {
  private:
   Card& card_;
   Workload& workload_;
+  int loop_;
   std::vector<Allocation> allocations_;
   std::unique_ptr<Device> device_;
 };
-
-std::string compiler_version() {
-  try {
-    const std::string text = sass::Tool("nvcc").run({"--version"}).out;
-    const std::size_t start = std::min(text.find("Cuda compilation"), text.size());
-    return text.substr(start, text.find('\n', start) - start);
-  } catch (const InputError&) {
-    return {};  // cubins need none
-  }
-}
 
 class Measurement {
  public:
   Measurement(Card& card, const GpuConfig& config, const MeasureRequest& request)
       : card_(card),
         request_(request),
-        recording_{card.description(), compiler_version(), {}, request.cold_caches, {}, request.repeats} {
+        recording_{card.description(), compiler_version(), {}, request.cold_caches, {}, request.repeats, {},
+                   request.loop} {
     std::set<std::string> names;
     for (const std::string& file : request.workloads) {
       const std::string name = std::filesystem::path(file).stem();
@@ -131,7 +124,7 @@ class Measurement {
  private:
   /// A buffer that differs between two runs depends on a race, and has no digest.
   void record_outputs(Workload& workload, RecordedWorkload& recorded) {
-    RepeatedWorkload repeated(card_, workload);
+    RepeatedWorkload repeated(card_, workload, request_.loop);
     const RunResults first = repeated.run({}, true);
     for (const ExpectationResult& expectation : first.expectations) {
       if (expectation.met) continue;
@@ -141,6 +134,7 @@ class Measurement {
     for (const LaunchResult& launch : first.launches) recorded.launches.push_back(describe_launch(launch));
     for (const TransferResult& transfer : first.transfers) recorded.transfers.push_back(describe_transfer(transfer));
 
+    if (request_.loop > 1) repeated.run();
     const std::vector<Buffer>& buffers = workload.buffers();
     std::vector<BufferBytes> earlier(buffers.size());
     for (BufferId id = 0; id < buffers.size(); ++id) earlier[id] = repeated.contents(id);
@@ -179,7 +173,8 @@ class Measurement {
   }
 
   void profile_pass(ProfileKind kind, int repeats) {
-    const std::vector<Figures> kernels = profile_kernels(request_.replay_command(repeats), kind, request_.cold_caches);
+    const std::vector<Observation> kernels =
+        profile_kernels(request_.replay_command(repeats), kind, request_.cold_caches);
     std::int64_t expected = 0;
     for (const auto& workload : workloads_) expected += workload->launch_count() * repeats;
     if (std::ssize(kernels) != expected) {
@@ -191,7 +186,7 @@ class Measurement {
       for (std::size_t launch = 0; launch < count; ++launch) {
         std::map<std::string, std::vector<double>> runs;
         for (int repeat = 0; repeat < repeats; ++repeat) {
-          for (const auto& [key, value] : kernels[first + repeat * count + launch]) runs[key].push_back(value);
+          for (const auto& [key, value] : kernels[first + repeat * count + launch].figures) runs[key].push_back(value);
         }
         for (const auto& [key, values] : runs) {
           recorded.launches[launch].figures[key] = median_of(values);
@@ -206,24 +201,23 @@ class Measurement {
     request_.note(fmt::format("timing {}", recorded.name));
     std::map<Observation*, std::vector<double>> durations;
     // Emptying the caches before each launch takes time of its own.
-    if (!request_.cold_caches || recorded.launches.empty()) recorded.end_to_end.emplace();
-    RepeatedWorkload repeated(card_, workload);
+    if (request_.loop == 1 && (!request_.cold_caches || recorded.launches.empty())) recorded.end_to_end.emplace();
+    RepeatedWorkload repeated(card_, workload, request_.loop);
     for (int repeat = 0; repeat < request_.repeats; ++repeat) {
-      const RunResults run = repeated.run({.cold_caches = times_launches && request_.cold_caches,
-                                           .times_launches = times_launches && tracer == nullptr});
+      RunResults run = repeated.run({.cold_caches = times_launches && request_.cold_caches,
+                                     .times_launches = times_launches && tracer == nullptr});
       if (recorded.end_to_end) durations[&*recorded.end_to_end].push_back(in_nanoseconds(run.end_to_end));
+      keep_last_pass(run.transfers, request_.loop);
       for (std::size_t i = 0; i < run.transfers.size(); ++i) {
         durations[&recorded.transfers[i]].push_back(in_nanoseconds(run.transfers[i].end - run.transfers[i].start));
       }
       if (!times_launches) continue;
-      const std::vector<Picoseconds> times = launch_durations(run, tracer);
+      std::vector<Picoseconds> times = launch_durations(run, tracer);
+      keep_last_pass(times, request_.loop);
       for (std::size_t i = 0; i < times.size(); ++i)
         durations[&recorded.launches[i]].push_back(in_nanoseconds(times[i]));
     }
-    for (auto& [seen, values] : durations) {
-      for (double& value : values) value = std::max(std::round(value), 1.0);
-      seen->set_durations(std::move(values));
-    }
+    for (auto& [seen, values] : durations) seen->set_durations(whole_nanoseconds(std::move(values)));
   }
 
   static std::vector<Picoseconds> launch_durations(const RunResults& run, KernelTracer* tracer) {
@@ -245,6 +239,16 @@ class Measurement {
 
 }  // namespace
 
+std::string compiler_version() {
+  try {
+    const std::string text = sass::Tool("nvcc").run({"--version"}).out;
+    const std::size_t start = std::min(text.find("Cuda compilation"), text.size());
+    return text.substr(start, text.find('\n', start) - start);
+  } catch (const InputError&) {
+    return {};  // cubins need none
+  }
+}
+
 Recording measure_workloads(Card& card, const GpuConfig& config, const MeasureRequest& request) {
   return Measurement(card, config, request).run();
 }
@@ -252,7 +256,7 @@ Recording measure_workloads(Card& card, const GpuConfig& config, const MeasureRe
 void play_on_card(Card& card, const GpuConfig& config, const MeasureRequest& request) {
   for (const std::string& name : request.workloads) {
     const std::unique_ptr<Workload> workload = open_for_card(name, config, request);
-    RepeatedWorkload repeated(card, *workload);
+    RepeatedWorkload repeated(card, *workload, request.loop);
     for (int repeat = 0; repeat < request.repeats; ++repeat) repeated.run();
   }
 }

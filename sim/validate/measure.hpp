@@ -17,6 +17,8 @@ struct MeasureRequest {
   std::vector<std::string> parameters{};
   bool cold_caches = true;
   int repeats = 5;
+  /// As in a Recording. It goes with warm caches and no profiler.
+  int loop = 1;
   /// A command that calls `play_on_card` with this request, for the profiler to watch. Empty to do without.
   std::function<std::vector<std::string>(int repeats)> replay_command{};
   std::function<void(std::string_view)> note{};
@@ -31,5 +33,8 @@ Recording measure_workloads(Card& card, const GpuConfig& config, const MeasureRe
 
 /// Runs each workload `request.repeats` times in turn, from its initial contents, and measures nothing.
 void play_on_card(Card& card, const GpuConfig& config, const MeasureRequest& request);
+
+/// As nvcc gives it; empty if there is none.
+std::string compiler_version();
 
 }  // namespace warpsim

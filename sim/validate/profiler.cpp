@@ -81,10 +81,10 @@ std::string profiler_complaints(const ToolOutput& output) {
 
 }  // namespace
 
-std::vector<Figures> parse_profile(std::string_view text) {
+std::vector<Observation> parse_profile(std::string_view text) {
   Metrics keys = counter_metrics();
   keys.merge(time_metrics());
-  std::vector<Figures> kernels;
+  std::vector<Observation> kernels;
   std::vector<std::string> headings;
   std::istringstream lines{std::string(text)};
   for (std::string line; std::getline(lines, line);) {
@@ -92,17 +92,18 @@ std::vector<Figures> parse_profile(std::string_view text) {
     if (headings.empty() || !line.starts_with('"')) continue;
     const std::vector<std::string> cells = csv_cells(line);
     if (cells.size() != headings.size() || !profiled_number(cells[0])) continue;
-    Figures& figures = kernels.emplace_back();
+    Observation& kernel = kernels.emplace_back();
     for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (headings[i] == "Kernel Name") kernel.name = cells[i];
       const auto key = keys.find(headings[i]);
       if (key == keys.end()) continue;
-      if (const auto number = profiled_number(cells[i])) figures[key->second] = *number;
+      if (const auto number = profiled_number(cells[i])) kernel.figures[key->second] = *number;
     }
   }
   return kernels;
 }
 
-std::vector<Figures> profile_kernels(const std::vector<std::string>& command, ProfileKind kind, bool cold_caches) {
+std::vector<Observation> profile_kernels(const std::vector<std::string>& command, ProfileKind kind, bool cold_caches) {
   std::vector<std::string> metrics;
   for (const auto& [metric, key] : kind == ProfileKind::Times ? time_metrics() : counter_metrics()) {
     metrics.push_back(metric);
@@ -112,6 +113,7 @@ std::vector<Figures> profile_kernels(const std::vector<std::string>& command, Pr
   std::vector<std::string> arguments{"--csv",
                                      "--page=raw",
                                      "--print-units=base",
+                                     "--print-kernel-base=mangled",
                                      "--clock-control=none",
                                      cold_caches ? "--cache-control=all" : "--cache-control=none",
                                      replays_all ? "--replay-mode=application" : "--replay-mode=kernel",

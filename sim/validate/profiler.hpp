@@ -14,11 +14,11 @@ enum class ProfileKind : std::uint8_t {
   Counters,
 };
 
-/// The figures of each kernel that `command` launches, in order. Clocks are left free. Throws an InputError with the
-/// profiler's own words where it is missing or not allowed.
-std::vector<Figures> profile_kernels(const std::vector<std::string>& command, ProfileKind kind, bool cold_caches);
+/// The symbol and figures of each kernel that `command` launches, in order. Clocks are left free. Throws an InputError
+/// with the profiler's own words where it is missing or not allowed.
+std::vector<Observation> profile_kernels(const std::vector<std::string>& command, ProfileKind kind, bool cold_caches);
 
 /// Reads what `ncu --csv --page raw --print-units base` prints.
-std::vector<Figures> parse_profile(std::string_view text);
+std::vector<Observation> parse_profile(std::string_view text);
 
 }  // namespace warpsim

@@ -11,14 +11,22 @@
 namespace warpsim {
 namespace {
 
-constexpr int kRecordingFormatVersion = 1;
+constexpr int kRecordingFormatVersion = 2;
 constexpr std::string_view kRangeKey = "duration_ns_range";
+constexpr std::string_view kHostBoundKey = "host_bound";
 constexpr auto kCacheStates = std::to_array<std::string_view>({"warm", "cold"});
 
 std::vector<double> read_numbers(const JsonInput& list) {
   std::vector<double> numbers;
   for (const JsonInput& number : list.elements()) numbers.push_back(number.number());
   return numbers;
+}
+
+std::vector<std::string> read_words(const std::optional<JsonInput>& list) {
+  std::vector<std::string> words;
+  if (!list) return words;
+  for (const JsonInput& word : list->elements()) words.push_back(word.string());
+  return words;
 }
 
 std::int64_t read_count(const JsonInput& count, std::int64_t most = INT64_MAX) {
@@ -64,6 +72,8 @@ Observation read_observation(const JsonInput& input, std::string_view name_key) 
     } else if (key == kDurationKey) {
       if (value.number() < 1e-3 || value.number() > 1e18) value.fail("a duration is from 0.001 to 1e18 nanoseconds");
       seen.figures[key] = value.number();
+    } else if (key == kHostBoundKey) {
+      seen.host_bound = value.boolean();
     } else if (value.is_object()) {
       for (const auto& [part, number] : value.members())
         seen.figures[fmt::format("{}.{}", key, part)] = number.number();
@@ -96,9 +106,7 @@ RecordedWorkload read_workload_entry(const std::string& name, const JsonInput& i
   } else if (const auto usual = usual_workload_path(name, folder); exists(usual, absent)) {
     workload.file = usual;
   }
-  if (const auto parameters = input.find("parameters")) {
-    for (const JsonInput& parameter : parameters->elements()) workload.parameters.push_back(parameter.string());
-  }
+  workload.parameters = read_words(input.find("parameters"));
   if (const auto buffers = input.find("buffers")) {
     for (const auto& [buffer, digest] : buffers->members()) workload.buffers.emplace_back(buffer, read_digest(digest));
   }
@@ -106,6 +114,20 @@ RecordedWorkload read_workload_entry(const std::string& name, const JsonInput& i
   workload.transfers = read_observations(input.find("transfers"), "kind");
   if (const auto whole = input.find("end_to_end")) workload.end_to_end = read_observation(*whole, {});
   return workload;
+}
+
+RecordedProgram read_program_entry(const std::string& name, const JsonInput& input,
+                                   const std::filesystem::path& folder) {
+  input.allow_keys(
+      {"file", "arguments", "compiler_flags", "directory", "all_kernels", "kernels", "transfers", "printed"});
+  const auto all_kernels = input.find("all_kernels");
+  return {
+      name,
+      {(folder / input.at("file").string()).lexically_normal(), read_words(input.find("arguments")),
+       read_words(input.find("compiler_flags")), (folder / read_optional_text(input, "directory")).lexically_normal()},
+      {all_kernels ? read_observation(*all_kernels, {}) : Observation(),
+       read_observations(input.find("kernels"), "kernel"), read_observations(input.find("transfers"), "kind"),
+       read_observations(input.find("printed"), "name")}};
 }
 
 OrderedJson digest_json(const Digest& digest) {
@@ -124,6 +146,7 @@ OrderedJson observation_json(const Observation& seen, const std::string& name_ke
   if (!name_key.empty()) object[name_key] = seen.name;
   if (const auto duration = seen.find(kDurationKey)) object[std::string(kDurationKey)] = *duration;
   if (seen.duration_range) object[std::string(kRangeKey)] = *seen.duration_range;
+  if (seen.host_bound) object[std::string(kHostBoundKey)] = true;
   for (const auto& [key, value] : seen.figures) {
     const std::size_t dot = key.find('.');
     OrderedJson& place = dot == std::string::npos ? object[key] : object[key.substr(0, dot)][key.substr(dot + 1)];
@@ -146,7 +169,24 @@ OrderedJson workload_entry_json(const RecordedWorkload& workload, const std::fil
   return entry;
 }
 
+OrderedJson program_entry_json(const RecordedProgram& program, const std::filesystem::path& folder) {
+  const auto& [name, command, times] = program;
+  OrderedJson entry{{"file", proximate(command.file, folder)}, {"directory", proximate(command.directory, folder)}};
+  if (!command.arguments.empty()) entry["arguments"] = command.arguments;
+  if (!command.compiler_flags.empty()) entry["compiler_flags"] = command.compiler_flags;
+  entry["all_kernels"] = observation_json(times.all_kernels, {});
+  for (const Observation& kernel : times.kernels) entry["kernels"].push_back(observation_json(kernel, "kernel"));
+  for (const Observation& moved : times.transfers) entry["transfers"].push_back(observation_json(moved, "kind"));
+  for (const Observation& time : times.printed) entry["printed"].push_back(observation_json(time, "name"));
+  return entry;
+}
+
 }  // namespace
+
+std::vector<double> whole_nanoseconds(std::vector<double> durations) {
+  for (double& duration : durations) duration = std::max(std::round(duration), 1.0);
+  return durations;
+}
 
 double median_of(std::vector<double> values) {
   std::ranges::sort(values);
@@ -180,17 +220,28 @@ bool is_recording(const JsonInput& document) {
 
 Recording read_recording(const JsonInput& document, const std::filesystem::path& folder) {
   document.check_format_version(kRecordingFormatVersion);
-  document.allow_keys({"format_version", "card", "compiler", "source", "caches", "timer", "repeats", "workloads"});
+  document.allow_keys(
+      {"format_version", "card", "compiler", "source", "caches", "timer", "repeats", "loop", "workloads", "programs"});
   Recording recording{.card = read_card(document.at("card")),
                       .compiler = read_optional_text(document, "compiler"),
                       .source = read_optional_text(document, "source"),
                       .timer = read_optional_text(document, "timer")};
   if (const auto caches = document.find("caches")) recording.cold_caches = caches->one_of(kCacheStates) == 1;
   if (const auto repeats = document.find("repeats")) recording.repeats = read_count(*repeats);
+  if (const auto loop = document.find("loop")) {
+    if (loop->integer() < 1 || loop->integer() > kLongestLoop)
+      loop->fail(fmt::format("expected a number from 1 to {}", kLongestLoop));
+    recording.loop = static_cast<int>(loop->integer());
+  }
+  if (const auto programs = document.find("programs")) {
+    for (const auto& [name, entry] : programs->members())
+      recording.programs.push_back(read_program_entry(name, entry, folder));
+  }
+  if (!recording.programs.empty() && !document.find("workloads")) return recording;
   for (const auto& [name, entry] : document.at("workloads").members()) {
     recording.workloads.push_back(read_workload_entry(name, entry, folder));
   }
-  if (recording.workloads.empty()) document.at("workloads").fail("a recording has at least one workload");
+  if (recording.workloads.empty()) document.at("workloads").fail("a recording has at least one workload or program");
   return recording;
 }
 
@@ -203,6 +254,10 @@ std::string recording_json(const Recording& recording, const std::filesystem::pa
                        {"caches", kCacheStates[recording.cold_caches ? 1 : 0]},
                        {"timer", recording.timer},
                        {"repeats", recording.repeats}};
+  if (recording.loop > 1) document["loop"] = recording.loop;
+  for (const RecordedProgram& program : recording.programs) {
+    document["programs"][program.name] = program_entry_json(program, folder);
+  }
   for (const RecordedWorkload& workload : recording.workloads) {
     document["workloads"][workload.name] = workload_entry_json(workload, folder);
   }

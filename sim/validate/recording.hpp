@@ -16,7 +16,7 @@
 #include "support/json_input.hpp"
 #include "validate/digest.hpp"
 
-// What a card did with some workloads. docs/validation.md has the format.
+// What a card did with some workloads or whole programs. docs/validation.md has the format.
 namespace warpsim {
 
 inline constexpr std::string_view kDurationKey = "duration_ns";
@@ -30,6 +30,8 @@ struct Observation {
   Figures figures{};
   /// The least and the most of the durations whose median is among the figures.
   std::optional<std::pair<double, double>> duration_range{};
+  /// The time depends on the host as much as on the GPU, so any in that range is as good as the median.
+  bool host_bound = false;
 
   [[nodiscard]] std::optional<double> find(std::string_view key) const;
   /// Takes the median and range of some runs' durations.
@@ -54,6 +56,29 @@ struct RecordedWorkload {
   std::optional<Observation> end_to_end{};
 };
 
+/// How a whole program is run. The paths are absolute.
+struct ProgramCommand {
+  /// An executable, or a .cu file to build.
+  std::filesystem::path file;
+  std::vector<std::string> arguments{};
+  std::vector<std::string> compiler_flags{};
+  std::filesystem::path directory{};
+};
+
+/// Sums, each with the "count" of what went into it, and the times that the program gave itself.
+struct ProgramTimes {
+  Observation all_kernels{};
+  std::vector<Observation> kernels{};    ///< one for each name
+  std::vector<Observation> transfers{};  ///< one for each kind
+  std::vector<Observation> printed{};
+};
+
+struct RecordedProgram {
+  std::string name;
+  ProgramCommand command;
+  ProgramTimes times{};
+};
+
 struct Recording {
   CardDescription card;
   std::string compiler{};
@@ -62,6 +87,9 @@ struct Recording {
   std::string timer{};  ///< of kernels: "nsight_compute", "cupti" or "events"
   std::int64_t repeats = 0;
   std::vector<RecordedWorkload> workloads{};
+  /// The workloads' steps were played so many times in a row, and the last pass is the one recorded.
+  int loop = 1;
+  std::vector<RecordedProgram> programs{};
 };
 
 /// Whether a document is a recording, as against a workload.
@@ -71,5 +99,15 @@ Recording read_recording(const JsonInput& document, const std::filesystem::path&
 std::string recording_json(const Recording& recording, const std::filesystem::path& folder);
 
 double median_of(std::vector<double> values);
+/// Rounded, and at least one.
+std::vector<double> whole_nanoseconds(std::vector<double> durations);
+
+inline constexpr int kLongestLoop = 1000;
+
+/// Of what happened in `passes` passes through a workload.
+template <class T>
+void keep_last_pass(std::vector<T>& all, int passes) {
+  all.erase(all.begin(), all.end() - std::ssize(all) / passes);
+}
 
 }  // namespace warpsim

@@ -20,6 +20,7 @@ OrderedJson errors_json(const ErrorSummary& errors) {
 
 OrderedJson pairing_json(const Pairing& pairing) {
   OrderedJson entry{{"name", pairing.measured.name}};
+  if (const auto& band = pairing.measured.duration_range; band && pairing.measured.host_bound) entry["band_ns"] = *band;
   for (const auto& [key, measured] : pairing.measured.figures) {
     const auto simulated = pairing.simulated.find(key);
     const auto error = simulated ? pairing.error(key) : std::nullopt;
@@ -33,7 +34,10 @@ OrderedJson pairing_json(const Pairing& pairing) {
 OrderedJson comparison_json(const WorkloadComparison& workload) {
   OrderedJson entry{{"fault", workload.fault.empty() ? nullptr : OrderedJson(workload.fault)},
                     {"buffers_checked", workload.buffers_checked}};
-  for (const Subject subject : all_values<Subject>()) entry[std::string(kSubjectNames[subject])] = OrderedJson::array();
+  for (const Subject subject : all_values<Subject>()) {
+    if (is_of_program(subject) == workload.is_program)
+      entry[std::string(kSubjectNames[subject])] = OrderedJson::array();
+  }
   for (const Pairing& pairing : workload.pairings) {
     entry[std::string(kSubjectNames[pairing.subject])].push_back(pairing_json(pairing));
   }
@@ -60,7 +64,7 @@ std::string validation_json(const Validation& validation) {
     if (errors.count > 0) document["counters"][std::string(counter.key)] = errors_json(errors);
   }
   for (const WorkloadComparison& workload : validation.workloads) {
-    document["workloads"][workload.name] = comparison_json(workload);
+    document[workload.is_program ? "programs" : "workloads"][workload.name] = comparison_json(workload);
   }
   return json_text(document, 5);
 }

@@ -32,7 +32,8 @@ std::string error_cell(std::optional<double> error, const TerminalStyle& style) 
 }
 
 std::string card_heading(const Recording& recording) {
-  return fmt::format("{}, {} caches", printable(recording.card.name), recording.cold_caches ? "cold" : "warm");
+  return fmt::format("{}, {} caches{}", printable(recording.card.name), recording.cold_caches ? "cold" : "warm",
+                     recording.loop > 1 ? fmt::format(", the last of {} passes", recording.loop) : "");
 }
 
 std::string times_table(const Validation& validation, Subject subject, const TerminalStyle& style) {
@@ -82,13 +83,16 @@ std::string summary_table(const Validation& validation, const TerminalStyle& sty
 std::string validation_verdict(const Validation& validation, const TerminalStyle& style) {
   std::string text = "\n";
   std::int64_t buffers = 0;
+  std::int64_t programs = 0;
   for (const WorkloadComparison& workload : validation.workloads) {
     buffers += workload.buffers_checked;
+    if (workload.is_program && workload.fault.empty()) ++programs;
     if (!workload.fault.empty()) text += printable_lines(fmt::format("{}: {}\n", workload.name, workload.fault));
   }
   for (const std::string& miss : validation.misses) text += miss + "\n";
-  text +=
-      buffers == 0 ? "No outputs were compared.\n" : fmt::format("{} as on the card.\n", counted(buffers, "buffer"));
+  if (buffers > 0) text += fmt::format("{} as on the card.\n", counted(buffers, "buffer"));
+  if (programs > 0) text += fmt::format("{} ended with status 0.\n", counted(programs, "program"));
+  if (buffers + programs == 0) text += "No outputs were compared.\n";
   return text + (validation.passed() ? style.paint(Ink::Good, "Passed.") : style.paint(Ink::Bad, "Failed.")) + "\n";
 }
 
@@ -99,16 +103,30 @@ bool Validation::passed() const {
 }
 
 std::string recording_text(const Recording& recording, const TerminalStyle& style) {
-  TextTable table({{"workload", TextTable::Align::Left}, {"step", TextTable::Align::Left}, {"median"}, {"spread"}});
-  for (const RecordedWorkload& workload : recording.workloads) {
-    const auto add = [&](const Observation& seen, std::string_view step) {
-      table.add_row({label_cell(workload.name, 26), label_cell(step, 33), duration_cell(seen), spread_cell(seen)});
-    };
-    for (const Observation& launch : workload.launches) add(launch, launch.name);
-    for (const Observation& transfer : workload.transfers) {
-      add(transfer, transfer.name + " " + rounded_text(Bytes(std::llround(transfer.find("bytes").value_or(0)))));
+  TextTable table({{recording.workloads.empty() ? "program" : "workload", TextTable::Align::Left},
+                   {"step", TextTable::Align::Left},
+                   {"median"},
+                   {"spread"}});
+  const auto add = [&](std::string_view name, const Observation& seen, std::string_view step) {
+    table.add_row({label_cell(name, 26), label_cell(step, 33), duration_cell(seen), spread_cell(seen)});
+  };
+  const auto add_transfers = [&](std::string_view name, const std::vector<Observation>& transfers) {
+    for (const Observation& transfer : transfers) {
+      add(name, transfer, transfer.name + " " + rounded_text(Bytes(std::llround(transfer.find("bytes").value_or(0)))));
     }
-    if (workload.end_to_end) add(*workload.end_to_end, "end to end");
+  };
+  for (const RecordedWorkload& workload : recording.workloads) {
+    for (const Observation& launch : workload.launches) add(workload.name, launch, launch.name);
+    add_transfers(workload.name, workload.transfers);
+    if (workload.end_to_end) add(workload.name, *workload.end_to_end, "end to end");
+  }
+  for (const auto& [name, command, times] : recording.programs) {
+    add(name, times.all_kernels, "all kernels");
+    for (const Observation& kernel : times.kernels) {
+      add(name, kernel, fmt::format("{} x {}", kernel.find("count").value_or(0), kernel.name));
+    }
+    add_transfers(name, times.transfers);
+    for (const Observation& time : times.printed) add(name, time, "printed: " + time.name);
   }
   return fmt::format("{}\n{}, kernels timed by {}\n\n{}", style.paint(Ink::Bold, card_heading(recording)),
                      counted(recording.repeats, "run"), spaced(recording.timer), table.text(style));

@@ -1,11 +1,5 @@
-#include <fmt/format.h>
-
-#include <filesystem>
-
-#include "cli/run_warpsim.hpp"
-#include "frontend_sass/sass_fixture.hpp"
 #include "runtime/hardware/shared_library.hpp"
-#include "validate/recording.hpp"
+#include "validate/mock_card.hpp"
 
 namespace warpsim {
 namespace {
@@ -53,42 +47,15 @@ case "$*" in
 esac
 )sh";
 
-struct MockCard {
-  TemporaryFolder folder;
-  ScopedVariable cache{"XDG_CACHE_HOME", folder / "cache"};
-  ScopedVariable driver{"WARPSIM_CUDA_DRIVER", WARPSIM_MOCK_DRIVER};
-  ScopedVariable toolkit{"CUDA_HOME", folder.path()};
-  ScopedVariable path{"PATH", fmt::format("{}/bin:{}", folder.path().string(), sass::environment_variable("PATH"))};
+struct MockCard : MockMachine {
   std::string copies = folder.write("copies.json", kCopies);
   std::string launches = folder.write("launches.json", kLaunches);
-  std::string output = folder / "card.json";
-
-  MockCard() {
-    create_directory(folder / "lib64");
-    create_symlink(std::filesystem::path(WARPSIM_MOCK_DRIVER), folder / "lib64/libcupti.so");
-    folder.write_script("bin/ncu", "echo '==ERROR== ERR_NVGPUCTRPERM'; exit 1\n");
-  }
-
-  Recording measure(std::vector<std::string> words, std::string_view warning = "") const {
-    words.insert(words.begin(), {"measure", "--repeats", "3", "-o", output});
-    const CommandOutcome outcome = run_warpsim(words);
-    INFO(outcome.error);
-    REQUIRE(outcome.status == 0);
-    CHECK_THAT(outcome.error, ContainsSubstring(std::string(warning)));
-    return read_recording(JsonInput::read_file(output), folder.path());
-  }
 
   static int ask(const char* question) {
     const auto library = SharedLibrary::open(WARPSIM_MOCK_DRIVER);
     return library ? reinterpret_cast<int (*)()>(library->symbol(question))() : -1;
   }
 };
-
-void check_refusal(const std::vector<std::string>& words, int status, const std::string& cause) {
-  const CommandOutcome outcome = run_warpsim(words);
-  CHECK(outcome.status == status);
-  CHECK_THAT(outcome.error, ContainsSubstring(cause));
-}
 
 TEST_CASE_METHOD(MockCard, "Without a driver or a GPU, the commands that need one say so") {
   for (const std::string command : {"measure", "validate", "calibrate"}) {
@@ -154,6 +121,22 @@ TEST_CASE_METHOD(MockCard, "Kernels are timed by the best timer that works", "[t
   check_refusal({"measure", launches, "--param", "amount=6"}, 1, "on the card, buffer 'x' is not as expected");
   check_refusal({"measure", launches, "--param", "faults=1"}, 1, "launches: a kernel faulted on the card");
   CHECK(ask("mock_live_objects") == 0);
+}
+
+TEST_CASE_METHOD(MockCard, "A loop records its last pass, and the outputs of all its passes", "[toolkit]") {
+  const Recording recording = measure({launches, "--loop", "3"});
+  CHECK(recording.loop == 3);
+  CHECK(recording.timer == "cupti");
+  CHECK(!recording.cold_caches);
+  REQUIRE(recording.workloads.at(0).launches.size() == 2);
+  CHECK(recording.workloads.at(0).launches[1].find("duration_ns") == 3000);
+  // The kernel adds to its buffer, so the digest tells the number of passes.
+  CHECK_THAT(run_warpsim({"validate", output}).out, ContainsSubstring("1 buffer as on the card"));
+  Recording shorter = recording;
+  shorter.loop = 2;
+  CHECK_THAT(run_warpsim({"validate", folder.write("shorter.json", recording_json(shorter, folder.path()))}).out,
+             ContainsSubstring("buffer 'x' differs from the card's"));
+  check_refusal({"measure", launches, "--loop", "3", "--caches", "cold"}, 2, "cannot go with --loop");
 }
 
 TEST_CASE_METHOD(MockCard, "The user's locale does not change what the profiler's numbers mean", "[toolkit]") {

@@ -188,4 +188,6 @@ std::string link_device_code(const std::vector<std::string>& units, const std::s
   return std::move(linked.bytes);
 }
 
+Product compile_program_for_card(const CompiledKernelSource& source) { return run_nvcc(source, {"-cudart=static"}); }
+
 }  // namespace warpsim::sass

@@ -26,4 +26,7 @@ Product compile_cuda_program(const CompiledKernelSource& source, const std::vect
 /// One cubin for `architecture` from units of relocatable device code, each of them PTX or a cubin.
 std::string link_device_code(const std::vector<std::string>& units, const std::string& architecture);
 
+/// The same with NVIDIA's own runtime inside it.
+Product compile_program_for_card(const CompiledKernelSource& source);
+
 }  // namespace warpsim::sass

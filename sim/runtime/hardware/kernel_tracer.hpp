@@ -1,12 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "runtime/hardware/cupti.hpp"
 #include "runtime/hardware/shared_library.hpp"
 #include "warpsim/units.hpp"
 
 namespace warpsim {
+
+/// Empty where it is not installed.
+std::optional<SharedLibrary> open_cupti();
 
 /// Times kernels by the GPU's own clock, through CUPTI's activity records. It needs no permission, and lets streams
 /// overlap. A process can have one at a time.
@@ -15,7 +20,7 @@ class KernelTracer {
   /// Null where CUPTI is not installed, or does not work with the driver.
   static std::unique_ptr<KernelTracer> start();
 
-  explicit KernelTracer(SharedLibrary cupti) : cupti_(cupti) {}
+  explicit KernelTracer(cupti::Library cupti) : cupti_(cupti) {}
   KernelTracer(const KernelTracer&) = delete;
   KernelTracer& operator=(const KernelTracer&) = delete;
   ~KernelTracer();
@@ -24,7 +29,7 @@ class KernelTracer {
   std::vector<Picoseconds> take_durations();
 
  private:
-  SharedLibrary cupti_;
+  cupti::Library cupti_;
 };
 
 }  // namespace warpsim

@@ -14,6 +14,8 @@ class SharedLibrary {
 
   /// Throws an InputError if the library lacks it.
   [[nodiscard]] void* symbol(const char* name) const;
+  /// As `dlopen` gave it.
+  [[nodiscard]] void* handle() const { return handle_; }
   /// With links followed.
   [[nodiscard]] std::filesystem::path path() const;
 

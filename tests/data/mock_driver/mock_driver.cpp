@@ -1,6 +1,8 @@
 // A stand-in for the CUDA driver and CUPTI, on the host's memory and a clock of its own. It cannot run machine code: a
 // kernel's name says what it does. Launches take 7 us and copies go at 10 GB/s; CUPTI gives a launch 5 us.
 // NOLINTBEGIN: the names and types are NVIDIA's
+#include <dlfcn.h>
+
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -13,8 +15,8 @@ namespace {
 
 struct Activity {
   std::int32_t kind = 10;
-  char configuration[12]{};
-  std::uint64_t start = 0, end = 0;
+  std::uint8_t direction = 0, source_memory = 0;
+  std::uint64_t bytes = 0, start = 0, end = 0;
   char shape[60]{};
   std::uint32_t correlation = 0;
   std::int64_t grid = 0;
@@ -59,6 +61,10 @@ int mock_emptyings() { return emptyings; }
 
 int cuInit(unsigned) {
   fault = emptyings = 0;
+  if (is_set("CUDA_INJECTION64_PATH")) {
+    void* tool = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
+    reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
+  }
   return is_set("MOCK_NO_GPU") ? 100 : 0;
 }
 int cuGetErrorString(int status, const char** text) {
@@ -89,6 +95,9 @@ int cuMemAllocHost_v2(void** memory, std::size_t size) { return make(memory, siz
 int cuMemFreeHost(void* memory) { return destroy(memory); }
 int cuMemcpy(void* to, const void* from, std::size_t size) { return std::memcpy(to, from, size), fault; }
 int cuMemcpyAsync(void* to, const void* from, std::size_t size, void*) {
+  const auto start = static_cast<std::uint64_t>(now_ns) + 1;
+  // CUPTI takes every copy for one to the device from pageable memory.
+  if (traces) activities.push_back({1, 1, 1, size, start, start + size / 10});
   now_ns += size / 10.0;
   return cuMemcpy(to, from, size);
 }
@@ -118,7 +127,7 @@ int cuLaunchKernel(const std::string* name, unsigned blocks, unsigned, unsigned,
   if (is("fault")) fault = 700;
   if (is("race")) x[0] = ++races;
   for (unsigned i = 0; is("add") && i < blocks * threads; ++i) x[i] += *static_cast<int*>(arguments[1]);
-  const auto start = static_cast<std::uint64_t>(now_ns);
+  const auto start = static_cast<std::uint64_t>(now_ns) + 1;
   // Records come in no particular order.
   const Activity activity{.start = start,
                           .end = start + (is("race") ? 3000 : 5000),

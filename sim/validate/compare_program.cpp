@@ -1,0 +1,75 @@
+#include "validate/compare_program.hpp"
+
+#include <algorithm>
+
+#include "cudart/run_program.hpp"
+#include "support/error.hpp"
+#include "support/input_file.hpp"
+#include "support/subprocess.hpp"
+#include "validate/program_times.hpp"
+
+namespace warpsim {
+namespace {
+
+ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, const GpuConfig& config,
+                              const PolicyRegistry& policies, const ComparisonOptions& options) {
+  const ScratchFolder scratch;
+  std::string fault;
+  cudart::ProgramRequest request;
+  request.program = command.file;
+  request.arguments = command.arguments;
+  request.compiler_flags = command.compiler_flags;
+  request.directory = command.directory;
+  request.output = scratch / "output";
+  request.is_timed = [](std::int64_t /*number*/, std::string_view /*kernel*/) { return true; };
+  request.on_fault = [&fault](std::string_view text) { fault = text; };
+  const SimulationOptions simulation{.threads = options.jobs,
+                                     .cold_caches = cold_caches,
+                                     .keep_going = [](const RunProgress&) { return !Interruption::requested(); }};
+  // A failed run would discard the command's outputs, which here report the failure.
+  CommandFiles files;
+  const cudart::ProgramOutcome outcome = cudart::run_program(request, config, policies, simulation, files);
+  if (Interruption::requested()) throw Interrupted();
+  if (!outcome.run) throw ProgramFault(fault);
+  const std::string output = read_binary_file(request.output, gibibytes(4));
+  if (outcome.exit_status != 0) throw ProgramFault(program_failure_text(outcome.exit_status, output));
+  if (!outcome.called_cuda) throw InputError("the program made no call to the shared CUDA runtime");
+
+  ProgramTimes times{.printed = printed_times(output)};
+  for (const LaunchResult& launch : outcome.run->launches) {
+    add_launch(times, launch.program->symbol, in_nanoseconds(launch.statistics.end - launch.statistics.start));
+  }
+  for (const TransferResult& transfer : outcome.run->transfers) add_transfer(times, transfer);
+  return times;
+}
+
+}  // namespace
+
+WorkloadComparison compare_program(const RecordedProgram& recorded, bool cold_caches, const GpuConfig& config,
+                                   const PolicyRegistry& policies, const ComparisonOptions& options) {
+  WorkloadComparison comparison{.name = recorded.name, .is_program = true};
+  ProgramTimes simulated;
+  try {
+    simulated = simulate_program(recorded.command, cold_caches, config, policies, options);
+  } catch (const InputError& error) {
+    comparison.fault = error.what();
+  } catch (const ProgramFault& fault) {
+    comparison.fault = fault.what();
+  }
+  comparison.pairings.push_back(
+      {Subject::ProgramTotal, recorded.name, recorded.times.all_kernels, simulated.all_kernels});
+  // By name, since a program with races may launch its kernels more or less often.
+  const auto pair_up = [&](Subject subject, std::vector<Observation> ProgramTimes::* list) {
+    for (const Observation& measured : recorded.times.*list) {
+      const auto found = std::ranges::find(simulated.*list, measured.name, &Observation::name);
+      comparison.pairings.push_back({subject, recorded.name + " " + measured.name, measured,
+                                     found != (simulated.*list).end() ? *found : Observation()});
+    }
+  };
+  pair_up(Subject::ProgramKernel, &ProgramTimes::kernels);
+  pair_up(Subject::ProgramTransfer, &ProgramTimes::transfers);
+  pair_up(Subject::PrintedTime, &ProgramTimes::printed);
+  return comparison;
+}
+
+}  // namespace warpsim

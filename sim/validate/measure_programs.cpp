@@ -1,0 +1,98 @@
+#include "validate/measure_programs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/sass/compiler.hpp"
+#include "runtime/hardware/program_tracer.hpp"
+#include "support/error.hpp"
+#include "support/input_file.hpp"
+#include "support/suggest.hpp"
+#include "validate/measure.hpp"
+#include "validate/profiler.hpp"
+#include "validate/program_times.hpp"
+
+namespace warpsim {
+namespace {
+
+/// A program that is ready to run on the card, each time as a new process.
+class CardProgram {
+ public:
+  CardProgram(const ProgramCommand& command, const CompiledKernelSource& source, CommandFiles& files)
+      : command_(command), executable_(command.file) {
+    if (extension_of(command.file) != ".cu") return;
+    const sass::Product built = sass::compile_program_for_card(source);
+    files.note_inputs(built.input_files);
+    executable_ = scratch_.write(command.file.stem().string(), built.bytes);
+    permissions(executable_, std::filesystem::perms::owner_all);
+  }
+
+  /// Tracing slows the host's calls, so the times that a program prints come from further runs without it.
+  [[nodiscard]] ProgramTimes trace() const {
+    const ProgramTracer tracer;
+    const bool prints_times = !printed_times(run(tracer.environment())).empty();
+    const ProgramTrace trace = tracer.read();
+    ProgramTimes times;
+    for (const auto& [symbol, duration] : trace.kernels) add_launch(times, symbol, in_nanoseconds(duration));
+    for (const TransferResult& transfer : trace.transfers) add_transfer(times, transfer);
+    if (prints_times) times.printed = printed_times(run(environment_with()));
+    return times;
+  }
+
+  [[nodiscard]] ProgramTimes profile(bool cold_caches) const {
+    std::vector<std::string> words{executable_};
+    words.insert(words.end(), command_.arguments.begin(), command_.arguments.end());
+    ProgramTimes times;
+    for (const Observation& launch : profile_kernels(words, ProfileKind::Times, cold_caches)) {
+      add_launch(times, launch.name, launch.find(kDurationKey).value_or(0));
+    }
+    if (times.kernels.empty()) throw InputError("Nsight Compute saw the program launch no kernel");
+    return times;
+  }
+
+ private:
+  /// Returns what it printed.
+  [[nodiscard]] std::string run(const Environment& environment) const {
+    const ToolOutput output = run_tool(executable_, command_.arguments, command_.directory, environment);
+    std::string printed = output.out + output.errors;
+    if (output.succeeded) return printed;
+    throw ProgramFault(fmt::format("{}: on the card, {}", command_.file.stem().string(),
+                                   program_failure_text(output.exit_status, printed)));
+  }
+
+  const ProgramCommand& command_;
+  ScratchFolder scratch_;
+  std::filesystem::path executable_;
+};
+
+}  // namespace
+
+Recording measure_programs(const CardDescription& card, const std::string& architecture,
+                           const ProgramMeasureRequest& request, CommandFiles& files) {
+  Recording recording{.card = card,
+                      .cold_caches = request.cold_caches,
+                      .timer = request.profiled ? "nsight_compute" : "cupti",
+                      .repeats = request.repeats};
+  for (const ProgramCommand& command : request.programs) {
+    const std::string name = command.file.stem();
+    if (std::ranges::count(recording.programs, name, &RecordedProgram::name) > 0) {
+      throw InputError(fmt::format("two programs are called {}", in_quotes(name)));
+    }
+    recording.programs.push_back({name, command});
+    if (extension_of(command.file) == ".cu" && recording.compiler.empty()) recording.compiler = compiler_version();
+  }
+  for (auto& [name, command, times] : recording.programs) {
+    request.note(fmt::format("timing {}", name));
+    const CardProgram program(
+        command,
+        {.path = command.file, .architecture = architecture, .flags = command.compiler_flags, .warn = request.warn},
+        files);
+    std::vector<ProgramTimes> runs(request.repeats);
+    for (ProgramTimes& run : runs) run = request.profiled ? program.profile(request.cold_caches) : program.trace();
+    times = median_of_runs(runs);
+  }
+  return recording;
+}
+
+}  // namespace warpsim
