@@ -22,7 +22,7 @@ class CardProgram {
   CardProgram(const ProgramCommand& command, const CompiledKernelSource& source, CommandFiles& files)
       : command_(command), executable_(command.file) {
     if (extension_of(command.file) != ".cu") return;
-    const sass::Product built = sass::compile_program_for_card(source);
+    const sass::Product built = sass::compile_cuda_program(source, {});
     files.note_inputs(built.input_files);
     executable_ = scratch_.write(command.file.stem().string(), built.bytes);
     permissions(executable_, std::filesystem::perms::owner_all);

@@ -127,12 +127,12 @@ void require_inert_in_shell(const std::filesystem::path& file) {
 }
 
 /// Makes a program if there are `libraries`, and otherwise a cubin.
-Product run_nvcc(const CompiledKernelSource& source, const std::vector<StandInLibrary>& libraries = {}) {
+Product run_nvcc(const CompiledKernelSource& source, bool links, const std::vector<StandInLibrary>& libraries = {}) {
   require_inert_in_shell(source.path);
   Compilation compilation(source, "nvcc");
-  if (libraries.empty()) {
+  if (!links) {
     compilation.add_default("-cubin", {"-cubin", "--cubin"});
-  } else {
+  } else if (!libraries.empty()) {
     // With -cudart=none, nvcc would not link the device code of -rdc.
     compilation.add_default("-cudart=shared", {"-cudart", "--cudart"});
     compilation.link_to(libraries);
@@ -152,14 +152,14 @@ Product run_nvcc(const CompiledKernelSource& source, const std::vector<StandInLi
 
 Product cubin_of(const CompiledKernelSource& source) {
   const std::string kind = extension_of(source.path);
-  if (kind == ".cu") return run_nvcc(source);
+  if (kind == ".cu") return run_nvcc(source, /*links=*/false);
   if (kind == ".ptx") return Compilation(source, "ptxas").output({}, /*includes_headers=*/false);
   if (kind == ".cubin") return {read_binary_file(source.path, Bytes(kMaxFileBytes)), {source.path}};
   throw InputError(fmt::format("{}: a card needs the .cu, .ptx or .cubin file, not a listing", source.path.string()));
 }
 
 Product compile_cuda_program(const CompiledKernelSource& source, const std::vector<StandInLibrary>& libraries) {
-  return run_nvcc(source, libraries);
+  return run_nvcc(source, /*links=*/true, libraries);
 }
 
 std::string link_device_code(const std::vector<std::string>& units, const std::string& architecture) {
@@ -187,7 +187,5 @@ std::string link_device_code(const std::vector<std::string>& units, const std::s
   entry.store(linked);
   return std::move(linked.bytes);
 }
-
-Product compile_program_for_card(const CompiledKernelSource& source) { return run_nvcc(source, {"-cudart=static"}); }
 
 }  // namespace warpsim::sass

@@ -20,13 +20,11 @@ struct StandInLibrary {
   std::filesystem::path file;
 };
 
-/// The executable that nvcc makes of a .cu file, linked to those of `libraries` that it uses.
+/// The executable that nvcc makes of a .cu file, linked to those of `libraries` that it uses. With none, it
+/// has NVIDIA's own runtime, for a card.
 Product compile_cuda_program(const CompiledKernelSource& source, const std::vector<StandInLibrary>& libraries);
 
 /// One cubin for `architecture` from units of relocatable device code, each of them PTX or a cubin.
 std::string link_device_code(const std::vector<std::string>& units, const std::string& architecture);
-
-/// The same with NVIDIA's own runtime inside it.
-Product compile_program_for_card(const CompiledKernelSource& source);
 
 }  // namespace warpsim::sass
