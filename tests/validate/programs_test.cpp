@@ -92,9 +92,9 @@ TEST_CASE("A host-bound time is right anywhere in the card's range") {
 }
 
 TEST_CASE("A recorded program is simulated in its folder, and compared by names", "[toolkit]") {
-  const TemporaryFolder folder;
-  std::ignore = folder.write("inputs/launches.txt", "3");
-  std::ignore = folder.write("spin.cu", R"(
+  TemporaryFolder folder;
+  folder.write("inputs/launches.txt", "3");
+  folder.write("spin.cu", R"(
 #include <cstdio>
 __global__ void spin() { for (const long long start = clock64(); clock64() - start < CYCLES;) {} }
 int main(int, char** words) {

@@ -126,7 +126,7 @@ void require_inert_in_shell(const std::filesystem::path& file) {
   }
 }
 
-/// Makes a program if there are `libraries`, and otherwise a cubin.
+/// Makes a program if it `links`, and otherwise a cubin.
 Product run_nvcc(const CompiledKernelSource& source, bool links, const std::vector<StandInLibrary>& libraries = {}) {
   require_inert_in_shell(source.path);
   Compilation compilation(source, "nvcc");
