@@ -56,7 +56,7 @@ class TimedLaunches {
     }
     if (none_ || untimed_ == 0) return;
     std::erase_if(run.launches,
-                  [](const LaunchResult& launch) { return launch.statistics.end == launch.statistics.start; });
+                  [](const LaunchResult& launch) { return launch.duration() == Picoseconds(0); });
     const std::string count = counted(untimed_, "launch", "launches");
     log.note(run.warnings.emplace_back(count + " only computed, and took no time"));
   }

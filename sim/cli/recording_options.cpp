@@ -45,7 +45,7 @@ std::string why_no_warps_were_recorded(const RunResults& run, const Arguments& a
     if (!recorded->recording->history.warps.empty()) return "";
   }
   if (recorded == nullptr) {
-    const std::string launches = counted(std::ssize(run.launches), "launch", "launches");
+    const std::string launches = counted(run.launch_count(), "launch", "launches");
     if (!arguments.has("launch")) return "no timed launch was there to record";
     return fmt::format("--launch: there is no timed launch {}; the run has {}, counted from 0",
                        arguments.value("launch"), launches);

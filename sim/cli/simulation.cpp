@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <limits>
 #include <ostream>
 
 #include "cli/progress_bar.hpp"
@@ -35,6 +36,7 @@ OptionGroup simulation_options() {
        {"sample", "", "time only enough of large or repeated launches to extrapolate"},
        {"waive-results", "", "with --sample: do not compute what is not timed, which is faster still"},
        {"max-cycles", "N", "stop after N SM cycles, with a partial report"},
+       {"max-records", "N", "report N launches and N transfers one by one, and sum later ones (default: 10000)"},
        {"threads", "N", "host threads to use (default: one a core); it changes no result"}}};
 }
 
@@ -55,6 +57,9 @@ SimulationOptions chosen_simulation(const Invocation& invocation) {
   options.cold_caches = arguments.has("cold-caches");
   options.checked = arguments.has("check");
   options.cycle_limit = chosen_cycle_limit(arguments).value_or(Cycles::never());
+  if (const auto most = arguments.integer("max-records", 1, std::numeric_limits<std::int64_t>::max())) {
+    options.most_records = static_cast<std::size_t>(*most);
+  }
   constexpr std::int64_t kMostThreads = 4096;
   if (arguments.has("write-traces")) {
     options.trace_writer = std::make_shared<accelsim::TraceWriter>(arguments.value("write-traces"), invocation.files);

@@ -1,6 +1,7 @@
 #include "report/caveats.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -25,11 +26,22 @@ std::string partial_text(const RunResults& run) {
   return text + ". The figures cover only what ran.";
 }
 
+std::string folding_text(const RunResults& run) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::int64_t count, std::int64_t records, std::string_view what) {
+    if (count > records) parts.push_back(fmt::format("{} {} in {}", with_commas(count), what, counted(records, "record")));
+  };
+  add(run.launch_count(), std::ssize(run.launches), "launches");
+  add(run.transfer_count(), std::ssize(run.transfers), "transfers");
+  return fmt::format("{}; later ones are summed with their like, and totals are exact", fmt::join(parts, " and "));
+}
+
 std::vector<std::string> caveats_of(const RunResults& run) {
   std::vector<std::string> caveats;
   if (run.is_partial()) caveats.push_back("Partial: " + partial_text(run));
   if (const std::string sampling = sampling_text(run); !sampling.empty())
     caveats.push_back("Sampled: " + sampling + ".");
+  if (run.folded) caveats.push_back("Folded: " + folding_text(run) + ".");
   for (const std::string& warning : run.warnings) caveats.push_back("Warning: " + warning + ".");
   return caveats;
 }

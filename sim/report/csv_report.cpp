@@ -75,7 +75,7 @@ void write_csv_report(std::ostream& out, const RunResults& run) {
   write_csv_headings(out, row_of({.program = std::make_shared<Program>()}, 0, false));
   const RunFigures figures = derive_figures(run);
   for (std::size_t i = 0; i < run.launches.size(); ++i) {
-    write_csv_values(out, row_of(run.launches[i], i, figures.shares_gpu[i]));
+    write_csv_values(out, row_of(run.launches[i], launch_number(run, i), figures.shares_gpu[i]));
   }
 }
 

@@ -118,7 +118,7 @@ void write_json_report(std::ostream& out, const RunResults& run, const std::stri
     return launch_json(launch, run, figures.shares_gpu[index++], options);
   });
   writer.array("transfers", run.transfers,
-               [](const TransferResult& transfer) { return json_of(transfer_record(transfer)); });
+               [&run](const TransferResult& transfer) { return json_of(transfer_record(transfer, run)); });
   writer.array("links", run.links, [&run](const LinkUse& link) { return json_of(link_record(link, run)); });
   writer.members({{"config", Json::parse(config_json)}});
   writer.end();

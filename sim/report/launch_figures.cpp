@@ -124,7 +124,7 @@ CodeFigures derive_figures(const InstructionCounters& counters, const GpuConfig&
 LaunchFigures derive_figures(const LaunchResult& launch, const GpuConfig& gpu) {
   const LaunchStatistics& statistics = launch.statistics;
   LaunchFigures figures{derive_figures(statistics.total, gpu)};
-  figures.duration = statistics.end - statistics.start;
+  figures.duration = launch.duration();
   figures.overhead_share = ratio(statistics.overhead.real(), figures.duration.real());
   figures.blocks = launch.shape.grid.volume();
   figures.waves = waves_of(figures.blocks, statistics.occupancy, gpu.sm);

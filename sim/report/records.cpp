@@ -166,6 +166,15 @@ void add_sampling(const RecordBuilder& add, const SamplingNote& note) {
   add.text("why_whole", note.why_whole);
 }
 
+/// Only a folded run has these keys.
+template <class Result>
+void add_fold(const RecordBuilder& add, const Result& record, const RunResults& run, std::string_view sameness) {
+  if (!run.folded) return;
+  add.count("count", record.count());
+  add.value(sameness, record.fold.same_sizes);
+  if (!run.untimed) add.nanoseconds("end_ns", record.span().end);
+}
+
 }  // namespace
 
 FieldValue real_value(std::optional<double> number) {
@@ -185,6 +194,7 @@ Record setup_record(const RunResults& run) {
   // Left out where they are false, so that the columns of an ordinary run keep their places.
   if (run.sampled) add.value("sampled", true);
   if (run.results_waived) add.value("results_waived", true);
+  if (run.folded) add.value("folded", true);
   add.text("stopped_by", run.stopped_by);
   for (const auto& [name, number] : run.parameters) {
     add.group("parameters").value(name, std::visit([](auto value) { return FieldValue(value); }, number));
@@ -227,6 +237,7 @@ Record launch_record(const LaunchResult& launch, const RunResults& run, bool sha
   add.count("registers_per_thread", launched_registers(*launch.program));
   add.bytes("shared_bytes_per_block", launch.program->static_shared + launch.shape.dynamic_shared);
   add.bytes("local_bytes_per_thread", launch.program->local_per_thread);
+  add_fold(add, launch, run, "same_grids");
   if (run.untimed) {
     add.count("warp_instructions", figures.warp_instructions);
     return record;
@@ -253,7 +264,7 @@ Record code_record(const InstructionCounters& counters, const GpuConfig& gpu) {
   return record;
 }
 
-Record transfer_record(const TransferResult& transfer) {
+Record transfer_record(const TransferResult& transfer, const RunResults& run) {
   Record record;
   const RecordBuilder add(record);
   add.text("kind", kTransferKindNames[transfer.kind]);
@@ -264,8 +275,9 @@ Record transfer_record(const TransferResult& transfer) {
   add.text("link", transfer.link);
   add.bytes("bytes", transfer.bytes);
   add.nanoseconds("start_ns", transfer.start);
-  add.nanoseconds("duration_ns", transfer.end - transfer.start);
-  add.real("bytes_per_second", ratio(transfer.bytes.real(), in_seconds(transfer.end - transfer.start)));
+  add.nanoseconds("duration_ns", transfer.duration());
+  add.real("bytes_per_second", ratio(transfer.bytes.real(), in_seconds(transfer.duration())));
+  add_fold(add, transfer, run, "same_sizes");
   return record;
 }
 

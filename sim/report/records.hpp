@@ -38,7 +38,7 @@ Record summary_record(const RunResults& run, const RunFigures& figures);
 Record launch_record(const LaunchResult& launch, const RunResults& run, bool shares_gpu);
 /// For an instruction or a source line.
 Record code_record(const InstructionCounters& counters, const GpuConfig& gpu);
-Record transfer_record(const TransferResult& transfer);
+Record transfer_record(const TransferResult& transfer, const RunResults& run);
 Record link_record(const LinkUse& link, const RunResults& run);
 
 /// One line of CSV each, in which text never becomes a spreadsheet's formula.

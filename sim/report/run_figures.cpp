@@ -1,8 +1,8 @@
 #include "report/run_figures.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
-#include <numeric>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -12,13 +12,18 @@
 namespace warpsim {
 namespace {
 
-using Interval = std::pair<Picoseconds, Picoseconds>;
+template <class Result>
+std::vector<TimeSpan> spans_by_start(const std::vector<Result>& records) {
+  std::vector<TimeSpan> spans;
+  for (const Result& record : records) std::ranges::copy(spans_of(record), std::back_inserter(spans));
+  std::ranges::stable_sort(spans, std::less(), &TimeSpan::start);
+  return spans;
+}
 
-Picoseconds time_covered(std::vector<Interval> intervals) {
-  std::ranges::sort(intervals, [](const Interval& a, const Interval& b) { return a.first < b.first; });
+Picoseconds time_covered(const std::vector<TimeSpan>& sorted) {
   Picoseconds covered;
   Picoseconds reached;
-  for (const auto& [start, end] : intervals) {
+  for (const auto& [start, end] : sorted) {
     if (end > reached) covered += end - std::max(start, reached);
     reached = std::max(reached, end);
   }
@@ -27,40 +32,38 @@ Picoseconds time_covered(std::vector<Interval> intervals) {
 
 /// Compares each launch with the one before it, on its GPU, that ends last.
 std::vector<bool> find_launches_that_share_a_gpu(const std::vector<LaunchResult>& launches) {
-  std::vector<std::size_t> order(launches.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return launches[i].statistics.start.count(); });
+  struct Running : TimeSpan {
+    std::size_t record = 0;
+    bool is_longest = false;
+  };
+  std::vector<Running> order;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    std::size_t position = 0;
+    for (const TimeSpan span : spans_of(launches[i])) order.push_back({span, i, position++ == launches[i].fold.longest});
+  }
+  std::ranges::stable_sort(order, std::less(), &TimeSpan::start);
   std::vector<bool> shares(launches.size());
-  std::map<int, std::size_t> last_to_end;
-  for (const std::size_t i : order) {
-    const auto [entry, first] = last_to_end.try_emplace(launches[i].gpu, i);
+  std::map<int, Running> last_to_end;
+  for (const Running& later : order) {
+    const auto [entry, first] = last_to_end.try_emplace(launches[later.record].gpu, later);
     if (first) continue;
-    const LaunchStatistics& earlier = launches[entry->second].statistics;
-    const LaunchStatistics& later = launches[i].statistics;
+    Running& earlier = entry->second;
     const Picoseconds together = std::min(earlier.end, later.end) - later.start;
-    if (together * 2 > duration_of(launches[i])) shares[i] = true;
-    if (together * 2 > duration_of(launches[entry->second])) shares[entry->second] = true;
-    if (later.end > earlier.end) entry->second = i;
+    for (const Running& one : {earlier, later}) {
+      if (one.is_longest && together * 2 > one.duration()) shares[one.record] = true;
+    }
+    if (later.end > earlier.end) earlier = later;
   }
   return shares;
-}
-
-void add_statistics(LaunchStatistics& sum, const LaunchStatistics& more) {
-  sum.end += more.end - more.start;
-  sum.cycles += more.cycles;
-  sum.overhead += more.overhead;
-  sum.partial = sum.partial || more.partial;
-  combine_counts(sum, more, AddCount());
 }
 
 KernelGroup sum_launches(const std::vector<LaunchResult>& launches, const std::vector<std::size_t>& members,
                          const std::vector<bool>& shares_gpu) {
   const std::size_t longest =
-      std::ranges::max(members, {}, [&](std::size_t i) { return duration_of(launches[i]).count(); });
-  KernelGroup group{.total = launches[longest], .launches = std::ssize(members), .shares_gpu = shares_gpu[longest]};
+      std::ranges::max(members, {}, [&](std::size_t i) { return launches[i].longest_duration().count(); });
+  KernelGroup group{.total = launches[longest], .shares_gpu = shares_gpu[longest]};
   for (const std::size_t i : members) {
-    if (i != longest) add_statistics(group.total.statistics, launches[i].statistics);
-    group.same_grids = group.same_grids && launches[i].shape.grid == group.total.shape.grid;
+    if (i != longest) group.total.add(launches[i]);
   }
   return group;
 }
@@ -115,18 +118,15 @@ LinkFigures derive_figures(const LinkUse& link, Picoseconds end_to_end) {
 }
 
 RunFigures derive_figures(const RunResults& run) {
-  std::vector<Interval> kernels;
-  kernels.reserve(run.launches.size() + run.transfers.size());
-  for (const LaunchResult& launch : run.launches) kernels.emplace_back(launch.statistics.start, launch.statistics.end);
-  std::vector<Interval> copies;
-  copies.reserve(run.transfers.size());
-  for (const TransferResult& transfer : run.transfers) copies.emplace_back(transfer.start, transfer.end);
+  const std::vector<TimeSpan> kernels = spans_by_start(run.launches);
+  const std::vector<TimeSpan> copies = spans_by_start(run.transfers);
+  std::vector<TimeSpan> both(kernels.size() + copies.size());
+  std::ranges::merge(kernels, copies, both.begin(), std::less(), &TimeSpan::start, &TimeSpan::start);
 
   RunFigures figures;
   figures.kernel_time = time_covered(kernels);
   figures.copy_time = time_covered(copies);
-  kernels.insert(kernels.end(), copies.begin(), copies.end());
-  figures.overlap_time = figures.kernel_time + figures.copy_time - time_covered(std::move(kernels));
+  figures.overlap_time = figures.kernel_time + figures.copy_time - time_covered(both);
   figures.shares_gpu = find_launches_that_share_a_gpu(run.launches);
   figures.kernels = group_by_kernel(run.launches, figures.shares_gpu);
   figures.links = sum_links(run);
@@ -138,7 +138,7 @@ RunFigures derive_figures(const RunResults& run) {
 
 const KernelGroup* RunFigures::longest_kernel() const {
   const auto longest =
-      std::ranges::max_element(kernels, {}, [](const KernelGroup& group) { return duration_of(group.total).count(); });
+      std::ranges::max_element(kernels, {}, [](const KernelGroup& group) { return group.total.duration().count(); });
   return longest == kernels.end() ? nullptr : &*longest;
 }
 

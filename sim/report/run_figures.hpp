@@ -10,10 +10,8 @@ namespace warpsim {
 
 /// The launches of one kernel with one block size.
 struct KernelGroup {
-  /// The longest launch, with the times and counters of all the others added to its own.
+  /// The longest launch, with all the others folded into it.
   LaunchResult total;
-  std::int64_t launches = 0;
-  bool same_grids = true;
   bool shares_gpu = false;  ///< whether the longest ran beside another kernel
 };
 
@@ -34,7 +32,7 @@ struct RunFigures {
   Picoseconds copy_time;
   Picoseconds overlap_time;
   std::vector<KernelGroup> kernels;  ///< in the order of their first launches
-  /// For each launch, whether another ran on its GPU for most of its time.
+  /// For each record, whether another launch ran on its GPU for most of its longest's time.
   std::vector<bool> shares_gpu;
   std::vector<LinkFigures> links;
   std::vector<CriticalPathShare> critical_path;  ///< longest first
@@ -46,6 +44,9 @@ struct RunFigures {
 RunFigures derive_figures(const RunResults& run);
 LinkFigures derive_figures(const LinkUse& link, Picoseconds end_to_end);
 
-inline Picoseconds duration_of(const LaunchResult& launch) { return launch.statistics.end - launch.statistics.start; }
+/// What reports call the launch that `run.launches[index]` stands for, or the first of them.
+inline std::size_t launch_number(const RunResults& run, std::size_t index) {
+  return run.folded ? run.launches[index].number : index;
+}
 
 }  // namespace warpsim

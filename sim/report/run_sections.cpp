@@ -65,10 +65,10 @@ std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const 
   Picoseconds all;
   for (const KernelGroup& kernel : figures.kernels) {
     kernels.push_back(&kernel);
-    all += duration_of(kernel.total);
+    all += kernel.total.duration();
   }
   // The longest, but in the order in which they ran.
-  std::ranges::stable_sort(kernels, {}, [](const KernelGroup* kernel) { return -duration_of(kernel->total).count(); });
+  std::ranges::stable_sort(kernels, {}, [](const KernelGroup* kernel) { return -kernel->total.duration().count(); });
   kernels.resize(std::min(kernels.size(), kMostKernelRows));
   std::ranges::sort(kernels);
 
@@ -76,7 +76,7 @@ std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const 
   for (const KernelGroup* kernel : kernels) {
     const LaunchFigures launch = derive_figures(kernel->total, gpu);
     const Verdict verdict = judge_launch(kernel->total, launch, gpu, kernel->shares_gpu);
-    table.add_row({style.paint(Ink::Accent, kernel_label(*kernel, figures)), with_commas(kernel->launches),
+    table.add_row({style.paint(Ink::Accent, kernel_label(*kernel, figures)), with_commas(kernel->total.count()),
                    rounded_text(launch.duration), percent_text(ratio(launch.duration.real(), all.real())),
                    rounded_text(launch.traffic[MemoryLevel::Dram].bytes), verdict.cause});
   }

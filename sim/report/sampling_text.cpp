@@ -17,15 +17,15 @@ std::string sampling_text(const RunResults& run) {
   for (const LaunchResult& launch : run.launches) {
     if (!launch.statistics.sampling) continue;
     const SamplingNote& note = *launch.statistics.sampling;
-    const Picoseconds duration = launch.statistics.end - launch.statistics.start;
+    const Picoseconds duration = launch.duration();
     const auto issued = static_cast<double>(launch.statistics.total.states[WarpState::Selected]);
-    estimated += note.method == SamplingNote::Method::Whole ? 0 : 1;
+    estimated += note.method == SamplingNote::Method::Whole ? 0 : launch.count();
     instructions += issued;
     simulated += issued * note.simulated_share;
     error += duration.real() * note.estimated_error;
     time += duration;
-    if (duration >= longest) {
-      longest = duration;
+    if (launch.longest_duration() >= longest) {
+      longest = launch.longest_duration();
       of_longest = &note;
     }
   }
@@ -34,7 +34,7 @@ std::string sampling_text(const RunResults& run) {
   if (estimated == 0) return fmt::format("no, simulated whole: {}{}", of_longest->why_whole, waiver);
   const std::string which = run.launches.size() == 1 ? ""
                                                      : fmt::format("{} of {} launches ", with_commas(estimated),
-                                                                   with_commas(std::ssize(run.launches)));
+                                                                   with_commas(run.launch_count()));
   return fmt::format("{}extrapolated, timing {:.1f}% of the instructions; estimated error {:.1f}%{}", which,
                      100 * simulated / instructions, 100 * error / time.real(), waiver);
 }

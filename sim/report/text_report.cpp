@@ -40,9 +40,9 @@ std::string headline(const RunResults& run, const RunFigures& figures, const Ter
     for (const LaunchResult& launch : run.launches) instructions += launch.statistics.total.states[WarpState::Selected];
     return hanging("", 0,
                    fmt::format("{} ran untimed: {} in {}.", subject, counted(instructions, "warp instruction"),
-                               counted(std::ssize(run.launches), "launch", "launches")));
+                               counted(run.launch_count(), "launch", "launches")));
   }
-  const Picoseconds time = is_single_launch(run) ? duration_of(run.launches.front()) : run.end_to_end;
+  const Picoseconds time = is_single_launch(run) ? run.launches.front().duration() : run.end_to_end;
   return verdict_text(subject + (run.stopped_by.empty() ? " takes" : " has run for"), time, judge_run(run, figures),
                       style);
 }
@@ -130,6 +130,7 @@ std::string text_report(const RunResults& run, const ReportOptions& options, con
   sections.push_back(partial_notice(run, style) + headline(run, figures, style));
   std::string overview = labelled("Setup", setup_text(run, options), style) + results_line(run, options, style);
   if (const std::string sampled = sampling_text(run); !sampled.empty()) overview += labelled("Sampled", sampled, style);
+  if (run.folded) overview += labelled("Folded", folding_text(run), style);
   if (!run.warnings.empty()) {
     overview += labelled("Warnings", fmt::format("{}, on standard error", run.warnings.size()), style);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -12,6 +14,22 @@
 
 namespace warpsim {
 
+struct TimeSpan {
+  Picoseconds start;
+  Picoseconds end;
+
+  [[nodiscard]] Picoseconds duration() const { return end - start; }
+};
+
+/// What a record that stands for several launches or transfers keeps of each. The record's counters are their sums,
+/// and its start and end are the first start and the last end.
+struct Fold {
+  std::vector<TimeSpan> spans;  ///< empty in a record of one
+  Picoseconds total{};          ///< of their durations
+  std::size_t longest = 0;      ///< in `spans`
+  bool same_sizes = true;       ///< whether they all have one grid, or move as many bytes
+};
+
 struct LaunchResult {
   std::string kernel;  ///< the workload's name for it
   std::shared_ptr<const Program> program;
@@ -20,6 +38,18 @@ struct LaunchResult {
   std::string stream;
   /// In a very long run, a later launch's `instructions` are empty, and added to an earlier one's of the same program.
   LaunchStatistics statistics;
+  std::size_t number = 0;  ///< of the launches that were issued before it
+  Fold fold{};
+
+  /// Folds in launches of the same kernel and block size. The shape and the occupancy become those of the longest.
+  void add(const LaunchResult& more);
+  [[nodiscard]] std::int64_t count() const { return std::max<std::int64_t>(std::ssize(fold.spans), 1); }
+  [[nodiscard]] TimeSpan span() const { return {statistics.start, statistics.end}; }
+  /// Of all the launches that it stands for.
+  [[nodiscard]] Picoseconds duration() const { return fold.spans.empty() ? span().duration() : fold.total; }
+  [[nodiscard]] Picoseconds longest_duration() const {
+    return (fold.spans.empty() ? span() : fold.spans[fold.longest]).duration();
+  }
 };
 
 /// A copy, a read from disk, a memset, or a whole collective.
@@ -44,7 +74,20 @@ struct TransferResult {
   Picoseconds start;
   Picoseconds end;
   std::string link{};  ///< the slowest on its way, named as in CriticalPathShare
+  Fold fold{};
+
+  /// These are as LaunchResult's.
+  void add(const TransferResult& more);
+  [[nodiscard]] std::int64_t count() const { return std::max<std::int64_t>(std::ssize(fold.spans), 1); }
+  [[nodiscard]] TimeSpan span() const { return {start, end}; }
+  [[nodiscard]] Picoseconds duration() const { return fold.spans.empty() ? span().duration() : fold.total; }
 };
+
+/// When each of the launches or transfers that a record stands for ran.
+template <class Result>
+std::vector<TimeSpan> spans_of(const Result& record) {
+  return record.fold.spans.empty() ? std::vector{record.span()} : record.fold.spans;
+}
 
 inline constexpr EnumArray<TransferResult::Kind, std::string_view> kTransferKindNames{
     {"host_to_device", "device_to_host", "device_to_device", "peer_to_peer", "disk_to_host", "all_reduce", "memset"}};
@@ -83,6 +126,8 @@ struct RunResults {
   bool sampled = false;
   /// Sampling left work undone, so the buffers mean nothing.
   bool results_waived = false;
+  /// Some records stand for several launches or transfers.
+  bool folded = false;
   /// Why the run stopped early ("cycle limit", "interrupted"); empty for a whole run.
   std::string stopped_by;
   /// What the input lacks, as a sentence with no full stop; empty if it is whole.
@@ -90,13 +135,16 @@ struct RunResults {
   /// What a reader of the figures should know: reads out of bounds, launches that were rejected, and the like.
   std::vector<std::string> warnings;
   Picoseconds end_to_end;
-  std::vector<LaunchResult> launches;  ///< in the order that the workload issues them
+  /// In the order that the workload issues them. A long run's later ones are folded: see RunLog.
+  std::vector<LaunchResult> launches;
   std::vector<TransferResult> transfers;
   std::vector<LinkUse> links;
   std::vector<CriticalPathShare> critical_path;
   std::vector<ExpectationResult> expectations;
 
   [[nodiscard]] bool is_partial() const { return !stopped_by.empty() || !missing_work.empty(); }
+  [[nodiscard]] std::int64_t launch_count() const;
+  [[nodiscard]] std::int64_t transfer_count() const;
 };
 
 }  // namespace warpsim

@@ -1,17 +1,28 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "runtime/results.hpp"
+#include "runtime/simulation_options.hpp"
 
 namespace warpsim {
 
 /// Keeps launches and transfers in the order of their issue, though they end in another.
+///
+/// The first `most_records` timed launches to end keep a record each, as do that many untimed ones and that many
+/// transfers. Later ones are folded with those that are like them. If there are too many kinds of those, likeness is
+/// judged more loosely, so that the records stay few whatever the program does.
 class RunLog {
  public:
+  explicit RunLog(std::size_t most_records = kDefaultMostRecords) : most_records_(most_records) {}
+
   /// Each returns the entry's number.
   std::size_t add(LaunchResult launch);
   std::size_t add(TransferResult transfer);
@@ -24,18 +35,36 @@ class RunLog {
   void move_into(RunResults& results);
 
  private:
-  template <class Result>
-  struct Entry {
-    Result result;
-    bool finished = false;
+  /// What operations must have in common to be folded; and what they should, while there is room.
+  template <class Loose, class Strict>
+  using Likeness = std::pair<Loose, std::optional<Strict>>;
+  using Extent = std::array<std::int64_t, 3>;
+  using LaunchLikeness = Likeness<std::tuple<std::string, const Program*, int, Extent, bool, SamplingNote::Method>,
+                                  std::tuple<std::string, Extent, std::int64_t>>;
+  using TransferLikeness = Likeness<std::tuple<TransferResult::Kind, bool, int, std::string>,
+                                    std::tuple<std::string, std::string, std::int64_t>>;
+
+  template <class Result, class Key>
+  struct Records {
+    std::size_t issued = 0;
+    // By entry.
+    std::map<std::size_t, Result> unfinished;
+    std::map<std::size_t, Result> finished;
+    std::map<Key, Result*> folds;
   };
 
-  std::vector<Entry<LaunchResult>> launches_;
-  std::vector<Entry<TransferResult>> transfers_;
+  /// Returns the launch's record.
+  LaunchResult& keep(LaunchResult launch);
+
+  std::size_t most_records_;
+  Records<LaunchResult, LaunchLikeness> launches_;
+  Records<TransferResult, TransferLikeness> transfers_;
   std::int64_t launches_finished_ = 0;
+  std::size_t timed_launches_ = 0;
+  std::size_t untimed_launches_ = 0;
   std::size_t instructions_kept_ = 0;
-  /// Each program's latest launch that has kept its counters by instruction.
-  std::map<const Program*, std::size_t> last_detailed_;
+  /// Each program's latest record that has kept its counters by instruction.
+  std::map<const Program*, LaunchResult*> last_detailed_;
 };
 
 }  // namespace warpsim

@@ -28,7 +28,8 @@ SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policie
       options_(std::move(options)),
       time_limit_(time_limit_of(options_.cycle_limit, config_.sm.clock)),
       topology_(config_, gpus, network_),
-      scheduler_(config_.system.host) {
+      scheduler_(config_.system.host),
+      log_(options_.most_records) {
   for (int i = 0; i < gpus; ++i) gpus_.emplace_back(config_, policies, options_, warnings_);
 }
 

@@ -36,6 +36,8 @@ enum class Sampling : std::uint8_t {
 /// A quarter of an hour at 1 GHz, which no clock can turn into more picoseconds than a count holds.
 inline constexpr std::int64_t kLargestCycleLimit = 1'000'000'000'000;
 
+inline constexpr std::size_t kDefaultMostRecords = 10'000;
+
 struct SimulationOptions {
   /// The host threads to use. It changes no result.
   int threads = 1;
@@ -56,8 +58,10 @@ struct SimulationOptions {
   std::function<bool()> host_may_write{};
   /// Gets every launch, and every copy to a GPU.
   std::shared_ptr<accelsim::TraceWriter> trace_writer{};
-  /// Asked once for each timed launch, with its place in RunResults::launches and its kernel: what to record of it.
+  /// Asked once for each timed launch, with its LaunchResult::number and its kernel: what to record of it.
   std::function<std::optional<RecordingRequest>(std::size_t, std::string_view)> record{};
+  /// Launches past this many are folded with their like, and so are transfers.
+  std::size_t most_records = kDefaultMostRecords;
 };
 
 }  // namespace warpsim

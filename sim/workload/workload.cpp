@@ -15,8 +15,8 @@ namespace warpsim {
 namespace {
 
 constexpr std::int64_t kMaxGpus = 64;
-/// A run keeps a record of each.
-constexpr std::int64_t kMaxSteps = 1'000'000;
+/// Each is checked before the run starts, and a run keeps when each ran.
+constexpr std::int64_t kMaxSteps = 10'000'000;
 
 /// Goes through a workload's steps, following its repeats.
 class StepWalker {

@@ -102,7 +102,7 @@ TEST_CASE("The manual defines every key") {
   const RunResults run = made_run_with_copy();
   for (const Record& record :
        {setup_record(run), summary_record(run, derive_figures(run)), launch_record(run.launches[0], run, false),
-        code_record(run.launches[0].statistics.total, run.config), transfer_record(run.transfers[0]),
+        code_record(run.launches[0].statistics.total, run.config), transfer_record(run.transfers[0], run),
         link_record(run.links[0], run)}) {
     for (const Field& field : record) {
       const std::string& name = field.group.empty() ? field.key : field.group;

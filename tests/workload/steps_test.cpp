@@ -103,8 +103,8 @@ TEST_CASE("a bad step is refused with its place and cause") {
       {R"({"record": "e{n"})", "a { has no }"},
       {R"({"repeat": 2, "index": "n", "steps": [{}]})", "already names a parameter"},
       {R"({"repeat": 9, "index": "k", "steps": [{"memset": "bytes", "offset": "k"}]})", "(when k = 5)"},
-      {R"({"repeat": 1001, "steps": [{"repeat": 1000, "steps": [{"memset": "x"}]}]})", "over 1,000,000 steps"},
-      {R"({"repeat": 1000000, "index": "k", "steps": [{"memset": "x"}]})", "over 1,000,000 steps"},
+      {R"({"repeat": 10001, "steps": [{"repeat": 1000, "steps": [{"memset": "x"}]}]})", "over 10,000,000 steps"},
+      {R"({"repeat": 10000000, "index": "k", "steps": [{"memset": "x"}]})", "over 10,000,000 steps"},
   }));
   CAPTURE(step);
   const std::string refusal = refusal_of(with_steps(step));

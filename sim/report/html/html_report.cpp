@@ -61,13 +61,13 @@ Json machine_data(const GpuConfig& gpu) {
 class StreamChart {
  public:
   StreamChart(const RunResults& run, std::size_t most_operations) : gpus_(run.gpus) {
+    operations_.reserve(static_cast<std::size_t>(run.launch_count() + run.transfer_count()));
     for (const LaunchResult& launch : run.launches) {
-      operations_.push_back({lane_of(launch.gpu, launch.stream), "kernel", launch.kernel, launch.statistics.start,
-                             launch.statistics.end});
+      add(spans_of(launch), lane_of(launch.gpu, launch.stream), "kernel", launch.kernel, {});
     }
     for (const TransferResult& transfer : run.transfers) {
-      operations_.push_back({lane_of(transfer.gpu, transfer.stream), kTransferKindNames[transfer.kind], transfer.buffer,
-                             transfer.start, transfer.end, transfer.bytes});
+      add(spans_of(transfer), lane_of(transfer.gpu, transfer.stream), kTransferKindNames[transfer.kind],
+          transfer.buffer, transfer.bytes);
     }
     for (Picoseconds grain = run.end_to_end / 4096 + Picoseconds(1);
          operations_.size() > most_operations && grain <= run.end_to_end; grain = grain * 2) {
@@ -99,6 +99,16 @@ class StreamChart {
     Bytes bytes{};
     std::int64_t count = 1;
   };
+
+  /// The bytes of a folded record are shared out evenly.
+  void add(const std::vector<TimeSpan>& spans, std::ptrdiff_t lane, std::string_view kind, std::string_view name,
+           Bytes bytes) {
+    std::int64_t left = std::ssize(spans);
+    for (const auto& [start, end] : spans) {
+      operations_.push_back({lane, kind, name, start, end, bytes / left--});
+      bytes -= operations_.back().bytes;
+    }
+  }
 
   std::ptrdiff_t lane_of(int gpu, const std::string& stream) {
     constexpr std::size_t kMostLanes = 32;
@@ -142,7 +152,7 @@ std::vector<const KernelGroup*> kernels_shown(const RunResults& run, const RunFi
   kernels.reserve(figures.kernels.size());
   for (const KernelGroup& kernel : figures.kernels) kernels.push_back(&kernel);
   std::ranges::stable_sort(kernels, {}, [&](const KernelGroup* kernel) {
-    return std::pair(!wanted.contains(kernel->total.kernel), -duration_of(kernel->total).count());
+    return std::pair(!wanted.contains(kernel->total.kernel), -kernel->total.duration().count());
   });
   kernels.resize(std::min(kernels.size(), most));
   return kernels;
@@ -154,7 +164,7 @@ Json overview_data(const RunResults& run, const RunFigures& figures, const Repor
   const Verdict verdict = judge_run(run, figures);
   data["caveats"] = caveats_of(run);
   data["setup"] = setup_text(run, options);
-  data["time_ns"] = in_nanoseconds(is_single_launch(run) ? duration_of(run.launches.front()) : run.end_to_end);
+  data["time_ns"] = in_nanoseconds(is_single_launch(run) ? run.launches.front().duration() : run.end_to_end);
   data["cause"] = verdict.cause;
   data["evidence"] = capitalised(verdict.evidence);
   data["verdict_kernel"] = verdict.kernel;

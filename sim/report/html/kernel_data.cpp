@@ -131,7 +131,7 @@ Json recording_data(const KernelGroup& kernel, const RunResults& run, std::size_
            launch.shape.block == kernel.total.shape.block;
   });
   if (recorded == run.launches.end()) return nullptr;
-  return {{"launch", recorded - run.launches.begin()},
+  return {{"launch", launch_number(run, static_cast<std::size_t>(recorded - run.launches.begin()))},
           {"lanes", recorded->program->lanes},
           {"activity", activity_data(recorded->statistics, run.config)},
           {"history", history_data(recorded->statistics.recording->history, most_spans)}};
@@ -148,7 +148,7 @@ Json kernel_page_data(const KernelGroup& kernel, const RunResults& run, const Ke
   const Verdict verdict = judge_launch(launch, figures, gpu, kernel.shares_gpu);
   data["cause"] = verdict.cause;
   data["evidence"] = capitalised(verdict.evidence);
-  data["launches"] = kernel.launches;
+  data["launches"] = launch.count();
   data["peak_flops_per_second"] = figures.work.peak_flops_per_second;
   data["occupancy_limits"] = occupancy_limits(launch.statistics.occupancy);
   data["findings"] = Json::array();

@@ -10,6 +10,7 @@
 #include "report/activity.hpp"
 #include "report/caveats.hpp"
 #include "report/reports.hpp"
+#include "report/run_figures.hpp"
 #include "report/wording.hpp"
 
 // The Trace Event Format of Chrome, which Perfetto's viewer opens. Its processes and threads stand for groups of tracks
@@ -131,6 +132,20 @@ void trace_warps(TraceWriter& trace, int group, const LaunchResult& launch) {
   }
 }
 
+/// A folded record is one slice from its first start to its last end. Others run meanwhile, so it has its own track.
+template <class Result>
+auto track_of(TraceWriter& trace, const Result& record) {
+  if (record.count() == 1) return stream_track(trace, record.gpu, record.stream);
+  return stream_track(trace, record.gpu,
+                      fmt::format("{}, folded from {} ns", record.stream, in_nanoseconds(record.span().start)));
+}
+
+template <class Result>
+TraceWriter::Json with_count(const Result& record, TraceWriter::Json details) {
+  if (record.count() > 1) details.update({{"count", record.count()}, {"busy_ns", in_nanoseconds(record.duration())}});
+  return details;
+}
+
 }  // namespace
 
 void write_perfetto_trace(std::ostream& out, const RunResults& run) {
@@ -142,17 +157,18 @@ void write_perfetto_trace(std::ostream& out, const RunResults& run) {
                 TraceWriter::Json::object());
   }
   for (const TransferResult& transfer : run.transfers) {
-    trace.slice(stream_track(trace, transfer.gpu, transfer.stream), "transfer", kTransferKindNames[transfer.kind],
-                transfer.start, transfer.end, {{"buffer", transfer.buffer}, {"bytes", transfer.bytes.count()}});
+    trace.slice(track_of(trace, transfer), "transfer", kTransferKindNames[transfer.kind],
+                transfer.start, transfer.end, with_count(transfer, {{"buffer", transfer.buffer}, {"bytes", transfer.bytes.count()}}));
   }
-  for (std::size_t number = 0; number < run.launches.size(); ++number) {
-    const LaunchResult& launch = run.launches[number];
-    trace.slice(stream_track(trace, launch.gpu, launch.stream), "kernel", launch.kernel, launch.statistics.start,
+  for (std::size_t index = 0; index < run.launches.size(); ++index) {
+    const LaunchResult& launch = run.launches[index];
+    const std::size_t number = launch_number(run, index);
+    trace.slice(track_of(trace, launch), "kernel", launch.kernel, launch.statistics.start,
                 launch.statistics.end,
-                {{"launch", number},
+                with_count(launch, {{"launch", number},
                  {"grid", extent_text(launch.shape.grid)},
                  {"block", extent_text(launch.shape.block)},
-                 {"cycles", launch.statistics.cycles.count()}});
+                 {"cycles", launch.statistics.cycles.count()}}));
     if (!launch.statistics.recording) continue;
     const std::string name = fmt::format("Launch {}, {}", number, launch.kernel);
     trace_activity(trace, trace.group(name + ": all SMs"), launch, run.config);

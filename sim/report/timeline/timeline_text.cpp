@@ -14,6 +14,7 @@
 #include "report/caveats.hpp"
 #include "report/launch_figures.hpp"
 #include "report/text_sections.hpp"
+#include "report/run_figures.hpp"
 #include "report/timeline/glyphs.hpp"
 #include "report/timeline/spans.hpp"
 #include "report/wording.hpp"
@@ -326,7 +327,7 @@ std::string timeline_text(const RunResults& run, std::size_t launch, const Timel
   const SmHistory& history = result.statistics.recording->history;
   std::string opening = fmt::format("{} on {}", style.paint(Ink::Bold, printable(result.kernel)),
                                     style.paint(Ink::Bold, printable(run.config.name)));
-  if (run.launches.size() > 1) opening += fmt::format(", launch {}", launch);
+  if (run.launches.size() > 1) opening += fmt::format(", launch {}", launch_number(run, launch));
   opening +=
       fmt::format(": {} of {}. SM {} {} {}.", counted(result.shape.grid.volume(), "block"),
                   counted(result.statistics.occupancy.warps_per_block, "warp"), history.sm,
