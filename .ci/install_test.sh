@@ -42,6 +42,12 @@ cmake -S example -B found --log-level=WARNING -DCMAKE_PREFIX_PATH="$scratch/inst
 cmake --build found
 simulate_from installed found/cache_aware_warpsim --set sm.scheduler=cache_aware
 
+echo "-- a program that uses a Session"
+cp -r "$checkout/docs/examples/library" library
+cmake -S library -B library/build --log-level=WARNING -DCMAKE_PREFIX_PATH="$scratch/installed"
+cmake --build library/build
+test "$(library/build/saxpy_scaling installed/share/warpsim/traces/cuda_saxpy.sass | grep -cF 'y[20] = 41')" = 2
+
 # The clone is laid out and configured like the checkout, so that ccache, where .ci/run has set it up, need not compile
 # the library again.
 echo "-- the same with FetchContent"

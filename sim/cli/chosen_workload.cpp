@@ -8,7 +8,6 @@
 #include "cli/direct_launch.hpp"
 #include "cli/gpu_options.hpp"
 #include "cli/simulation.hpp"
-#include "runtime/replay_traces.hpp"
 #include "support/error.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
@@ -16,26 +15,10 @@
 namespace warpsim {
 namespace {
 
-ChosenWorkload on_chosen_gpu(WorkloadFile file, std::vector<std::string> parameters, const Invocation& invocation) {
-  GpuConfig gpu = chosen_gpu(invocation, file.has_compiled_kernels || file.synthetic_as_cuda ? "h100" : "textbook");
-  invocation.files.note_inputs(files_named_by(file));
-  std::string name = file.name;
-  return {std::move(name), std::move(file), std::move(parameters), std::move(gpu)};
-}
-
-ChosenWorkload chosen_traces(const std::filesystem::path& path, const Invocation& invocation) {
-  std::vector<std::string> refused{"param", "check", "dump-buffers", "as-cuda", "print-cuda", "write-traces", "sample"};
-  for (const Option& option : direct_launch_options().options) refused.push_back(option.name);
-  for (const std::string& option : refused) {
-    if (!invocation.arguments.has(option)) continue;
-    throw InputError(
-        fmt::format("--{} cannot go with an Accel-Sim trace, which is replayed as it was recorded", option));
-  }
-  GpuConfig gpu = chosen_gpu(invocation, "h100");
-  accelsim::TracedRun traces =
-      accelsim::survey_traces(path, [&](std::string_view text) { invocation.log.warning(text); });
-  invocation.files.note_inputs(traces.input_files);
-  return {path.filename(), std::move(traces), {}, std::move(gpu)};
+ChosenWorkload on_chosen_gpu(WorkloadSource source, const Invocation& invocation) {
+  Session session = chosen_session(invocation, source.default_gpu());
+  invocation.files.note_inputs(source.state().input_files());
+  return {std::move(source), std::move(session)};
 }
 
 }  // namespace
@@ -52,33 +35,26 @@ ExitStatus with_chosen_workload(const Invocation& invocation,
                                 const std::function<ExitStatus(const ChosenWorkload&)>& use) {
   const Arguments& arguments = invocation.arguments;
   const std::string workload = arguments.value("WORKLOAD");
-  if (accelsim::is_trace_file(workload)) return use(chosen_traces(workload, invocation));
   if (is_kernel_file(workload)) {
-    const DirectLaunch launch(workload, arguments);
-    try {
-      if (!arguments.has("print-workload")) return use(on_chosen_gpu(launch.workload(), {}, invocation));
-      invocation.console.out << launch.json();
-      return ExitStatus::Done;
-    } catch (const InputError& error) {
-      throw InputError(launch.in_terms_of_options(error.what()));
-    }
+    const WorkloadBuilder launch = direct_launch(workload, arguments);
+    if (!arguments.has("print-workload")) return use(on_chosen_gpu(launch.build(), invocation));
+    invocation.console.out << launch.json();
+    return ExitStatus::Done;
   }
   for (const Option& option : direct_launch_options().options) {
-    if (arguments.has(option.name)) {
-      throw InputError(fmt::format("--{} is for a .cu, .ptx, .cubin or .sass file; a workload is changed with --param",
-                                   option.name));
-    }
+    if (!arguments.has(option.name)) continue;
+    if (accelsim::is_trace_file(workload)) refuse_with_trace(option.name);
+    throw InputError(
+        fmt::format("--{} is for a .cu, .ptx, .cubin or .sass file; a workload is changed with --param", option.name));
   }
-  WorkloadFile file = open_workload(workload);
-  file.synthetic_as_cuda = arguments.has("as-cuda");
-  return use(on_chosen_gpu(std::move(file), arguments.values("param"), invocation));
+  WorkloadSource source = WorkloadSource::open(workload, [&](std::string_view text) { invocation.log.warning(text); });
+  for (std::string& assignment : arguments.values("param")) source.set_parameter(std::move(assignment));
+  if (arguments.has("as-cuda")) source.compile_synthetic_kernels();
+  return use(on_chosen_gpu(std::move(source), invocation));
 }
 
 std::vector<WorkloadProgram> checked_programs(const ChosenWorkload& workload, const Invocation& invocation) {
-  const auto* file = std::get_if<WorkloadFile>(&workload.work);
-  std::vector<WorkloadProgram> programs = file != nullptr
-                                              ? check_workload(*file, workload.gpu, workload.parameters)
-                                              : traced_programs(std::get<accelsim::TracedRun>(workload.work));
+  std::vector<WorkloadProgram> programs = workload.source.state().programs(workload.session.config());
   std::vector<std::string> known;
   for (const WorkloadProgram& program : programs) {
     if (std::ranges::find(known, program.kernel) == known.end()) known.push_back(program.kernel);
@@ -93,24 +69,16 @@ std::vector<WorkloadProgram> checked_programs(const ChosenWorkload& workload, co
 }
 
 ExitStatus simulate_and_report(const ChosenWorkload& workload, const Invocation& invocation,
-                               const SimulationOptions& simulation, std::ostream& printed,
-                               const std::function<void(const RunResults&)>& report) {
+                               const SessionOptions& simulation, std::ostream& printed,
+                               const std::function<void(const Run&)>& report) {
   const Arguments& arguments = invocation.arguments;
   if (arguments.has("kernel")) checked_programs(workload, invocation);
-  invocation.log.detail(fmt::format("running {} on {}", workload.name, workload.gpu.name));
+  invocation.log.detail(fmt::format("running {} on {}", workload.source.name(), workload.session.config().name));
   const Interruption interruption;
   try {
-    const RunResults run = simulate_attended(invocation, simulation, printed, [&](const SimulationOptions& attended) {
-      RunOptions options{attended};
-      options.parameters = workload.parameters;
-      options.untimed = arguments.has("untimed");
-      options.dump_buffers = arguments.value("dump-buffers");
-      options.files = &invocation.files;
-      if (const auto* traces = std::get_if<accelsim::TracedRun>(&workload.work)) {
-        return replay_traces(workload.name, *traces, workload.gpu, invocation.policies, options);
-      }
-      return run_workload(std::get<WorkloadFile>(workload.work), workload.gpu, invocation.policies, options);
-    });
+    const Run run = simulate_attended(invocation, simulation, printed, [&](const SessionOptions& attended) {
+                      return workload.session.run(workload.source, attended);
+                    }).value();
     report(run);
     return conclude_run(run, invocation);
   } catch (const ProgramFault&) {

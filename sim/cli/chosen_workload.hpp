@@ -2,13 +2,11 @@
 
 #include <functional>
 #include <iosfwd>
-#include <string>
-#include <variant>
 #include <vector>
 
 #include "cli/command.hpp"
-#include "frontend/accelsim/traced_run.hpp"
-#include "runtime/run_workload.hpp"
+#include "session/workload_state.hpp"
+#include "warpsim/session.hpp"
 
 // For the commands that simulate one WORKLOAD, which may be a kernel's file or an Accel-Sim trace.
 namespace warpsim {
@@ -18,10 +16,8 @@ CommandOperand workload_operand();
 OptionGroup workload_gpu_options();
 
 struct ChosenWorkload {
-  std::string name;
-  std::variant<WorkloadFile, accelsim::TracedRun> work;
-  std::vector<std::string> parameters;
-  GpuConfig gpu;
+  WorkloadSource source;
+  Session session;
 };
 
 /// Calls `use`, unless --print-workload is all that is asked for. Errors in a kernel's launch name its options.
@@ -33,7 +29,7 @@ std::vector<WorkloadProgram> checked_programs(const ChosenWorkload& workload, co
 
 /// Simulates until the end or Ctrl-C, and calls `report`. What kernels print goes to `printed`.
 ExitStatus simulate_and_report(const ChosenWorkload& workload, const Invocation& invocation,
-                               const SimulationOptions& simulation, std::ostream& printed,
-                               const std::function<void(const RunResults&)>& report);
+                               const SessionOptions& simulation, std::ostream& printed,
+                               const std::function<void(const Run&)>& report);
 
 }  // namespace warpsim

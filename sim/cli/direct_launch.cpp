@@ -5,9 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 #include <utility>
@@ -22,19 +20,13 @@
 namespace warpsim {
 namespace {
 
-constexpr std::string_view kDirectLaunchLabel = "command line";
-
-std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 bool is_identifier(std::string_view text) {
   return !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) == 0 &&
          std::ranges::all_of(text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
 }
 
-/// Splits "32,32" or "ceil_div(n,16),2" at the outer commas, and "32x32" at its x's. Gives the parts in JSON.
-std::string json_list(std::string text) {
+/// Splits "32,32" or "ceil_div(n,16),2" at the outer commas, and "32x32" at its x's.
+std::vector<WorkloadValue> split_values(std::string text) {
   if (text.find_first_not_of("0123456789x") == std::string::npos && !text.starts_with("0x")) {
     std::ranges::replace(text, 'x', ',');
   }
@@ -49,22 +41,14 @@ std::string json_list(std::string text) {
       parts.back() += letter;
     }
   }
-  std::ranges::transform(parts, parts.begin(), json_string);
-  return fmt::format("[{}]", fmt::join(parts, ", "));
+  return {parts.begin(), parts.end()};
 }
 
 /// A workload takes no units, so "48 KiB" is worked out here; an expression is left for it, since it may name
 /// parameters.
-std::string json_size(const std::string& text, std::string_view option) {
+WorkloadValue size_value(const std::string& text, std::string_view option) {
   const bool has_unit = std::isdigit(static_cast<unsigned char>(text.front())) != 0 && text.ends_with('B');
-  return has_unit ? std::to_string(parse_size(text, option).count()) : json_string(text);
-}
-
-/// A workload's flags take {expression}; a command line's mean what they say.
-std::string json_flag(std::string_view flag) {
-  std::string text;
-  for (const char letter : flag) text.append(letter == '{' || letter == '}' ? 2 : 1, letter);
-  return json_string(text);
+  return has_unit ? WorkloadValue(parse_size(text, option).count()) : text;
 }
 
 /// [NAME=]TYPE:VALUE, or [NAME=]TYPE[COUNT][:CONTENTS]
@@ -108,23 +92,64 @@ KernelArgument parse_kernel_argument(std::string_view text) {
   return argument;
 }
 
-std::string json_contents(const KernelArgument& buffer, std::size_t seed) {
-  const std::string& contents = buffer.value;
-  if (extension_of(contents) == ".npy") return fmt::format(R"({{"file": {}}})", json_string(contents));
-  std::string range;
-  if (contents == "random") range = buffer.type.find('f') != std::string::npos ? "[-1, 1]" : "[0, 100]";
+bool is_real_type(std::string_view type) { return type.find('f') != std::string_view::npos; }
+
+WorkloadBuilder::Buffer buffer_of(const KernelArgument& argument, std::int64_t seed, const std::string& option) {
   constexpr std::string_view kCall = "random(";
-  if (contents.starts_with(kCall) && contents.ends_with(')')) {
-    range = json_list(contents.substr(kCall.size(), contents.size() - kCall.size() - 1));
+  WorkloadBuilder::Buffer buffer{argument.type};
+  if (argument.count && !argument.count->empty()) buffer.count = *argument.count;
+  const std::string& contents = argument.value;
+  if (extension_of(contents) == ".npy") {
+    buffer.init = WorkloadBuilder::NpyFile{contents};
+  } else if (contents == "random") {
+    buffer.init =
+        is_real_type(buffer.type) ? WorkloadBuilder::Uniform{-1, 1, seed} : WorkloadBuilder::Uniform{0, 100, seed};
+  } else if (contents.starts_with(kCall) && contents.ends_with(')')) {
+    const auto range = split_values(contents.substr(kCall.size(), contents.size() - kCall.size() - 1));
+    if (range.size() != 2) throw InputError(option + ": expected random(LOW,HIGH)");
+    buffer.init = WorkloadBuilder::Uniform{range[0], range[1], seed};
+  } else if (!contents.empty()) {
+    buffer.init = WorkloadValue(contents);
   }
-  return range.empty() ? json_string(contents) : fmt::format(R"({{"uniform": {}, "seed": {}}})", range, seed);
+  return buffer;
 }
 
-std::string json_buffer(const KernelArgument& buffer, std::size_t position) {
-  std::string members = fmt::format(R"("type": "{}")", buffer.type);
-  if (buffer.count && !buffer.count->empty()) members += R"(, "count": )" + json_string(*buffer.count);
-  if (!buffer.value.empty()) members += R"(, "init": )" + json_contents(buffer, position + 1);
-  return fmt::format("{}: {{{}}}", json_string(buffer.name), members);
+void add_given_parameters(const Arguments& arguments, WorkloadBuilder& workload) {
+  for (const std::string& text : arguments.values("param")) {
+    const std::string option = "--param " + text;
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) throw InputError(option + ": expected NAME=VALUE");
+    refuse_any_power(JsonInput::from_text_argument(text.substr(equals + 1), option));
+    workload.add_parameter(text.substr(0, equals), text.substr(equals + 1));
+    workload.name_place("parameters." + text.substr(0, equals), option);
+  }
+}
+
+void add_given_arguments(const Arguments& arguments, WorkloadBuilder& workload, WorkloadBuilder::Launch& launch) {
+  std::set<std::string> names;
+  workload.name_place("steps[0].args", "--arg");
+  for (const std::string& text : arguments.values("arg")) {
+    const std::string option = "--arg " + text;
+    const std::int64_t position = std::ssize(launch.arguments);
+    workload.name_place(fmt::format("steps[0].args[{}]", position), option);
+    if (names.contains(text)) {
+      launch.arguments.emplace_back(text);
+      continue;
+    }
+    KernelArgument argument = parse_kernel_argument(text);
+    if (!argument.count) {
+      refuse_any_power(JsonInput::from_text_argument(argument.value, option));
+      const bool is_fraction = is_real_type(argument.type) && argument.value.find('/') != std::string::npos;
+      launch.arguments.emplace_back(
+          WorkloadBuilder::Scalar{argument.type, is_fraction ? "real(" + argument.value + ")" : argument.value});
+      continue;
+    }
+    if (argument.name.empty()) argument.name = fmt::format("arg{}", position);
+    if (!names.insert(argument.name).second) throw InputError(option + ": an earlier buffer has that name");
+    workload.add_buffer(argument.name, buffer_of(argument, position + 1, option));
+    workload.name_place("buffers." + argument.name, option);
+    launch.arguments.emplace_back(argument.name);
+  }
 }
 
 }  // namespace
@@ -150,105 +175,39 @@ bool is_kernel_file(const std::string& path) {
   return extension == ".cu" || extension == ".ptx" || extension == ".cubin" || extension == ".sass";
 }
 
-DirectLaunch::DirectLaunch(const std::string& source, const Arguments& arguments) {
+WorkloadBuilder direct_launch(const std::string& source, const Arguments& arguments) {
   if (!arguments.has("grid") || !arguments.has("block")) {
     throw InputError(
         fmt::format("{0} is a kernel, so it needs --grid, --block and an --arg for each parameter:\n"
                     "  warpsim run {0} --grid 4 --block 256 --arg 'x=f32[1024]:random' --arg i32:1024",
                     source));
   }
-  const auto given = [&arguments](std::string_view name) {
-    return fmt::format("--{} {}", name, arguments.value(name));
-  };
   const std::string stem = std::filesystem::path(source).stem().string();
-  const std::string kernel = json_string(arguments.has("entry") ? arguments.value("entry") : stem);
-  lines_ = {{"{"}, {fmt::format(R"(  "name": {},)", json_string(stem))}};
+  WorkloadBuilder workload(stem);
+  workload.name_place("", "");
+  const auto given = [&](std::string_view key, std::string_view option) {
+    std::string words = fmt::format("--{} {}", option, arguments.value(option));
+    workload.name_place(fmt::format("steps[0].{}", key), words);
+    return words;
+  };
+  add_given_parameters(arguments, workload);
 
-  std::vector<Line> parameters;
-  for (const std::string& text : arguments.values("param")) {
-    const std::size_t equals = text.find('=');
-    if (equals == std::string::npos) throw InputError(fmt::format("--param {}: expected NAME=VALUE", text));
-    refuse_any_power(JsonInput::from_text_argument(text.substr(equals + 1), "--param " + text));
-    parameters.push_back(
-        {fmt::format("{}: {}", json_string(text.substr(0, equals)), json_string(text.substr(equals + 1))),
-         "--param " + text});
-  }
-  add_lines(R"(  "parameters": {)", std::move(parameters), "  },");
-
-  std::vector<Line> buffers;
-  std::vector<Line> passed;
-  std::set<std::string> names;
-  for (const std::string& text : arguments.values("arg")) {
-    const std::string option = "--arg " + text;
-    if (names.contains(text)) {
-      passed.push_back({json_string(text), option});
-      continue;
-    }
-    KernelArgument argument = parse_kernel_argument(text);
-    if (!argument.count) {
-      refuse_any_power(JsonInput::from_text_argument(argument.value, option));
-      const bool is_real = argument.type.find('f') != std::string::npos;
-      if (is_real && argument.value.find('/') != std::string::npos) argument.value = "real(" + argument.value + ")";
-      passed.push_back({fmt::format(R"({{"{}": {}}})", argument.type, json_string(argument.value)), option});
-      continue;
-    }
-    if (argument.name.empty()) argument.name = fmt::format("arg{}", passed.size());
-    if (!names.insert(argument.name).second) throw InputError(option + ": an earlier buffer has that name");
-    buffers.push_back({json_buffer(argument, passed.size()), option});
-    passed.push_back({json_string(argument.name), option});
-  }
-  add_lines(R"(  "buffers": {)", std::move(buffers), "  },");
-
-  std::vector<Line> flags;
-  for (const std::string& text : arguments.values("define")) flags.push_back({json_flag("-D" + text), "-D " + text});
-  for (const std::string& text : arguments.values("compiler-flag"))
-    flags.push_back({json_flag(text), "--compiler-flag=" + text});
-  add_lines(fmt::format(R"(  "kernels": {{{}: {{"source": {}, "entry": {}, "flags": [)", kernel, json_string(source),
-                        json_string(arguments.value("entry"))),
-            std::move(flags), "  ]}},");
-
-  lines_.push_back({fmt::format(R"(  "steps": [{{"launch": {},)", kernel)});
-  lines_.push_back({fmt::format(R"(    "grid": {},)", json_list(arguments.value("grid"))), given("grid")});
-  lines_.push_back({fmt::format(R"(    "block": {},)", json_list(arguments.value("block"))), given("block")});
+  WorkloadBuilder::Kernel kernel{.source = source, .entry = arguments.value("entry")};
+  for (const std::string& text : arguments.values("define")) kernel.flags.push_back("-D" + text);
+  for (const std::string& text : arguments.values("compiler-flag")) kernel.flags.push_back(text);
+  WorkloadBuilder::Launch launch{.kernel = arguments.has("entry") ? arguments.value("entry") : stem,
+                                 .grid = split_values(arguments.value("grid")),
+                                 .block = split_values(arguments.value("block")),
+                                 .cooperative = arguments.has("cooperative")};
+  given("grid", "grid");
+  given("block", "block");
+  workload.name_place("steps[0].cooperative", "--cooperative");
   if (arguments.has("shared-bytes")) {
-    lines_.push_back(
-        {fmt::format(R"(    "shared_bytes": {},)", json_size(arguments.value("shared-bytes"), given("shared-bytes"))),
-         given("shared-bytes")});
+    launch.shared_bytes = size_value(arguments.value("shared-bytes"), given("shared_bytes", "shared-bytes"));
   }
-  if (arguments.has("cooperative")) lines_.push_back({R"(    "cooperative": true,)", "--cooperative"});
-  add_lines(R"(    "args": [)", std::move(passed), "    ]}]", "--arg");
-  lines_.push_back({"}"});
-}
-
-void DirectLaunch::add_lines(std::string opening, std::vector<Line> items, std::string closing,
-                             const std::string& option) {
-  const std::string indent(opening.find_first_not_of(' ') + 2, ' ');
-  lines_.push_back({std::move(opening), option});
-  for (Line& item : items) {
-    item.json = indent + item.json + (&item == &items.back() ? "" : ",");
-    lines_.push_back(std::move(item));
-  }
-  lines_.push_back({std::move(closing)});
-}
-
-std::string DirectLaunch::json() const {
-  std::string text;
-  for (const Line& line : lines_) text += line.json + '\n';
-  return text;
-}
-
-WorkloadFile DirectLaunch::workload() const { return parse_workload(json(), std::string(kDirectLaunchLabel), {}); }
-
-std::string DirectLaunch::in_terms_of_options(const std::string& message) const {
-  // "command line:LINE:COLUMN: KEYS: CAUSE"
-  if (!message.starts_with(fmt::format("{}:", kDirectLaunchLabel))) return message;
-  std::size_t line = 0;
-  std::from_chars(message.data() + kDirectLaunchLabel.size() + 1, message.data() + message.size(), line);
-  const std::size_t keys = message.find(": ");
-  const std::size_t cause = keys == std::string::npos ? keys : message.find(": ", keys + 2);
-  if (line == 0 || line > lines_.size() || cause == std::string::npos) return message;
-  const std::string& option = lines_[line - 1].option;
-  return option.empty() ? message.substr(cause + 2) : option + message.substr(cause);
+  add_given_arguments(arguments, workload, launch);
+  workload.add_kernel(launch.kernel, kernel).launch(launch);
+  return workload;
 }
 
 }  // namespace warpsim

@@ -8,10 +8,7 @@
 #include "cli/gpu_options.hpp"
 #include "cli/run_outputs.hpp"
 #include "cli/simulation.hpp"
-#include "cudart/run_program.hpp"
-#include "report/wording.hpp"
 #include "support/error.hpp"
-#include "support/input_file.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
 
@@ -21,8 +18,7 @@ namespace {
 /// Which launches --timed-launches and --timed-kernel choose, and what became of that.
 class TimedLaunches {
  public:
-  explicit TimedLaunches(const Arguments& arguments)
-      : none_(arguments.has("untimed")), kernels_(arguments.values("timed-kernel")) {
+  explicit TimedLaunches(const Arguments& arguments) : kernels_(arguments.values("timed-kernel")) {
     refuse_together(arguments, "untimed", {"timed-launches", "timed-kernel"}, "counts no cycles");
     if (!arguments.has("timed-launches")) return;
     constexpr std::int64_t kLast = std::numeric_limits<std::int64_t>::max();
@@ -40,80 +36,67 @@ class TimedLaunches {
   bool choose(std::int64_t number, std::string_view kernel) {
     const auto holds_it = [number](const auto& range) { return number >= range.first && number <= range.second; };
     seen_.emplace(kernel);
-    const bool timed = !none_ && (ranges_.empty() || std::ranges::any_of(ranges_, holds_it)) &&
+    const bool timed = (ranges_.empty() || std::ranges::any_of(ranges_, holds_it)) &&
                        (kernels_.empty() || std::ranges::count(kernels_, kernel) > 0);
-    if (!timed) ++untimed_;
+    any_untimed_ = any_untimed_ || !timed;
     return timed;
   }
 
-  /// Launches that only computed would dilute every figure, so the reports leave them out.
-  void tidy(RunResults& run, const Log& log) const {
-    run.untimed = none_;
+  void comment_on(const Run& run, const Log& log) const {
     for (const std::string& kernel : kernels_) {
       if (seen_.contains(kernel)) continue;
       log.warning(fmt::format("--timed-kernel: the program launches no {}{}", in_quotes(kernel),
                               did_you_mean(kernel, std::vector(seen_.begin(), seen_.end()))));
     }
-    if (none_ || untimed_ == 0) return;
-    std::erase_if(run.launches,
-                  [](const LaunchResult& launch) { return launch.duration() == Picoseconds(0); });
-    const std::string count = counted(untimed_, "launch", "launches");
-    log.note(run.warnings.emplace_back(count + " only computed, and took no time"));
+    if (any_untimed_) log.note(run.warnings().back());
   }
 
  private:
-  bool none_;
   std::vector<std::string> kernels_;
   std::vector<std::pair<std::int64_t, std::int64_t>> ranges_;
   std::set<std::string> seen_;
-  std::int64_t untimed_ = 0;
+  bool any_untimed_ = false;
 };
 
-cudart::ProgramRequest chosen_program(const Invocation& invocation) {
+ExecCommand chosen_program(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  cudart::ProgramRequest request{.program = arguments.value("PROGRAM"),
-                                 .arguments = arguments.values("ARGUMENT"),
-                                 .compiler_flags = arguments.values("compiler-flag"),
-                                 .save_workload = arguments.value("save-workload"),
-                                 .on_fault = [&log = invocation.log](std::string_view text) { log.error(text); }};
+  ExecCommand request{.program = arguments.value("PROGRAM"),
+                      .arguments = arguments.values("ARGUMENT"),
+                      .compiler_flags = arguments.values("compiler-flag"),
+                      .save_workload = arguments.value("save-workload"),
+                      .on_fault = [&log = invocation.log](std::string_view text) { log.error(text); }};
   for (const std::string& macro : arguments.values("define")) request.compiler_flags.push_back("-D" + macro);
-  if (!request.compiler_flags.empty() && extension_of(request.program) != ".cu") {
-    throw InputError(fmt::format("{} is compiled already, so {} would have no effect", request.program.string(),
-                                 request.compiler_flags.front()));
-  }
   return request;
 }
 
 ExitStatus exec_from_arguments(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  const GpuConfig gpu = chosen_gpu(invocation, "h100");
-  SimulationOptions simulation = chosen_simulation(invocation);
-  refuse_together(arguments, "waive-results", {"save-workload"}, "leaves most of a kernel undone");
+  const Session session = chosen_session(invocation, "h100");
+  SessionOptions simulation = chosen_simulation(invocation);
   RunOutputs outputs(invocation);
   outputs.leave_standard_output_alone();
-  outputs.ask_for_recording(gpu, simulation);
+  outputs.ask_for_recording(session.config(), simulation);
   TimedLaunches timed(arguments);
-  cudart::ProgramRequest request = chosen_program(invocation);
+  ExecCommand request = chosen_program(invocation);
   request.is_timed = [&timed](std::int64_t number, std::string_view kernel) { return timed.choose(number, kernel); };
 
   const Interruption interruption;
-  cudart::ProgramOutcome outcome;
-  RunResults run =
-      simulate_attended(invocation, simulation, outputs.terminal(), [&](const SimulationOptions& attended) {
-        outcome = cudart::run_program(request, gpu, invocation.policies, attended, invocation.files);
-        return std::move(outcome.run).value_or(RunResults());
-      });
+  ProgramRun outcome;
+  simulate_attended(invocation, simulation, outputs.terminal(), [&](const SessionOptions& attended) {
+    outcome = session.exec(request, attended);
+    return outcome.run;
+  });
   if (!outcome.called_cuda) {
     if (Interruption::requested()) throw Interrupted();
     invocation.log.warning(
         "the program made no call to the shared CUDA runtime; if it starts one that should, build "
         "that with 'nvcc -cudart shared'");
   } else if (outcome.run) {
-    timed.tidy(run, invocation.log);
-    outputs.write(run);
+    timed.comment_on(*outcome.run, invocation.log);
+    outputs.write(*outcome.run);
   }
   invocation.files.require_all_in_place();
-  if (!run.stopped_by.empty()) return conclude_run(run, invocation);
+  if (outcome.run && !outcome.run->stopped_by().empty()) return conclude_run(*outcome.run, invocation);
   // Many programs check no errors.
   return !outcome.run && outcome.exit_status == 0 ? ExitStatus::ProgramFailed
                                                   : static_cast<ExitStatus>(outcome.exit_status);

@@ -19,10 +19,17 @@ GpuConfig load_gpu(const Invocation& invocation, const ConfigRequest& request) {
 }
 
 GpuConfig chosen_gpu(const Invocation& invocation, const std::string& default_gpu) {
+  return chosen_session(invocation, default_gpu).config();
+}
+
+Session chosen_session(const Invocation& invocation, const std::string& default_gpu) {
   const Arguments& arguments = invocation.arguments;
-  return load_gpu(invocation, {.gpu = arguments.has("gpu") ? arguments.value("gpu") : default_gpu,
-                               .textbook = arguments.has("textbook"),
-                               .overrides = arguments.values("set")});
+  Session session({.gpu = arguments.has("gpu") ? arguments.value("gpu") : default_gpu,
+                   .textbook = arguments.has("textbook"),
+                   .overrides = arguments.values("set")},
+                  invocation.policies);
+  invocation.files.note_inputs(session.config().input_files);
+  return session;
 }
 
 }  // namespace warpsim

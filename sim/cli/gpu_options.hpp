@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "config/load_config.hpp"
+#include "warpsim/session.hpp"
 
 namespace warpsim {
 
@@ -13,6 +14,7 @@ OptionGroup gpu_options(std::string_view default_description);
 
 /// The GPU that those options describe. Throws InputError.
 GpuConfig chosen_gpu(const Invocation& invocation, const std::string& default_gpu);
+Session chosen_session(const Invocation& invocation, const std::string& default_gpu);
 
 /// Any config, with its files noted as inputs.
 GpuConfig load_gpu(const Invocation& invocation, const ConfigRequest& request);

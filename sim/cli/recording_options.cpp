@@ -2,11 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <memory>
-#include <set>
-#include <utility>
-
+#include "gpu/recording/recording.hpp"
 #include "report/wording.hpp"
 
 namespace warpsim {
@@ -18,23 +14,16 @@ std::vector<Option> recording_options() {
           {"to", "CYCLE", "end before this cycle"}};
 }
 
-decltype(SimulationOptions::record) chosen_recording(const Arguments& arguments, const GpuConfig& gpu,
-                                                     std::size_t most_kernels) {
+WarpRecording chosen_recording(const Arguments& arguments, const GpuConfig& gpu) {
   constexpr std::int64_t kLargestNumber = 1'000'000'000'000;
-  RecordingRequest request;
+  WarpRecording request{.launch = arguments.integer("launch", 0, kLargestNumber),
+                        .kernels = arguments.values("kernel")};
   if (const auto sm = arguments.integer("sm", 0, gpu.sm.count - 1)) request.sm = static_cast<int>(*sm);
   request.from = Cycles(arguments.integer("from", 0, kLargestNumber - 1).value_or(0));
   if (const auto until = arguments.integer("to", request.from.count() + 1, kLargestNumber)) {
     request.until = Cycles(*until);
   }
-  return [request, most_kernels, launch = arguments.integer("launch", 0, kLargestNumber),
-          allowed = arguments.values("kernel"),
-          recorded = std::make_shared<std::set<std::string>>()](std::size_t number, std::string_view kernel) {
-    const bool is_allowed = allowed.empty() || std::ranges::find(allowed, kernel) != allowed.end();
-    const bool is_chosen = launch ? std::cmp_equal(*launch, number)
-                                  : is_allowed && recorded->size() < most_kernels && recorded->emplace(kernel).second;
-    return is_chosen ? std::optional(request) : std::nullopt;
-  };
+  return request;
 }
 
 std::string why_no_warps_were_recorded(const RunResults& run, const Arguments& arguments) {

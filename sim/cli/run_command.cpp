@@ -23,13 +23,13 @@ void print_listings(const std::vector<WorkloadProgram>& programs, const Invocati
 
 ExitStatus run_chosen_workload(const ChosenWorkload& workload, const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  SimulationOptions simulation = chosen_simulation(invocation);
+  SessionOptions simulation = chosen_simulation(invocation);
   const RunOutputs outputs(invocation);
-  outputs.ask_for_recording(workload.gpu, simulation);
+  outputs.ask_for_recording(workload.session.config(), simulation);
 
   if (arguments.has("print-cuda")) {
-    invocation.console.out << workload_as_cuda(std::get<WorkloadFile>(workload.work), workload.gpu,
-                                               workload.parameters);
+    const WorkloadSource::State& source = workload.source.state();
+    invocation.console.out << workload_as_cuda(source.file("print-cuda"), workload.session.config(), source.parameters);
     return ExitStatus::Done;
   }
   if (arguments.has("listing")) {
@@ -37,7 +37,7 @@ ExitStatus run_chosen_workload(const ChosenWorkload& workload, const Invocation&
     return ExitStatus::Done;
   }
   return simulate_and_report(workload, invocation, simulation, outputs.terminal(),
-                             [&outputs](const RunResults& run) { outputs.write(run); });
+                             [&outputs](const Run& run) { outputs.write(run); });
 }
 
 ExitStatus run_from_arguments(const Invocation& invocation) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <iosfwd>
-#include <string>
+#include <optional>
 
 #include "cli/command.hpp"
-#include "report/reports.hpp"
-#include "runtime/simulation_options.hpp"
+#include "warpsim/session.hpp"
 
 namespace warpsim {
 
@@ -19,24 +18,22 @@ class RunOutputs {
   explicit RunOutputs(const Invocation& invocation);
 
   /// Adds what --html and --perfetto need, if they are given. Throws InputError.
-  void ask_for_recording(const GpuConfig& gpu, SimulationOptions& simulation) const;
+  void ask_for_recording(const GpuConfig& gpu, SessionOptions& simulation) const;
 
   /// For a program whose own output goes there.
   void leave_standard_output_alone() { text_on_standard_error_ = true; }
 
   /// Standard output, or standard error when a report has taken that.
   [[nodiscard]] std::ostream& terminal() const;
-  void write(const RunResults& run) const;
+  void write(const Run& run) const;
 
  private:
   [[nodiscard]] bool is_visual() const;
-  void write_report(std::string_view option, const RunResults& run, std::ostream& out) const;
 
   const Invocation& invocation_;
-  std::string_view on_standard_output_;  ///< the option whose report goes there, if any
+  std::optional<ReportFormat> on_standard_output_;
   bool text_on_standard_error_ = false;
-  std::string baseline_;
-  ReportOptions options_;
+  ReportDetail detail_;
 };
 
 }  // namespace warpsim

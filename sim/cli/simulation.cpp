@@ -8,7 +8,6 @@
 
 #include "cli/progress_bar.hpp"
 #include "engine/workers.hpp"
-#include "frontend/accelsim/trace_writer.hpp"
 #include "support/error.hpp"
 #include "support/interruption.hpp"
 #include "support/quantity_text.hpp"
@@ -17,9 +16,9 @@
 namespace warpsim {
 namespace {
 
-void log_speed(const RunResults& run, std::chrono::duration<double> elapsed, const Log& log) {
+void log_speed(const Run& run, std::chrono::duration<double> elapsed, const Log& log) {
   std::int64_t instructions = 0;
-  for (const LaunchResult& launch : run.launches) instructions += launch.statistics.total.states[WarpState::Selected];
+  for (const LaunchSummary& launch : run.launches()) instructions += launch.warp_instructions;
   log.detail(fmt::format("{} warp instructions in {:.2f} s, loading included: {} a second", with_commas(instructions),
                          elapsed.count(), rounded_text(static_cast<double>(instructions) / elapsed.count(), "")));
 }
@@ -45,13 +44,13 @@ std::optional<Cycles> chosen_cycle_limit(const Arguments& arguments) {
   return limit ? std::optional(Cycles(*limit)) : std::nullopt;
 }
 
-SimulationOptions chosen_simulation(const Invocation& invocation) {
+SessionOptions chosen_simulation(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  refuse_together(arguments, "untimed", {"lines", "instructions", "max-cycles", "sample"}, "counts no cycles");
-  refuse_together(arguments, "waive-results", {"dump-buffers", "check"}, "leaves most of a kernel undone");
-  refuse_together(arguments, "sample", {"max-cycles", "write-traces"}, "skips a part of the work");
+  refuse_together(arguments, "untimed", {"lines", "instructions"}, "counts no cycles");
   if (arguments.has("waive-results") && !arguments.has("sample")) throw InputError("--waive-results needs --sample");
-  SimulationOptions options;
+  SessionOptions options;
+  options.files = &invocation.files;
+  options.untimed = arguments.has("untimed");
   if (arguments.has("sample"))
     options.sampling = arguments.has("waive-results") ? Sampling::WaivingResults : Sampling::On;
   options.cold_caches = arguments.has("cold-caches");
@@ -60,10 +59,8 @@ SimulationOptions chosen_simulation(const Invocation& invocation) {
   if (const auto most = arguments.integer("max-records", 1, std::numeric_limits<std::int64_t>::max())) {
     options.most_records = static_cast<std::size_t>(*most);
   }
-  constexpr std::int64_t kMostThreads = 4096;
-  if (arguments.has("write-traces")) {
-    options.trace_writer = std::make_shared<accelsim::TraceWriter>(arguments.value("write-traces"), invocation.files);
-  }
+  options.write_traces = arguments.value("write-traces");
+  options.dump_buffers = arguments.value("dump-buffers");
   options.threads = static_cast<int>(arguments.integer("threads", 1, kMostThreads).value_or(available_cores()));
   return options;
 }
@@ -77,8 +74,8 @@ void refuse_together(const Arguments& arguments, std::string_view option,
   }
 }
 
-RunResults simulate_attended(const Invocation& invocation, SimulationOptions options, std::ostream& printed,
-                             const std::function<RunResults(const SimulationOptions&)>& simulate) {
+std::optional<Run> simulate_attended(const Invocation& invocation, SessionOptions options, std::ostream& printed,
+                                     const std::function<std::optional<Run>(const SessionOptions&)>& simulate) {
   const Console& console = invocation.console;
   const bool shows_progress = console.error_is_terminal && !invocation.arguments.has("quiet");
   ProgressBar bar(console.error, console.error_style);
@@ -99,24 +96,23 @@ RunResults simulate_attended(const Invocation& invocation, SimulationOptions opt
     bar.hold(line_is_open);
   };
   const auto start = std::chrono::steady_clock::now();
-  RunResults run = simulate(options);
-  run.textbook = invocation.arguments.has("textbook");
+  std::optional<Run> run = simulate(options);
   bar.erase();
   if (line_is_open) printed << '\n';
-  log_speed(run, std::chrono::steady_clock::now() - start, invocation.log);
+  if (run) log_speed(*run, std::chrono::steady_clock::now() - start, invocation.log);
   return run;
 }
 
-ExitStatus conclude_run(const RunResults& run, const Invocation& invocation) {
-  if (!run.stopped_by.empty()) {
-    const bool interrupted = run.stopped_by == "interrupted";
+ExitStatus conclude_run(const Run& run, const Invocation& invocation) {
+  if (!run.stopped_by().empty()) {
+    const bool interrupted = run.stopped_by() == "interrupted";
     invocation.log.warning(fmt::format("{}, so the report is partial{}",
                                        interrupted ? "interrupted" : "the cycle limit was met",
                                        invocation.arguments.has("dump-buffers") ? " and no buffers are written" : ""));
     return interrupted ? status_after_signal(Interruption::signal()) : ExitStatus::ProgramFailed;
   }
   ExitStatus status = ExitStatus::Done;
-  for (const ExpectationResult& expectation : run.expectations) {
+  for (const ExpectationResult& expectation : run.expectations()) {
     if (expectation.met) continue;
     invocation.log.error(
         fmt::format("buffer {} is not as expected: {}", in_quotes(expectation.buffer), expectation.detail));

@@ -3,11 +3,11 @@
 #include <functional>
 #include <initializer_list>
 #include <iosfwd>
+#include <optional>
 #include <string_view>
 
 #include "cli/command.hpp"
-#include "runtime/results.hpp"
-#include "runtime/simulation_options.hpp"
+#include "warpsim/session.hpp"
 
 // What the commands that simulate have in common, beside gpu_options.hpp and run_outputs.hpp.
 namespace warpsim {
@@ -15,8 +15,8 @@ namespace warpsim {
 /// --cold-caches, --max-cycles and the other options that say how to simulate.
 OptionGroup simulation_options();
 
-/// What those options ask for; --untimed is left to the caller. Throws InputError.
-SimulationOptions chosen_simulation(const Invocation& invocation);
+/// What those options ask for. Throws InputError.
+SessionOptions chosen_simulation(const Invocation& invocation);
 /// What --max-cycles asks for, if it was given.
 std::optional<Cycles> chosen_cycle_limit(const Arguments& arguments);
 
@@ -26,10 +26,10 @@ void refuse_together(const Arguments& arguments, std::string_view option,
 
 /// Calls `simulate` with options that draw a progress bar, stop at an Interruption, log warnings, and send what kernels
 /// print to `printed`.
-RunResults simulate_attended(const Invocation& invocation, SimulationOptions options, std::ostream& printed,
-                             const std::function<RunResults(const SimulationOptions&)>& simulate);
+std::optional<Run> simulate_attended(const Invocation& invocation, SessionOptions options, std::ostream& printed,
+                                     const std::function<std::optional<Run>(const SessionOptions&)>& simulate);
 
 /// Says why a run is partial, or which buffers are wrong.
-ExitStatus conclude_run(const RunResults& run, const Invocation& invocation);
+ExitStatus conclude_run(const Run& run, const Invocation& invocation);
 
 }  // namespace warpsim

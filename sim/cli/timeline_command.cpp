@@ -6,6 +6,7 @@
 #include "cli/recording_options.hpp"
 #include "cli/simulation.hpp"
 #include "report/timeline/timeline_text.hpp"
+#include "session/run_state.hpp"
 #include "support/error.hpp"
 
 namespace warpsim {
@@ -28,11 +29,13 @@ TimelineOptions chosen_timeline(const Invocation& invocation, const GpuConfig& g
 
 ExitStatus draw_timeline(const ChosenWorkload& workload, const Invocation& invocation) {
   refuse_together(invocation.arguments, "launch", {"kernel"}, "already says what to draw");
-  const TimelineOptions options = chosen_timeline(invocation, workload.gpu);
-  SimulationOptions simulation = chosen_simulation(invocation);
-  simulation.record = chosen_recording(invocation.arguments, workload.gpu, 1);
+  const TimelineOptions options = chosen_timeline(invocation, workload.session.config());
+  SessionOptions simulation = chosen_simulation(invocation);
+  simulation.recording = chosen_recording(invocation.arguments, workload.session.config());
+  simulation.recording->most_kernels = 1;
   const Console& console = invocation.console;
-  return simulate_and_report(workload, invocation, simulation, console.out, [&](const RunResults& run) {
+  return simulate_and_report(workload, invocation, simulation, console.out, [&](const Run& ended) {
+    const RunResults& run = ended.state().results;
     const std::string lack = why_no_warps_were_recorded(run, invocation.arguments);
     if (!lack.empty() && run.stopped_by.empty()) throw InputError(lack);
     for (std::size_t launch = 0; lack.empty() && launch < run.launches.size(); ++launch) {

@@ -4,17 +4,9 @@
 #include <vector>
 
 #include "config/gpu_config.hpp"
+#include "warpsim/run_options.hpp"
 
 namespace warpsim {
-
-struct ConfigRequest {
-  /// A preset's name, loosely spelt, or a file.
-  std::string gpu;
-  /// Applied before the overrides.
-  bool textbook = false;
-  /// KEY=VALUE, as given to --set.
-  std::vector<std::string> overrides{};
-};
 
 /// Throws InputError.
 GpuConfig load_config(const ConfigRequest& request, const PolicyRegistry& policies);

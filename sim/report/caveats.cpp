@@ -29,7 +29,8 @@ std::string partial_text(const RunResults& run) {
 std::string folding_text(const RunResults& run) {
   std::vector<std::string> parts;
   const auto add = [&](std::int64_t count, std::int64_t records, std::string_view what) {
-    if (count > records) parts.push_back(fmt::format("{} {} in {}", with_commas(count), what, counted(records, "record")));
+    if (count > records)
+      parts.push_back(fmt::format("{} {} in {}", with_commas(count), what, counted(records, "record")));
   };
   add(run.launch_count(), std::ssize(run.launches), "launches");
   add(run.transfer_count(), std::ssize(run.transfers), "transfers");

@@ -40,9 +40,7 @@ std::string csv_value(const Field& field) {
       field.value);
 }
 
-std::string csv_heading(const Field& field) {
-  return csv_text(field.group.empty() ? field.key : field.group + '.' + field.key);
-}
+std::string csv_heading(const Field& field) { return csv_text(field.flat_key()); }
 
 void write_csv_line(std::ostream& out, const Record& record, std::string (*cell)(const Field&)) {
   std::string_view separator;

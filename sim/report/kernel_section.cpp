@@ -25,8 +25,8 @@ std::string launch_text(const KernelGroup& kernel) {
       fmt::format("{} block{} of {} thread{}", extent_text(shape.grid), shape.grid.volume() == 1 ? "" : "s",
                   extent_text(shape.block), shape.block.volume() == 1 ? "" : "s");
   if (kernel.total.count() == 1) return text;
-  return fmt::format("{} launches, {} {}", with_commas(kernel.total.count()), kernel.total.fold.same_sizes ? "each" : "the longest",
-                     text);
+  return fmt::format("{} launches, {} {}", with_commas(kernel.total.count()),
+                     kernel.total.fold.same_sizes ? "each" : "the longest", text);
 }
 
 std::string resources_text(const LaunchResult& launch) {

@@ -24,6 +24,8 @@ struct Field {
   std::string group;
   std::string key;
   FieldValue value;
+
+  [[nodiscard]] std::string flat_key() const { return group.empty() ? key : group + '.' + key; }
 };
 
 using Record = std::vector<Field>;

@@ -39,7 +39,8 @@ std::vector<bool> find_launches_that_share_a_gpu(const std::vector<LaunchResult>
   std::vector<Running> order;
   for (std::size_t i = 0; i < launches.size(); ++i) {
     std::size_t position = 0;
-    for (const TimeSpan span : spans_of(launches[i])) order.push_back({span, i, position++ == launches[i].fold.longest});
+    for (const TimeSpan span : spans_of(launches[i]))
+      order.push_back({span, i, position++ == launches[i].fold.longest});
   }
   std::ranges::stable_sort(order, std::less(), &TimeSpan::start);
   std::vector<bool> shares(launches.size());

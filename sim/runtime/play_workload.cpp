@@ -84,6 +84,11 @@ void examine_buffers(const Workload& workload, const Device& device, const PlayO
       const Expectation::Verdict verdict = expectation.check(read);
       results.expectations.push_back({buffers[expectation.buffer()].allocation.name, verdict.met, verdict.detail});
     }
+    for (const BufferId id : options.kept_buffers) {
+      KeptBuffer kept{buffers[id].type, std::vector<std::byte>(as_size(buffers[id].allocation.size))};
+      read({id}, kept.bytes);
+      results.buffers[buffers[id].allocation.name] = std::move(kept);
+    }
     if (options.dump_buffers.empty()) return;
     for (BufferId id = 0; id < buffers.size(); ++id) dump_buffer(options.dump_buffers, buffers[id], id, read);
   } catch (const ReadInterrupted&) {

@@ -13,6 +13,8 @@ struct PlayOptions {
   bool untimed = false;
   /// Empty for none.
   std::filesystem::path dump_buffers{};
+  /// Those that RunResults::buffers gets.
+  std::vector<BufferId> kept_buffers{};
   /// Asked while buffers are compared and dumped; the device has its own way to stop.
   std::function<bool()> keep_going{};
   /// Otherwise the workload's "expect" keys are passed over.

@@ -69,7 +69,7 @@ RunResults replay_traces(const std::string& name, const accelsim::TracedRun& tra
   }
 
   SimulationOptions simulation = static_cast<const SimulationOptions&>(options);
-  simulation.most_records = traces.commands.size();  // each has a file, and may be cut short
+  simulation.most_records = kAllRecords;  // each has a file of its own, which may be cut short
   if (options.keep_going) {
     simulation.keep_going = [&](RunProgress progress) {
       progress.launches = std::ssize(launches);

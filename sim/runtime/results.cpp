@@ -76,6 +76,10 @@ std::int64_t RunResults::launch_count() const {
   return count;
 }
 
+void RunResults::note_folding() {
+  folded = launch_count() > std::ssize(launches) || transfer_count() > std::ssize(transfers);
+}
+
 std::int64_t RunResults::transfer_count() const {
   std::int64_t count = 0;
   for (const TransferResult& transfer : transfers) count += transfer.count();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "config/gpu_config.hpp"
 #include "gpu/launch_statistics.hpp"
 #include "support/expression.hpp"
+#include "warpsim/run.hpp"
 
 namespace warpsim {
 
@@ -107,10 +109,9 @@ struct CriticalPathShare {
   Picoseconds time;
 };
 
-struct ExpectationResult {
-  std::string buffer;
-  bool met = false;
-  std::string detail;  ///< where it first differs, and how
+struct KeptBuffer {
+  ElementType type = ElementType::U8;
+  std::vector<std::byte> bytes;
 };
 
 struct RunResults {
@@ -141,10 +142,13 @@ struct RunResults {
   std::vector<LinkUse> links;
   std::vector<CriticalPathShare> critical_path;
   std::vector<ExpectationResult> expectations;
+  std::map<std::string, KeptBuffer> buffers;
 
   [[nodiscard]] bool is_partial() const { return !stopped_by.empty() || !missing_work.empty(); }
   [[nodiscard]] std::int64_t launch_count() const;
   [[nodiscard]] std::int64_t transfer_count() const;
+  /// Sets `folded`, after the records have changed.
+  void note_folding();
 };
 
 }  // namespace warpsim

@@ -76,8 +76,9 @@ LaunchResult& RunLog::keep(LaunchResult launch) {
 
   const auto& [grid, block, shared] = launch.shape;
   const auto method = statistics.sampling ? statistics.sampling->method : SamplingNote::Method::Whole;
-  LaunchLikeness likeness{{launch.kernel, launch.program.get(), launch.gpu, {block.x, block.y, block.z}, is_timed, method},
-                          {{launch.stream, {grid.x, grid.y, grid.z}, shared.count()}}};
+  LaunchLikeness likeness{
+      {launch.kernel, launch.program.get(), launch.gpu, {block.x, block.y, block.z}, is_timed, method},
+      {{launch.stream, {grid.x, grid.y, grid.z}, shared.count()}}};
   return fold_into(launches_, entry, std::move(launch), std::move(likeness));
 }
 
@@ -98,7 +99,7 @@ void RunLog::move_into(RunResults& results) {
   move_records(launches_, results.launches);
   move_records(transfers_, results.transfers);
   last_detailed_.clear();
-  results.folded = results.launch_count() > std::ssize(results.launches) || results.transfer_count() > std::ssize(results.transfers);
+  results.note_folding();
 }
 
 }  // namespace warpsim

@@ -1,5 +1,6 @@
 #include "runtime/run_workload.hpp"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -16,6 +17,12 @@ RunResults run_workload(const WorkloadFile& file, const GpuConfig& config, const
   if (options.files != nullptr) options.files->note_inputs(workload.input_files());
   SimulationOptions simulation = static_cast<const SimulationOptions&>(options);
   PlayOptions play{.untimed = options.untimed, .dump_buffers = options.dump_buffers, .files = options.files};
+  for (const std::string& name : options.kept_buffers) {
+    const std::vector<Buffer>& buffers = workload.buffers();
+    const auto kept = std::ranges::find(buffers, name, [](const Buffer& buffer) { return buffer.allocation.name; });
+    if (kept == buffers.end()) refuse_buffer_name(name, buffers);
+    play.kept_buffers.push_back(static_cast<BufferId>(kept - buffers.begin()));
+  }
   RunProgress latest;
   if (options.keep_going) {
     simulation.keep_going = [&](const RunProgress& progress) {

@@ -21,6 +21,8 @@ struct RunOptions : SimulationOptions {
   bool untimed = false;
   /// The folder that gets NAME.npy for each buffer after the last step; empty for none.
   std::filesystem::path dump_buffers{};
+  /// Those that RunResults::buffers gets.
+  std::vector<std::string> kept_buffers{};
   /// If given, it is told of the workload's files and of the dumps before anything is simulated.
   CommandFiles* files = nullptr;
 };

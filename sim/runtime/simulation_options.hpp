@@ -8,35 +8,12 @@
 #include <string_view>
 
 #include "gpu/recording/recording.hpp"
-#include "warpsim/units.hpp"
+#include "warpsim/run_options.hpp"
 
 namespace warpsim {
 namespace accelsim {
 class TraceWriter;
 }
-
-struct RunProgress {
-  Picoseconds time;
-  std::int64_t launches_finished = 0;
-  std::int64_t launches = 0;  ///< in the whole run; 0 where that is not known
-  /// Of the launches that run now; `kernel` names the oldest, and is empty when there is none.
-  std::string_view kernel{};
-  std::int64_t blocks_finished = 0;
-  std::int64_t blocks = 0;
-};
-
-enum class Sampling : std::uint8_t {
-  Off,
-  /// Time only enough of a large launch, or of repeated ones, to extrapolate. The rest is still computed.
-  On,
-  /// Likewise, and what is not timed is not computed either.
-  WaivingResults,
-};
-
-/// A quarter of an hour at 1 GHz, which no clock can turn into more picoseconds than a count holds.
-inline constexpr std::int64_t kLargestCycleLimit = 1'000'000'000'000;
-
-inline constexpr std::size_t kDefaultMostRecords = 10'000;
 
 struct SimulationOptions {
   /// The host threads to use. It changes no result.

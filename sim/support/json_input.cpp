@@ -11,11 +11,19 @@
 #include "support/suggest.hpp"
 
 namespace warpsim {
+namespace {
+
+[[noreturn]] void complain(const std::string& place, std::string_view cause) {
+  throw InputError(place.empty() ? std::string(cause) : fmt::format("{}: {}", place, cause));
+}
+
+}  // namespace
 
 struct JsonInput::Document {
   std::string file;
   std::vector<json_document::Node> nodes;
   bool has_lines = true;
+  std::map<std::string, std::string> place_names{};
 
   template <class T>
   [[nodiscard]] bool holds(std::size_t node) const {
@@ -33,6 +41,10 @@ struct JsonInput::Document {
   }
 
   [[nodiscard]] std::string place(json_document::Position position, std::size_t node) const {
+    for (std::size_t holder = node; !place_names.empty(); holder = nodes[holder].parent) {
+      if (const auto named = place_names.find(path_of(holder)); named != place_names.end()) return named->second;
+      if (holder == 0) break;
+    }
     const std::string where = has_lines ? fmt::format("{}:{}:{}", file, position.line, position.column) : file;
     return node == 0 ? where : where + ": " + path_of(node);
   }
@@ -68,6 +80,12 @@ JsonInput JsonInput::from_argument(std::string_view text, std::string place) {
 
 JsonInput JsonInput::from_text_argument(std::string_view text, std::string place) {
   return {std::make_shared<const Document>(Document{std::move(place), {{.value = std::string(text)}}, false}), 0};
+}
+
+JsonInput JsonInput::from_nodes(std::vector<json_document::Node> nodes, std::string label,
+                                std::map<std::string, std::string> place_names) {
+  return {std::make_shared<const Document>(Document{std::move(label), std::move(nodes), false, std::move(place_names)}),
+          0};
 }
 
 template <class T>
@@ -164,7 +182,7 @@ void JsonInput::allow_keys(const std::vector<std::string_view>& keys) const {
 
 void JsonInput::fail_at_key(std::string_view cause) const {
   const json_document::Node& member = document_->nodes[node_];
-  throw InputError(fmt::format("{}: {}", document_->place(member.key_position, member.parent), cause));
+  complain(document_->place(member.key_position, member.parent), cause);
 }
 
 void JsonInput::check_format_version(int newest) const {
@@ -181,6 +199,6 @@ const std::string& JsonInput::file() const { return document_->file; }
 int JsonInput::line() const { return document_->nodes[node_].position.line; }
 int JsonInput::column() const { return document_->nodes[node_].position.column; }
 std::string JsonInput::place() const { return document_->place(document_->nodes[node_].position, node_); }
-void JsonInput::fail(std::string_view cause) const { throw InputError(fmt::format("{}: {}", place(), cause)); }
+void JsonInput::fail(std::string_view cause) const { complain(place(), cause); }
 
 }  // namespace warpsim

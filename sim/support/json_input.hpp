@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,6 +12,9 @@
 #include <vector>
 
 namespace warpsim {
+namespace json_document {
+struct Node;
+}
 
 /// A value in a JSON file that a user wrote. It knows its place, so every complaint about it names the file, line and
 /// key. Cheap to copy; it keeps its document alive. All failures are InputErrors.
@@ -23,6 +27,10 @@ class JsonInput {
   static JsonInput from_argument(std::string_view text, std::string place);
   /// The same, but always text.
   static JsonInput from_text_argument(std::string_view text, std::string place);
+  /// A document made in memory. Complaints name `label` and a path such as "steps[0].grid", unless `place_names` has
+  /// other words, or none, for that path or one that holds it.
+  static JsonInput from_nodes(std::vector<json_document::Node> nodes, std::string label,
+                              std::map<std::string, std::string> place_names);
 
   [[nodiscard]] bool is_object() const;
   [[nodiscard]] bool is_array() const;

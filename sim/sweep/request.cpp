@@ -16,9 +16,12 @@ RunChoices read_run_choices(const JsonInput& object) {
   return choices;
 }
 
+ConfigRequest config_request_of(const Request& request) {
+  return {.gpu = request.gpu, .textbook = request.choices.textbook, .overrides = request.settings};
+}
+
 GpuConfig config_of(const Request& request, const PolicyRegistry& policies) {
-  return load_config({.gpu = request.gpu, .textbook = request.choices.textbook, .overrides = request.settings},
-                     policies);
+  return load_config(config_request_of(request), policies);
 }
 
 }  // namespace warpsim::sweep

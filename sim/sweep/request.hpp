@@ -7,6 +7,7 @@
 
 #include "config/gpu_config.hpp"
 #include "support/json_input.hpp"
+#include "warpsim/run_options.hpp"
 
 namespace warpsim::sweep {
 
@@ -33,5 +34,7 @@ struct Request {
 
 /// Throws InputError.
 GpuConfig config_of(const Request& request, const PolicyRegistry& policies);
+
+ConfigRequest config_request_of(const Request& request);
 
 }  // namespace warpsim::sweep

@@ -7,16 +7,19 @@
 #include <new>
 #include <utility>
 
-#include "runtime/run_workload.hpp"
+#include "session/run_state.hpp"
+#include "session/workload_state.hpp"
 #include "support/error.hpp"
 #include "support/subprocess.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/session.hpp"
 
 namespace warpsim::sweep {
 namespace {
 
-Outcome outcome_of(const RunResults& run) {
-  const RunFigures figures = derive_figures(run);
+Outcome outcome_of(const Run& ended) {
+  const RunResults& run = ended.state().results;
+  const RunFigures& figures = ended.state().figures;
   Outcome outcome{.status = Status::Ok, .run = summary_record(run, figures)};
   outcome.run.push_back(warnings_field(run));
   outcome.copies = std::ranges::any_of(
@@ -35,16 +38,9 @@ Outcome outcome_of(const RunResults& run) {
   return outcome;
 }
 
-Outcome simulate_request(const Request& request, const WorkloadFile& file, const GpuConfig& config,
-                         const PolicyRegistry& policies) {
-  RunOptions options;
-  options.parameters = request.parameters;
-  options.cold_caches = request.choices.cold_caches;
-  options.cycle_limit = request.choices.cycle_limit;
+Outcome simulate_point(const Session& session, const WorkloadSource& workload, const RunChoices& choices) {
   try {
-    RunResults run = run_workload(file, config, policies, options);
-    run.textbook = request.choices.textbook;
-    return outcome_of(run);
+    return outcome_of(session.run(workload, {.cold_caches = choices.cold_caches, .cycle_limit = choices.cycle_limit}));
   } catch (const ProgramFault& fault) {
     return {Status::Fault, fault.what()};
   } catch (const InputError& error) {
@@ -56,8 +52,9 @@ Outcome simulate_job(const Job& job, const Simulator& simulator) {
   const Request& request = job.request;
   try {
     const WorkloadFile file = open_workload(request.workload);
-    const GpuConfig config = config_of(request, simulator.policies);
-    Outcome outcome = simulate_request(request, file, config, simulator.policies);
+    const Session session(config_request_of(request), simulator.policies);
+    const GpuConfig& config = session.config();
+    Outcome outcome = simulate_point(session, WorkloadSource({file.name, file, request.parameters}), request.choices);
     // A file may have been edited since the key was made, and its results must not pass for the old file's.
     const Workload workload(file, config, request.parameters);
     if (KeyMaker(simulator).key_of(file, workload, config, request.choices) == job.key) return outcome;

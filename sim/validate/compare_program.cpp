@@ -25,7 +25,8 @@ ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, c
   request.on_fault = [&fault](std::string_view text) { fault = text; };
   const SimulationOptions simulation{.threads = options.jobs,
                                      .cold_caches = cold_caches,
-                                     .keep_going = [](const RunProgress&) { return !Interruption::requested(); }};
+                                     .keep_going = [](const RunProgress&) { return !Interruption::requested(); },
+                                     .most_records = kAllRecords};
   // A failed run would discard the command's outputs, which here report the failure.
   CommandFiles files;
   const cudart::ProgramOutcome outcome = cudart::run_program(request, config, policies, simulation, files);

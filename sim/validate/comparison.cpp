@@ -118,8 +118,8 @@ WorkloadComparison compare_workload(const RecordedWorkload& recorded, const Reco
     file.synthetic_as_cuda = options.synthetic_as_cuda;
     Workload workload(std::move(file), config, recorded.parameters);
     inputs = workload.input_files();
-    const auto device =
-        make_simulated_device(config, policies, workload.gpus(), {.cold_caches = recording.cold_caches});
+    const auto device = make_simulated_device(config, policies, workload.gpus(),
+                                              {.cold_caches = recording.cold_caches, .most_records = kAllRecords});
     // The card's buffers have met the expectations, which can be slow to work out, and are of a single pass.
     const bool checks_expectations = options.checks_outputs && recorded.buffers.empty() && recording.loop == 1;
     RunResults run =

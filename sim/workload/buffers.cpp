@@ -48,6 +48,12 @@ MemoryKind parse_memory_kind(const JsonInput& declaration, const Parameters& par
 
 }  // namespace
 
+void refuse_buffer_name(const std::string& name, const std::vector<Buffer>& buffers) {
+  std::vector<std::string> names(buffers.size());
+  std::ranges::transform(buffers, names.begin(), [](const Buffer& buffer) { return buffer.allocation.name; });
+  throw InputError(fmt::format("the workload has no buffer {}{}", in_quotes(name), did_you_mean(name, names)));
+}
+
 InitialArray parse_initial_array(const JsonInput& declaration, const ValueScope& scope) {
   const ElementType type = parse_element_type(declaration.at("type"));
   const auto init = declaration.find("init");
@@ -63,10 +69,12 @@ InitialArray parse_initial_array(const JsonInput& declaration, const ValueScope&
 }
 
 BufferTable::BufferTable(const std::optional<JsonInput>& declarations, Parameters parameters,
-                         std::filesystem::path folder, int gpus, const GpuConfig& config)
-    : parameters_(std::move(parameters)), folder_(std::move(folder)) {
-  if (!declarations) return;
-  for (const auto& [name, declaration] : declarations->members()) declare(name, declaration, gpus);
+                         std::filesystem::path folder, int gpus, const GpuConfig& config, GivenContents contents)
+    : parameters_(std::move(parameters)), folder_(std::move(folder)), contents_(std::move(contents)) {
+  if (declarations) {
+    for (const auto& [name, declaration] : declarations->members()) declare(name, declaration, gpus);
+  }
+  if (!contents_.empty()) refuse_buffer_name(contents_.begin()->first, buffers_);
   std::set<std::string_view> names;
   for (const Buffer& buffer : buffers_) {
     if (!names.insert(buffer.allocation.name).second) {
@@ -138,6 +146,14 @@ void BufferTable::add(Buffer buffer) {
   buffer.count = array.count;
   buffer.allocation.size = size_of(array.type, array.count);
   buffer.allocation.initial = array.bytes;
+  if (const auto given = contents_.extract(buffer.allocation.name)) {
+    if (given.mapped().size != buffer.allocation.size) {
+      buffer.declaration.fail(fmt::format("it has {} bytes, but is given {}",
+                                          with_commas(buffer.allocation.size.count()),
+                                          with_commas(given.mapped().size.count())));
+    }
+    buffer.allocation.initial = given.mapped().bytes;
+  }
   buffers_.push_back(std::move(buffer));
 }
 

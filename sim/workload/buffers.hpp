@@ -10,6 +10,7 @@
 #include "config/gpu_config.hpp"
 #include "workload/operations.hpp"
 #include "workload/values.hpp"
+#include "workload/workload_file.hpp"
 
 namespace warpsim {
 
@@ -29,7 +30,7 @@ class BufferTable {
  public:
   /// Throws InputError, for buffers that the GPU cannot hold too.
   BufferTable(const std::optional<JsonInput>& declarations, Parameters parameters, std::filesystem::path folder,
-              int gpus, const GpuConfig& config);
+              int gpus, const GpuConfig& config, GivenContents contents = {});
 
   /// Indexed by BufferId.
   [[nodiscard]] const std::vector<Buffer>& all() const { return buffers_; }
@@ -52,9 +53,14 @@ class BufferTable {
 
   Parameters parameters_;
   std::filesystem::path folder_;
+  /// Those that no buffer has taken yet.
+  GivenContents contents_;
   std::vector<Buffer> buffers_;
   std::map<std::string, BufferId> first_of_name_;
 };
+
+/// For a name from outside the workload, which is that of none of `buffers`.
+[[noreturn]] void refuse_buffer_name(const std::string& name, const std::vector<Buffer>& buffers);
 
 /// The elements of an object with "type", "count" and "init": a buffer or a symbol's new contents.
 InitialArray parse_initial_array(const JsonInput& declaration, const ValueScope& scope);

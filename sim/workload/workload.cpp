@@ -104,7 +104,7 @@ Workload::Workload(WorkloadFile file, const GpuConfig& config, const std::vector
       config_(config),
       parameters_(resolve_parameters(file_, config, overrides)),
       gpus_(static_cast<int>(integer_or(file_.document, "gpus", parameters_, 1, kMaxGpus, 1))),
-      buffers_(file_.document.find("buffers"), parameters_, file_.folder, gpus_, config),
+      buffers_(file_.document.find("buffers"), parameters_, file_.folder, gpus_, config, file_.contents),
       kernels_(file_, parameters_, config, warn) {
   check_steps();
   if (warn) std::ranges::for_each(warnings_, warn);

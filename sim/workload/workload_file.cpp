@@ -26,19 +26,6 @@ void check_top_level_keys(const JsonInput& document) {
   document.allow_keys(keys);
 }
 
-WorkloadFile describe_workload(const JsonInput& document, const std::filesystem::path& label,
-                               const std::filesystem::path& folder) {
-  check_top_level_keys(document);
-  WorkloadFile file{.name = label.stem().string(), .description = "", .document = document, .folder = folder};
-  if (const auto name = document.find("name")) file.name = name->string();
-  if (const auto description = document.find("description")) file.description = description->string();
-  if (const auto kernels = document.find("kernels")) {
-    file.has_compiled_kernels = std::ranges::any_of(
-        kernels->members(), [](const auto& kernel) { return kernel.second.find("source").has_value(); });
-  }
-  return file;
-}
-
 WorkloadFile read_workload(const std::filesystem::path& path) {
   WorkloadFile file = describe_workload(JsonInput::read_file(path), path, path.parent_path());
   file.path = path;
@@ -66,6 +53,19 @@ std::vector<std::filesystem::path> shipped_workload_paths() {
 }
 
 }  // namespace
+
+WorkloadFile describe_workload(const JsonInput& document, const std::filesystem::path& label,
+                               const std::filesystem::path& folder) {
+  check_top_level_keys(document);
+  WorkloadFile file{.name = label.stem().string(), .description = "", .document = document, .folder = folder};
+  if (const auto name = document.find("name")) file.name = name->string();
+  if (const auto description = document.find("description")) file.description = description->string();
+  if (const auto kernels = document.find("kernels")) {
+    file.has_compiled_kernels = std::ranges::any_of(
+        kernels->members(), [](const auto& kernel) { return kernel.second.find("source").has_value(); });
+  }
+  return file;
+}
 
 bool is_bare_trace(const JsonInput& document) {
   return document.find("trace") || (document.find("grid") && !document.find("steps"));

@@ -1,13 +1,23 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "support/json_input.hpp"
+#include "workload/byte_source.hpp"
 
 namespace warpsim {
+
+struct SizedBytes {
+  Bytes size;
+  SharedBytes bytes;
+};
+
+/// By buffer: what takes the place of its "init".
+using GivenContents = std::map<std::string, SizedBytes>;
 
 /// A workload's text, parsed but not yet given parameters or a GPU. docs/workloads.md has the format.
 struct WorkloadFile {
@@ -22,6 +32,7 @@ struct WorkloadFile {
   bool synthetic_as_cuda = false;
   /// Empty for one made in memory.
   std::filesystem::path path{};
+  GivenContents contents{};
 };
 
 /// Whether a workload is just a trace with its grid and block.
@@ -35,7 +46,10 @@ std::vector<std::filesystem::path> files_named_by(const WorkloadFile& file);
 /// Opens a file or, where there is none, the shipped workload of that name. Throws InputError, as all of these do.
 WorkloadFile open_workload(const std::string& file_or_name);
 
-/// For a workload made in memory. Messages call it `label`.
+/// For a workload made in memory. Its name is that of `label` unless it has its own, and `parse_workload`'s messages
+/// call it that.
+WorkloadFile describe_workload(const JsonInput& document, const std::filesystem::path& label,
+                               const std::filesystem::path& folder);
 WorkloadFile parse_workload(std::string_view json, const std::string& label, const std::filesystem::path& folder);
 
 struct ShippedWorkload {

@@ -36,13 +36,15 @@ std::string without_folding_note(std::string text) {
 }  // namespace
 
 TEST_CASE("Folding a long run changes no total") {
-  const auto [passes, sizes, most_launch_records] = GENERATE(table<int, int, std::size_t>({{60, 3, 12}, {1100, 1100, 1007}}));
+  const auto [passes, sizes, most_launch_records] =
+      GENERATE(table<int, int, std::size_t>({{60, 3, 12}, {1100, 1100, 1007}}));
   const TemporaryFolder folder;
   const std::string file = folder.write("long.json", std::string(kLongWorkload));
   const auto run = [&, passes = passes, sizes = sizes](const std::string& records) {
-    const CommandOutcome outcome = run_warpsim({"run", file, "--gpu", "a100", "--set", "sm.count=4", "--threads", "1",
-                                                "--param", fmt::format("passes={}", passes), "--param",
-                                                fmt::format("sizes={}", sizes), "--max-records", records, "--instructions", "--json", "-"});
+    const CommandOutcome outcome =
+        run_warpsim({"run", file, "--gpu", "a100", "--set", "sm.count=4", "--threads", "1", "--param",
+                     fmt::format("passes={}", passes), "--param", fmt::format("sizes={}", sizes), "--max-records",
+                     records, "--instructions", "--json", "-"});
     REQUIRE(outcome.status == 0);
     return std::pair(nlohmann::json::parse(outcome.out), outcome.error);
   };

@@ -157,18 +157,17 @@ void write_perfetto_trace(std::ostream& out, const RunResults& run) {
                 TraceWriter::Json::object());
   }
   for (const TransferResult& transfer : run.transfers) {
-    trace.slice(track_of(trace, transfer), "transfer", kTransferKindNames[transfer.kind],
-                transfer.start, transfer.end, with_count(transfer, {{"buffer", transfer.buffer}, {"bytes", transfer.bytes.count()}}));
+    trace.slice(track_of(trace, transfer), "transfer", kTransferKindNames[transfer.kind], transfer.start, transfer.end,
+                with_count(transfer, {{"buffer", transfer.buffer}, {"bytes", transfer.bytes.count()}}));
   }
   for (std::size_t index = 0; index < run.launches.size(); ++index) {
     const LaunchResult& launch = run.launches[index];
     const std::size_t number = launch_number(run, index);
-    trace.slice(track_of(trace, launch), "kernel", launch.kernel, launch.statistics.start,
-                launch.statistics.end,
+    trace.slice(track_of(trace, launch), "kernel", launch.kernel, launch.statistics.start, launch.statistics.end,
                 with_count(launch, {{"launch", number},
-                 {"grid", extent_text(launch.shape.grid)},
-                 {"block", extent_text(launch.shape.block)},
-                 {"cycles", launch.statistics.cycles.count()}}));
+                                    {"grid", extent_text(launch.shape.grid)},
+                                    {"block", extent_text(launch.shape.block)},
+                                    {"cycles", launch.statistics.cycles.count()}}));
     if (!launch.statistics.recording) continue;
     const std::string name = fmt::format("Launch {}, {}", number, launch.kernel);
     trace_activity(trace, trace.group(name + ": all SMs"), launch, run.config);

@@ -13,8 +13,8 @@
 
 #include "report/caveats.hpp"
 #include "report/launch_figures.hpp"
-#include "report/text_sections.hpp"
 #include "report/run_figures.hpp"
+#include "report/text_sections.hpp"
 #include "report/timeline/glyphs.hpp"
 #include "report/timeline/spans.hpp"
 #include "report/wording.hpp"

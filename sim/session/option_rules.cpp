@@ -1,0 +1,79 @@
+#include "session/option_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "config/gpu_config.hpp"
+#include "frontend/accelsim/trace_writer.hpp"
+#include "warpsim/errors.hpp"
+
+namespace warpsim {
+namespace {
+
+void require_in_range(std::string_view option, std::int64_t value, std::int64_t minimum, std::int64_t maximum) {
+  if (value < minimum || value > maximum) {
+    throw InputError(fmt::format("--{} {}: it must be from {} to {}", option, value, minimum, maximum));
+  }
+}
+
+decltype(SimulationOptions::record) recorder_of(const WarpRecording& wanted) {
+  return [wanted, recorded = std::make_shared<std::set<std::string>>()](std::size_t number, std::string_view kernel) {
+    const bool is_allowed = wanted.kernels.empty() || std::ranges::count(wanted.kernels, kernel) > 0;
+    const bool is_chosen =
+        wanted.launch ? std::cmp_equal(*wanted.launch, number)
+                      : is_allowed && recorded->size() < wanted.most_kernels && recorded->emplace(kernel).second;
+    return is_chosen ? std::optional(RecordingRequest{wanted.sm, wanted.from, wanted.until}) : std::nullopt;
+  };
+}
+
+}  // namespace
+
+void check_options(const SessionOptions& options, const GpuConfig& gpu) {
+  const bool is_limited = options.cycle_limit != Cycles::never();
+  const bool samples = options.sampling != Sampling::Off;
+  const bool waives = options.sampling == Sampling::WaivingResults;
+  const auto refuse = [](bool both, std::string_view option, std::string_view other) {
+    if (both) throw InputError(fmt::format("--{} cannot go with --{}", option, other));
+  };
+  constexpr std::string_view kUntimed = "untimed, which counts no cycles";
+  constexpr std::string_view kWaiver = "waive-results, which leaves most of a kernel undone";
+  constexpr std::string_view kSample = "sample, which skips a part of the work";
+  refuse(options.untimed && is_limited, "max-cycles", kUntimed);
+  refuse(options.untimed && samples, "sample", kUntimed);
+  refuse(waives && !options.dump_buffers.empty(), "dump-buffers", kWaiver);
+  refuse(waives && options.checked, "check", kWaiver);
+  refuse(samples && is_limited, "max-cycles", kSample);
+  refuse(samples && !options.write_traces.empty(), "write-traces", kSample);
+
+  require_in_range("threads", options.threads, 1, kMostThreads);
+  if (is_limited) require_in_range("max-cycles", options.cycle_limit.count(), 1, kLargestCycleLimit);
+  if (const auto& recording = options.recording) {
+    require_in_range("sm", recording->sm.value_or(0), 0, gpu.sm.count - 1);
+    require_in_range("from", recording->from.count(), 0, kLargestCycleLimit - 1);
+    require_in_range("to", recording->until.count(), recording->from.count() + 1, Cycles::never().count());
+  }
+}
+
+SimulationOptions simulation_of(const SessionOptions& options, CommandFiles& files) {
+  SimulationOptions simulation;
+  simulation.threads = options.threads;
+  simulation.sampling = options.sampling;
+  simulation.cold_caches = options.cold_caches;
+  simulation.checked = options.checked;
+  simulation.cycle_limit = options.cycle_limit;
+  simulation.most_records = options.most_records;
+  simulation.keep_going = options.keep_going;
+  simulation.print = options.print;
+  simulation.warn = options.warn;
+  if (options.recording) simulation.record = recorder_of(*options.recording);
+  if (!options.write_traces.empty()) {
+    simulation.trace_writer = std::make_shared<accelsim::TraceWriter>(options.write_traces, files);
+  }
+  return simulation;
+}
+
+}  // namespace warpsim
