@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "runtime/box.hpp"
+
 // The layouts of CUDA 13's public structs, so that warpsim builds with no toolkit. Fields that it leaves zero are
 // grouped.
 namespace warpsim::cudart {
@@ -14,12 +16,6 @@ struct Size3 {  // dim3
   std::uint32_t x = 1;
   std::uint32_t y = 1;
   std::uint32_t z = 1;
-};
-
-struct Extent {             // cudaExtent and cudaPos
-  std::uint64_t width = 0;  ///< in bytes
-  std::uint64_t height = 1;
-  std::uint64_t depth = 1;
 };
 
 struct PitchedPointer {  // cudaPitchedPtr

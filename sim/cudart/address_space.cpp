@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cudart/errors.hpp"
+#include "exec/memory/allocation.hpp"
 #include "support/arithmetic.hpp"
 #include "support/error.hpp"
 
@@ -16,8 +17,9 @@ std::uint64_t mapped_size(const Region& region) { return round_up<std::uint64_t>
 
 }  // namespace
 
-AddressSpace::AddressSpace(DeviceMemory& memory, const Process& process) : memory_(memory), process_(process) {
-  memory_.start_at(kFirstDeviceAddress);
+AddressSpace::AddressSpace(UnifiedMemory& memory, const Process& process)
+    : memory_(memory.of_gpu(0)), process_(process) {
+  memory.attach(this);
 }
 
 const Region& AddressSpace::allocate(RegionKind kind, std::uint64_t size) {
@@ -43,7 +45,7 @@ void AddressSpace::share(const Region& region) {
   const std::uint64_t offset = region.address - kFirstDeviceAddress;
   file_size_ = std::max(file_size_, offset + mapped_size(region));
   require(ftruncate(process_.memory_file(), static_cast<off_t>(file_size_)) == 0, Error::MemoryAllocation);
-  memory_.share(region.address, process_.memory_file(), offset);
+  memory_.near(region.address)->share(process_.memory_file(), offset);
   mappings_.push_back({region.address, mapped_size(region)});
   ++shared_regions_;
 }
@@ -78,16 +80,16 @@ bool AddressSpace::overlaps(Address address, std::uint64_t size) const {
   return find(address) != nullptr || (next != regions_.end() && next->first - address < size);
 }
 
-void AddressSpace::read(Address address, std::span<std::byte> bytes) const {
-  if (!is_device_address(address)) return process_.read(address, bytes);
-  require(memory_.near(address) != nullptr);
-  memory_.read(address, bytes);
+bool AddressSpace::read(Address address, std::span<std::byte> bytes) const {
+  require(!is_device_address(address) || memory_.near(address) != nullptr);
+  is_device_address(address) ? memory_.read(address, bytes) : process_.read(address, bytes);
+  return true;
 }
 
-void AddressSpace::write(Address address, std::span<const std::byte> bytes) {
-  if (!is_device_address(address)) return process_.write(address, bytes);
-  require(memory_.near(address) != nullptr);
-  memory_.write(address, bytes);
+bool AddressSpace::write(Address address, std::span<const std::byte> bytes) const {
+  require(!is_device_address(address) || memory_.near(address) != nullptr);
+  is_device_address(address) ? memory_.write(address, bytes) : process_.write(address, bytes);
+  return true;
 }
 
 }  // namespace warpsim::cudart

@@ -7,6 +7,7 @@
 
 #include "cudart/process.hpp"
 #include "exec/device_memory.hpp"
+#include "runtime/unified_memory.hpp"
 
 namespace warpsim::cudart {
 
@@ -24,10 +25,10 @@ struct Region {
 };
 
 /// The one address space of a program and its GPU.
-class AddressSpace {
+class AddressSpace : HostMemory {
  public:
   /// Both must outlive this.
-  AddressSpace(DeviceMemory& memory, const Process& process);
+  AddressSpace(UnifiedMemory& memory, const Process& process);
 
   /// Device, managed or pinned memory. Throws CallFailed when there is no room.
   const Region& allocate(RegionKind kind, std::uint64_t size);
@@ -47,8 +48,8 @@ class AddressSpace {
   [[nodiscard]] bool has_shared_memory() const { return shared_regions_ > 0; }
 
   /// Of any memory. Throws CallFailed.
-  void read(Address address, std::span<std::byte> bytes) const;
-  void write(Address address, std::span<const std::byte> bytes);
+  bool read(Address address, std::span<std::byte> bytes) const override;
+  bool write(Address address, std::span<const std::byte> bytes) const override;
 
   /// What the program has yet to map or unmap.
   std::vector<Mapping> take_mappings() { return std::exchange(mappings_, {}); }

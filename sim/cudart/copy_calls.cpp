@@ -3,18 +3,14 @@
 #include <optional>
 #include <vector>
 
-#include "cudart/box.hpp"
 #include "cudart/calls.hpp"
+#include "runtime/box.hpp"
 
 namespace warpsim::cudart {
 namespace {
 
-using TransferKind = TransferResult::Kind;
-
 /// The stream of an Async call. The others use the default stream, and mostly wait.
 using AsyncStream = std::optional<Address>;
-
-constexpr std::uint64_t kMovedAtOnce = 1 << 20;
 
 bool is_empty(const Extent& extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
 
@@ -24,36 +20,13 @@ const Region* region_of(const Context& context, const Box& box) {
   return context.space.checked(box.address, box.span());
 }
 
-/// Calls `write(row, offset, bytes)` for each piece of a box, with room for that piece.
-template <class Write>
-void for_each_piece(const Box& box, const Write& write) {
-  std::vector<std::byte> piece(std::min(box.extent.width, kMovedAtOnce));
-  for (std::uint64_t row = 0; row < box.rows(); ++row) {
-    for (std::uint64_t offset = 0; offset < box.extent.width; offset += piece.size()) {
-      write(row, offset, std::span(piece).first(std::min<std::uint64_t>(piece.size(), box.extent.width - offset)));
-    }
-  }
-}
-
-/// Queues a change to memory, which takes the time of `movement` if there is one.
-void enqueue_change(Context& context, const Change& change, const std::optional<Movement>& movement, AsyncStream stream,
-                    bool waits, const std::function<void()>& move_data) {
-  const auto failed = std::make_shared<bool>(false);
+void enqueue_change(Context& context, const Change& change, const Transfer& transfer, AsyncStream stream, bool waits) {
   const Mark end = context.streams.enqueue(context.stream(stream.value_or(0)), [&](const Stream& into) {
-    const auto apply = [move_data, failed,
-                        on_done = context.saver == nullptr ? nullptr : context.saver->add_change(into, change)] {
-      try {
-        move_data();
-        if (on_done) on_done();
-      } catch (const CallFailed&) {
-        *failed = true;
-      }
-    };
-    if (movement) return context.device.move(into, *movement, apply);
-    context.device.call_host(into, apply);
+    const auto on_done = context.saver == nullptr ? nullptr : context.saver->add_change(into, change);
+    context.device.transfer(into, transfer);
+    if (on_done) context.device.call_host(into, on_done);
   });
   if (waits) context.wait_for(end);
-  require(!*failed);
 }
 
 void copy_box(Context& context, const Box& to, const Box& from, CopyKind kind, AsyncStream stream) {
@@ -68,21 +41,10 @@ void copy_box(Context& context, const Box& to, const Box& from, CopyKind kind, A
   const bool to_gpu = target != nullptr && target->is_on_gpu();
   const bool from_gpu = source != nullptr && source->is_on_gpu();
   const bool pinned = target != nullptr && source != nullptr;
-  std::optional<Movement> movement;
-  if (to_gpu || from_gpu) {
-    movement = {!from_gpu ? TransferKind::HostToDevice
-                : to_gpu  ? TransferKind::DeviceToDevice
-                          : TransferKind::DeviceToHost,
-                (to_gpu ? target : source)->name, Bytes(static_cast<std::int64_t>(to.size())), pinned};
-  }
+  const bool movement = to_gpu || from_gpu;
   const bool host_sees_neither = to_gpu && from_gpu && !target->is_shared() && !source->is_shared();
   const bool waits = !pinned || !movement || (!stream && !host_sees_neither);
-  enqueue_change(context, {to, from}, movement, stream, waits, [&space = context.space, to, from] {
-    for_each_piece(to, [&](std::uint64_t row, std::uint64_t offset, std::span<std::byte> bytes) {
-      space.read(from.row(row) + offset, bytes);
-      space.write(to.row(row) + offset, bytes);
-    });
-  });
+  enqueue_change(context, {to, from}, {movement ? (to_gpu ? target : source)->name : "", to, from}, stream, waits);
 }
 
 void fill_box(Context& context, const Box& to, int value, AsyncStream stream) {
@@ -90,17 +52,9 @@ void fill_box(Context& context, const Box& to, int value, AsyncStream stream) {
   const Region* target = region_of(context, to);
   require(target != nullptr && to.extent.width <= to.pitch);
   const auto byte = static_cast<std::byte>(value);
-  const Movement movement{TransferKind::Memset, target->name, Bytes(static_cast<std::int64_t>(to.size()))};
   const bool waits = !stream && (target->is_shared() || !target->is_on_gpu());
-  enqueue_change(context, {to, std::nullopt, byte}, movement, stream, waits, [&space = context.space, to, byte] {
-    for_each_piece(to, [&](std::uint64_t row, std::uint64_t offset, std::span<std::byte> bytes) {
-      std::ranges::fill(bytes, byte);
-      space.write(to.row(row) + offset, bytes);
-    });
-  });
+  enqueue_change(context, {to, std::nullopt, byte}, {target->name, to, Transfer::Pattern{{byte}}}, stream, waits);
 }
-
-Box line_at(Address address, std::uint64_t size) { return {address, {size}, size}; }
 
 Box box_at(const PitchedPointer& pointer, const Extent& extent, const Extent& position = {0, 0, 0}) {
   const std::uint64_t slice = pointer.pitch * pointer.height;

@@ -115,7 +115,7 @@ void get_pointer_attributes(Context& context, Pointer<PointerAttributes> result,
 }
 
 void get_memory_info(Context& context, Pointer<std::int64_t> free, Pointer<std::int64_t> total) {
-  if (free.address != 0) free.write(context.device.memory(0).free_bytes().count());
+  if (free.address != 0) free.write(context.device.system().memory().of_gpu(0).free_bytes().count());
   if (total.address != 0) total.write(context.gpu.memory.capacity.count());
 }
 

@@ -59,7 +59,7 @@ void ProgramCode::load(Address unit) {
   sass::CubinModule code(std::move(image.bytes), gpu_.architecture);
   auto module = std::make_shared<const Module>(*code.data());
   Loaded loaded{std::move(code), std::move(module)};
-  loaded.on_device = &device_.load_module(loaded.module, 0);
+  loaded.on_device = &device_.system().gpu(0).load(loaded.module);
   loaded.on_device->resize_heap(heap_);
   units_[unit].loaded = std::move(loaded);
   place_variables(units_[unit]);

@@ -8,7 +8,7 @@
 
 #include "cudart/address_space.hpp"
 #include "frontend/sass/cubin_module.hpp"
-#include "runtime/simulated_device.hpp"
+#include "cudart/open_device.hpp"
 
 namespace warpsim::cudart {
 

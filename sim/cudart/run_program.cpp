@@ -58,9 +58,9 @@ class Server {
       : request_(request),
         warnings_(options.warn),
         print_(std::exchange(options.print, [this](std::string_view text) { printed_ += text; })),
-        device_(make_simulated_device(gpu, policies, 1, asking_about_threads(std::move(options)))),
+        device_(std::make_unique<OpenDevice>(gpu, policies, asking_about_threads(std::move(options)))),
         process_(executable, request.arguments, request.directory, request.output),
-        space_(device_->memory(0), process_),
+        space_(device_->system().memory(), process_),
         saver_(request.save_workload.empty() ? nullptr
                                              : std::make_unique<WorkloadSaver>(request.save_workload, space_, files)),
         streams_(*device_, saver_.get()),

@@ -66,7 +66,7 @@ Mark Streams::enqueue(ProgramStream& stream, const std::function<void(const Stre
 
 void Streams::wait(const ProgramStream& stream, const Mark& mark) {
   if (mark.is_reached()) return;
-  device_.wait(stream.stream, *mark.event);
+  device_.wait(stream.stream, mark.event);
   if (saver_ != nullptr) saver_->wait(stream.stream, mark.number);
 }
 

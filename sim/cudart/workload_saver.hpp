@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cudart/address_space.hpp"
-#include "cudart/box.hpp"
+#include "runtime/box.hpp"
 #include "support/command_files.hpp"
 #include "workload/operations.hpp"
 

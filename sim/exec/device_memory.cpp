@@ -12,21 +12,63 @@ namespace warpsim {
 
 using exec::Allocation;
 
-DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {}
-DeviceMemory::~DeviceMemory() = default;
+DeviceAddress AddressSource::take(std::uint64_t size, std::uint64_t alignment) {
+  const DeviceAddress address = round_up(next_, std::max(alignment, kRegionBytes));
+  next_ = address + round_up(size + kRegionBytes / 2, kRegionBytes);
+  return address;
+}
+
+DeviceMemory::DeviceMemory(Bytes capacity, std::shared_ptr<AddressSource> addresses)
+    : addresses_(std::move(addresses)), first_address_(addresses_->first()), capacity_(capacity) {}
 
 DeviceAddress DeviceMemory::allocate(std::string name, Bytes size, BufferInitialiser initialiser) {
-  if (size < Bytes(0) || size > capacity_ - used_) {
-    throw InputError(fmt::format("{} needs {} bytes, but only {} of the GPU's {} are free", name, size.count(),
-                                 (capacity_ - used_).count(), capacity_.count()));
-  }
-  const DeviceAddress address = first_address_ + regions_.size() * kRegionBytes;
-  allocations_.push_back(std::make_unique<Allocation>(std::move(name), address, size.count(), std::move(initialiser)));
-  // Half a region at least is left unused, so that an access past the end faults.
-  const auto regions = ceil_div<std::uint64_t>(size.count() + kRegionBytes / 2, kRegionBytes);
-  regions_.insert(regions_.end(), regions, allocations_.back().get());
-  used_ += size;
+  take_room(name, size);
+  const DeviceAddress address = addresses_->take(size.count());
+  map(std::make_shared<Allocation>(std::move(name), address, size.count(), std::move(initialiser)));
   return address;
+}
+
+void DeviceMemory::free(DeviceAddress allocation) {
+  const Allocation& freed = holding(allocation, 0);
+  give_room(Bytes(static_cast<std::int64_t>(freed.size())));
+  unmap(freed);
+}
+
+void DeviceMemory::take_room(const std::string& name, Bytes size) {
+  if (size < Bytes(0) || size > free_bytes()) {
+    throw InputError(fmt::format("{} needs {} bytes, but only {} of the GPU's {} are free", name, size.count(),
+                                 free_bytes().count(), capacity_.count()));
+  }
+  used_ += size;
+}
+
+void DeviceMemory::map(std::shared_ptr<Allocation> allocation) {
+  Allocation* const added = allocation.get();
+  if (!mapped_.try_emplace(added, std::move(allocation)).second) return;
+  if (!addresses_->has_given(added->address())) return at_host_addresses_.push_back(added);
+  const std::uint64_t first = (added->address() - first_address_) / kRegionBytes;
+  const std::uint64_t own_end = first + ceil_div(added->size(), kRegionBytes);
+  const std::uint64_t end = first + ceil_div(added->size() + kRegionBytes / 2, kRegionBytes);
+  regions_.resize(std::max<std::size_t>(regions_.size(), end));
+  for (std::uint64_t region = first; region < end; ++region) {
+    // In a range that was reserved, the next mapping may follow with no gap.
+    if (region < own_end || regions_[region] == nullptr) regions_[region] = added;
+  }
+}
+
+void DeviceMemory::unmap(const Allocation& allocation) {
+  std::erase(at_host_addresses_, &allocation);
+  for (std::size_t region = (allocation.address() - first_address_) / kRegionBytes;
+       region < regions_.size() && regions_[region] == &allocation; ++region) {
+    regions_[region] = nullptr;
+  }
+  mapped_.erase(&allocation);
+}
+
+Allocation* DeviceMemory::at_host_address(DeviceAddress address) const {
+  const auto found = std::ranges::find_if(
+      at_host_addresses_, [address](const Allocation* one) { return address - one->address() < one->size(); });
+  return found == at_host_addresses_.end() ? nullptr : *found;
 }
 
 Allocation& DeviceMemory::holding(DeviceAddress address, std::uint64_t size) const {
@@ -36,42 +78,6 @@ Allocation& DeviceMemory::holding(DeviceAddress address, std::uint64_t size) con
     throw InputError(fmt::format("the {} bytes at {:#x} are not within one buffer", size, address));
   }
   return *allocation;
-}
-
-void DeviceMemory::reinitialise(DeviceAddress allocation, BufferInitialiser initialiser) {
-  holding(allocation, 0).reinitialise(std::move(initialiser));
-}
-
-void DeviceMemory::share(DeviceAddress allocation, int file, std::uint64_t offset) {
-  holding(allocation, 0).share(file, offset);
-}
-
-void DeviceMemory::free(DeviceAddress allocation) {
-  Allocation* const freed = &holding(allocation, 0);
-  used_ -= Bytes(static_cast<std::int64_t>(freed->size()));
-  for (std::size_t i = (freed->address() - first_address_) / kRegionBytes; i < regions_.size() && regions_[i] == freed;
-       ++i) {
-    regions_[i] = nullptr;
-  }
-  std::erase_if(allocations_, [freed](const std::unique_ptr<Allocation>& other) { return other.get() == freed; });
-}
-
-std::vector<std::pair<Bytes, Bytes>> DeviceMemory::resident_ranges(DeviceAddress address, Bytes size) const {
-  constexpr std::uint64_t kPage = Allocation::kPageBytes;
-  const Allocation& allocation = holding(address, size.count());
-  const std::uint64_t start = address - allocation.address();
-  const std::uint64_t end = start + size.count();
-  const std::uint64_t end_page = start == end ? start / kPage : ceil_div(end, kPage);
-  const auto offset_of = [&](std::uint64_t page) {
-    return Bytes(static_cast<std::int64_t>(std::clamp(page * kPage, start, end) - start));
-  };
-  std::vector<std::pair<Bytes, Bytes>> ranges;
-  for (std::uint64_t first = allocation.next_page(true, start / kPage, end_page); first < end_page;) {
-    const std::uint64_t after = allocation.next_page(false, first, end_page);
-    ranges.emplace_back(offset_of(first), offset_of(after) - offset_of(first));
-    first = allocation.next_page(true, after, end_page);
-  }
-  return ranges;
 }
 
 void DeviceMemory::read(DeviceAddress address, std::span<std::byte> bytes) const {

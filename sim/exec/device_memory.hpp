@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,31 +19,46 @@ class Allocation;
 /// Writes the initial contents of the bytes at `offset` in a buffer. Offsets are multiples of 4096.
 using BufferInitialiser = std::function<void(Bytes offset, std::span<std::byte> bytes)>;
 
-/// The contents of one GPU's global memory. A page takes host memory only once it is touched.
-class DeviceMemory {
+/// Hands out addresses, each once, to the GPUs that share an address space.
+class AddressSource {
  public:
   /// The card's page. Allocations start at multiples of this, as the driver's large ones do.
   static constexpr std::uint64_t kRegionBytes = 2 << 20;
 
-  explicit DeviceMemory(Bytes capacity);
-  DeviceMemory(const DeviceMemory&) = delete;
-  DeviceMemory& operator=(const DeviceMemory&) = delete;
-  ~DeviceMemory();
+  explicit AddressSource(DeviceAddress first = 0x7f00'0000'0000) : first_(first), next_(first) {}
 
-  /// Chooses the address of the first allocation, which is still to come.
-  void start_at(DeviceAddress first) { first_address_ = first; }
+  [[nodiscard]] DeviceAddress first() const { return first_; }
+  [[nodiscard]] bool has_given(DeviceAddress address) const { return address >= first_ && address < next_; }
+  /// Half a region at least is left unused after it, so that an access past the end faults.
+  DeviceAddress take(std::uint64_t size, std::uint64_t alignment = kRegionBytes);
+
+ private:
+  DeviceAddress first_;
+  DeviceAddress next_;
+};
+
+/// What one GPU's kernels can reach: its own memory, and whatever else is mapped for it. A page takes host memory only
+/// once it is touched.
+class DeviceMemory {
+ public:
+  static constexpr std::uint64_t kRegionBytes = AddressSource::kRegionBytes;
+
+  explicit DeviceMemory(Bytes capacity, std::shared_ptr<AddressSource> addresses = std::make_shared<AddressSource>());
+
   /// Zeros, unless `initialiser` is given. Fault messages use `name`. Throws InputError past the capacity.
   DeviceAddress allocate(std::string name, Bytes size, BufferInitialiser initialiser = {});
-  /// Gives a whole allocation new lazy contents, dropping the pages that it had.
-  void reinitialise(DeviceAddress allocation, BufferInitialiser initialiser);
-  /// From now on an allocation's bytes are those of an open file from `offset` on, which another process may map too.
-  /// The file reaches at least a page further.
-  void share(DeviceAddress allocation, int file, std::uint64_t offset);
-  [[nodiscard]] Bytes free_bytes() const { return capacity_ - used_; }
   /// Its addresses are never used again.
   void free(DeviceAddress allocation);
-  /// The runs of touched pages within a range, as (offset from `address`, size).
-  [[nodiscard]] std::vector<std::pair<Bytes, Bytes>> resident_ranges(DeviceAddress address, Bytes size) const;
+
+  // What those two are made of, for memory that has another owner.
+  /// Throws InputError past the capacity.
+  void take_room(const std::string& name, Bytes size);
+  void give_room(Bytes size) { used_ -= size; }
+  void map(std::shared_ptr<exec::Allocation> allocation);
+  /// It need not be mapped.
+  void unmap(const exec::Allocation& allocation);
+
+  [[nodiscard]] Bytes free_bytes() const { return capacity_ - used_; }
   /// Reading untouched pages does not make them resident.
   void read(DeviceAddress address, std::span<std::byte> bytes) const;
   void write(DeviceAddress address, std::span<const std::byte> bytes);
@@ -50,17 +66,21 @@ class DeviceMemory {
   /// The allocation that owns `address` or the unused addresses after it; null if there is none.
   [[nodiscard]] exec::Allocation* near(DeviceAddress address) const {
     const std::uint64_t region = (address - first_address_) / kRegionBytes;
-    return region < regions_.size() ? regions_[region] : nullptr;
+    return region < regions_.size() ? regions_[region] : at_host_address(address);
   }
 
  private:
   [[nodiscard]] exec::Allocation& holding(DeviceAddress address, std::uint64_t size) const;
+  [[nodiscard]] exec::Allocation* at_host_address(DeviceAddress address) const;
 
-  DeviceAddress first_address_ = 0x7f00'0000'0000;
+  std::shared_ptr<AddressSource> addresses_;
+  DeviceAddress first_address_;
   Bytes capacity_;
   Bytes used_;
-  std::vector<std::unique_ptr<exec::Allocation>> allocations_;
+  std::map<const exec::Allocation*, std::shared_ptr<exec::Allocation>> mapped_;
   std::vector<exec::Allocation*> regions_;
+  /// Registered memory, which keeps the addresses that the host gave it.
+  std::vector<exec::Allocation*> at_host_addresses_;
 };
 
 }  // namespace warpsim

@@ -93,9 +93,33 @@ struct UntimedOptions {
 struct UntimedWork {
   std::int64_t instructions = 0;
   std::int64_t longest_block = 0;
+  std::int64_t blocks = 0;  ///< that have ended
 };
 
-/// Runs a launch with no timing. Threads change no result. Throws ProgramFault, for a deadlock too.
+/// Runs a launch with no timing, slice by slice. Threads change no result.
+class UntimedRun {
+ public:
+  /// `kernel` must outlive this. `options.keep_going` is not used.
+  UntimedRun(KernelExecution& kernel, const UntimedOptions& options);
+  UntimedRun(const UntimedRun&) = delete;
+  UntimedRun& operator=(const UntimedRun&) = delete;
+  ~UntimedRun();
+
+  /// Goes on for a few milliseconds. Throws ProgramFault.
+  void advance();
+  [[nodiscard]] bool is_done() const;
+  [[nodiscard]] const UntimedWork& work() const;
+  /// Empty, unless every warp is proved to spin or wait until something else changes memory.
+  [[nodiscard]] const std::string& endless_wait() const;
+  /// Memory may have changed.
+  void forget_spinning();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Runs a launch that has the GPU to itself, with no timing. Throws ProgramFault, for a deadlock too.
 UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options = {});
 
 /// Told of a warp, the instruction that it has issued, and what that did.

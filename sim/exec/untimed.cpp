@@ -33,9 +33,11 @@ std::vector<bool> find_polls(const Program& program) {
   return polls;
 }
 
+}  // namespace
+
 /// Runs every `stride`th block of a grid. They go one after another while that works, which keeps them in the host's
 /// caches, and more become resident only when none ends.
-class UntimedSm {
+class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state holds it
  public:
   struct Share {
     int sm = 0;
@@ -69,16 +71,15 @@ class UntimedSm {
   [[nodiscard]] bool is_done() const { return resident_.empty() && !has_blocks_left(); }
   [[nodiscard]] std::int64_t instructions() const { return instructions_; }
   [[nodiscard]] std::int64_t longest_block() const { return longest_block_; }
+  [[nodiscard]] std::int64_t blocks_ended() const { return blocks_ended_; }
   [[nodiscard]] bool can_start_block() const { return has_blocks_left() && std::ssize(resident_) < share_.room; }
 
   void list_blocks(std::vector<BlockExecution*>& blocks) const {
     for (const Resident& block : resident_) blocks.push_back(block.execution.get());
   }
 
-  /// Explains what the oldest block waits for. `more` ends the message.
-  void report_deadlock(std::string_view more) const {
-    if (!resident_.empty()) report_deadlock(resident_.front(), more);
-  }
+  /// What the oldest block waits for; empty if there is none.
+  [[nodiscard]] std::string explain_wait() const { return resident_.empty() ? "" : explain_wait(resident_.front()); }
   [[nodiscard]] bool has_blocks_left() const { return next_block_ < kernel_.shape().grid.volume(); }
 
  private:
@@ -105,6 +106,7 @@ class UntimedSm {
     for (Resident& block : resident_) {
       if (block.live != 0) continue;
       longest_block_ = std::max(longest_block_, block.instructions);
+      ++blocks_ended_;
       spent_ = std::move(block.execution);
     }
     const bool any = std::erase_if(resident_, [](const Resident& block) { return block.live == 0; }) > 0;
@@ -118,7 +120,7 @@ class UntimedSm {
 
   /// Returns whether another round would be of use before the next commit.
   bool give_turns(Resident& block) {
-    if (block.runnable == 0) report_deadlock(block, "");
+    if (block.runnable == 0) throw ProgramFault(explain_wait(block));
     const std::int64_t before = instructions_;
     bool all_poll = true;
     for (const int warp : SetBits(block.runnable & ~block.needs_commit)) all_poll &= take_turn(block, warp);
@@ -145,12 +147,11 @@ class UntimedSm {
     return polling;
   }
 
-  [[noreturn]] void report_deadlock(const Resident& block, std::string_view more) const {
+  [[nodiscard]] std::string explain_wait(const Resident& block) const {
     const Dim3 position = kernel_.shape().grid.position_of(block.index);
     const int warp = std::countr_zero(block.live);
-    throw ProgramFault(fmt::format("deadlock in kernel {}, block ({}, {}, {}): warp {} waits for {}{}",
-                                   kernel_.program().name, position.x, position.y, position.z, warp,
-                                   block.execution->describe_wait(warp), more));
+    return fmt::format("deadlock in kernel {}, block ({}, {}, {}): warp {} waits for {}", kernel_.program().name,
+                       position.x, position.y, position.z, warp, block.execution->describe_wait(warp));
   }
 
   IssuedInstruction issued_;
@@ -167,55 +168,95 @@ class UntimedSm {
   std::int64_t next_block_;
   std::int64_t instructions_ = 0;
   std::int64_t longest_block_ = 0;
+  std::int64_t blocks_ended_ = 0;
   Moment moment_;
 };
 
-void stop_if_all_spin(const std::deque<UntimedSm>& sms, SpinDetector& detector) {
-  std::vector<BlockExecution*> blocks;
-  for (const UntimedSm& sm : sms) sm.list_blocks(blocks);
-  if (std::ranges::any_of(sms, &UntimedSm::can_start_block)) return detector.rest(blocks);
-  if (!detector.look(blocks)) return;
-  const bool is_full = std::ranges::any_of(sms, &UntimedSm::has_blocks_left);
-  for (const UntimedSm& sm : sms) {
-    sm.report_deadlock(fmt::format("\n  Every warp spins or waits, and nothing is left to release them.{}",
-                                   is_full ? " Other blocks cannot start until one of these ends." : ""));
-  }
-}
+struct UntimedRun::State {
+  State(KernelExecution& execution, int threads) : kernel(execution), workers(threads) {}
 
-}  // namespace
-
-UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options) {
-  const std::vector<bool> polls = find_polls(kernel.program());
-  const int count = kernel.allows_concurrent_sms() ? std::min(options.sms, kMostSms) : 1;
-  const int room = std::max(1, ceil_div(options.resident_blocks, count));
-  std::deque<UntimedSm> sms;
-  for (int sm = 0; sm < std::min<std::int64_t>(count, kernel.shape().grid.volume()); ++sm) {
-    sms.emplace_back(kernel, polls, UntimedSm::Share{.sm = sm, .first_block = sm, .stride = count, .room = room});
+  [[nodiscard]] std::vector<BlockExecution*> resident_blocks() const {
+    std::vector<BlockExecution*> blocks;
+    for (const UntimedSm& sm : sms) sm.list_blocks(blocks);
+    return blocks;
   }
 
-  Workers workers(options.threads);
-  ParallelLoop loop(workers);
-  SpinDetector spin_detector(options.host_may_write);
-  UntimedWork work;
-  for (std::int64_t next_poll = kInstructionsBetweenPolls; !std::ranges::all_of(sms, &UntimedSm::is_done);) {
+  void look_for_spinning() {
+    if (std::ranges::any_of(sms, &UntimedSm::can_start_block)) return spin_detector.rest(resident_blocks());
+    if (!spin_detector.look(resident_blocks())) return;
+    for (auto sm = sms.begin(); endless_wait.empty(); ++sm) endless_wait = sm->explain_wait();
+    endless_wait += "\n  Every warp spins or waits, and nothing is left to release them.";
+    if (std::ranges::any_of(sms, &UntimedSm::has_blocks_left)) {
+      endless_wait += " Other blocks cannot start until one of these ends.";
+    }
+  }
+
+  void run_to_commit() {
     try {
-      loop.run(sms.size(), [&sms](std::size_t sm, int /*thread*/) { sms[sm].run_to_commit(); });
+      loop.run(sms.size(), [this](std::size_t sm, int /*thread*/) { sms[sm].run_to_commit(); });
     } catch (const ProgramFault&) {
       kernel.commit();  // what the kernel printed is often why it is being run
       throw;
     }
     kernel.commit();
-    if (spin_detector.is_due()) stop_if_all_spin(sms, spin_detector);
     work = {};
     for (const UntimedSm& sm : sms) {
       work.instructions += sm.instructions();
       work.longest_block = std::max(work.longest_block, sm.longest_block());
+      work.blocks += sm.blocks_ended();
     }
-    if (work.instructions < next_poll) continue;
-    next_poll = work.instructions + kInstructionsBetweenPolls;
-    if (options.keep_going && !options.keep_going()) break;
   }
-  return work;
+
+  KernelExecution& kernel;
+  std::vector<bool> polls = find_polls(kernel.program());
+  std::deque<UntimedSm> sms;
+  Workers workers;
+  ParallelLoop loop{workers};
+  SpinDetector spin_detector{{}};
+  std::string endless_wait;
+  UntimedWork work;
+};
+
+UntimedRun::UntimedRun(KernelExecution& kernel, const UntimedOptions& options)
+    : state_(std::make_unique<State>(kernel, options.threads)) {
+  const int count = kernel.allows_concurrent_sms() ? std::min(options.sms, kMostSms) : 1;
+  const int room = std::max(1, ceil_div(options.resident_blocks, count));
+  for (int sm = 0; sm < std::min<std::int64_t>(count, kernel.shape().grid.volume()); ++sm) {
+    state_->sms.emplace_back(kernel, state_->polls,
+                             UntimedSm::Share{.sm = sm, .first_block = sm, .stride = count, .room = room});
+  }
+}
+
+UntimedRun::~UntimedRun() = default;
+
+void UntimedRun::advance() {
+  State& run = *state_;
+  for (const std::int64_t enough = run.work.instructions + kInstructionsBetweenPolls;
+       !is_done() && run.work.instructions < enough;) {
+    run.run_to_commit();
+    if (!run.spin_detector.is_due()) continue;
+    run.endless_wait.clear();
+    run.look_for_spinning();
+    if (!run.endless_wait.empty()) return;
+  }
+}
+
+bool UntimedRun::is_done() const { return std::ranges::all_of(state_->sms, &UntimedSm::is_done); }
+const UntimedWork& UntimedRun::work() const { return state_->work; }
+const std::string& UntimedRun::endless_wait() const { return state_->endless_wait; }
+
+void UntimedRun::forget_spinning() {
+  state_->endless_wait.clear();
+  if (state_->spin_detector.is_watching()) state_->spin_detector.rest(state_->resident_blocks());
+}
+
+UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options) {
+  UntimedRun run(kernel, options);
+  do {
+    run.advance();
+    if (!run.endless_wait().empty()) throw ProgramFault(run.endless_wait());
+  } while (!run.is_done() && (!options.keep_going || options.keep_going()));
+  return run.work();
 }
 
 bool observe_block(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions,

@@ -4,7 +4,11 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <variant>
+#include <vector>
 
+#include "runtime/box.hpp"
 #include "runtime/results.hpp"
 #include "workload/operations.hpp"
 
@@ -18,37 +22,62 @@ class Event {
   [[nodiscard]] virtual std::optional<Picoseconds> time() const = 0;
 };
 
-/// A host with its GPUs, as a CUDA program sees them. It lives long: calls are incremental, and memory and caches
-/// persist between them. Calls that take a stream only queue their work; any later call may throw its ProgramFault,
-/// after which the device can only be destroyed. Callers keep ranges within their buffers.
+using SharedEvent = std::shared_ptr<const Event>;
+
+/// A copy or a memset. Its addresses say between which memories.
+struct Transfer {
+  /// Repeated along each row.
+  struct Pattern {
+    std::vector<std::byte> bytes;
+  };
+  /// Taken from the host already, row after row.
+  struct Staged {
+    std::vector<std::byte> bytes;
+  };
+
+  std::string name;  ///< of the buffer, for reports
+  Box to;
+  std::variant<Box, Pattern, Staged> source;
+  bool allow_nvlink = true;
+};
+
+/// Leaves the element-wise sum in every part. Each is on another GPU, and their order is the ring's.
+struct Reduction {
+  std::string name;
+  std::vector<DeviceAddress> parts;
+  ElementType type = ElementType::F32;
+  std::int64_t count = 0;
+  bool allow_nvlink = true;
+};
+
+/// A host with its GPUs, in one address space. It lives long: calls are incremental, and memory and caches persist
+/// between them. Calls that take a stream only queue their work; a call that waits may throw its ProgramFault, after
+/// which the device can only be destroyed. Callers keep ranges within their buffers.
 class Device {
  public:
   virtual ~Device() = default;
 
   /// Throws InputError when the GPU's memory is full.
-  virtual BufferId allocate(const Allocation& allocation) = 0;
-  /// Waits for everything, as cudaFree does.
-  virtual void free(BufferId buffer) = 0;
-  /// Of a device buffer, in its GPU's memory.
-  [[nodiscard]] virtual DeviceAddress address_of(BufferId buffer) const = 0;
-  /// These two act at once and take no time: synchronise first.
-  virtual void read(BufferPlace from, std::span<std::byte> bytes) const = 0;
-  virtual void write(BufferPlace to, std::span<const std::byte> bytes) = 0;
+  virtual DeviceAddress allocate(const Allocation& allocation) = 0;
+  /// These three act at once and take no time: synchronise first.
+  virtual void free(DeviceAddress buffer) = 0;
+  virtual void read(DeviceAddress from, std::span<std::byte> bytes) const = 0;
+  virtual void write(DeviceAddress to, std::span<const std::byte> bytes) = 0;
 
   /// Optional, as first use loads a kernel too; this way an InputError for its code comes early.
   virtual void load(const Kernel& kernel, int gpu) = 0;
-  /// Throws InputError for a launch that the GPU refuses.
-  virtual void launch(const Stream& stream, Launch launch) = 0;
-  /// With pageable memory at either end, this waits for the copy.
-  virtual void copy(const Stream& stream, const Copy& copy) = 0;
-  virtual void memset(const Stream& stream, const Memset& memset) = 0;
-  virtual void write_symbol(const Stream& stream, SymbolWrite write) = 0;
-  /// Takes its turn in the stream of this name on each part's GPU.
-  virtual void all_reduce(const std::string& stream, const AllReduce& all_reduce) = 0;
+  /// Of a `__constant__` or `__device__` variable of the kernel's module.
+  virtual DeviceAddress address_of(const Kernel& kernel, const std::string& variable, int gpu) = 0;
 
-  virtual std::shared_ptr<const Event> record(const Stream& stream) = 0;
+  /// Its parameters hold its pointers already. Throws InputError for a launch that the GPU refuses.
+  virtual void launch(const Stream& stream, Launch launch) = 0;
+  virtual void transfer(const Stream& stream, Transfer transfer) = 0;
+  /// Takes its turn in the stream of this name on each part's GPU.
+  virtual void all_reduce(const std::string& stream, const Reduction& reduction) = 0;
+
+  virtual SharedEvent record(const Stream& stream) = 0;
   /// The stream's later work waits for an event of this device.
-  virtual void wait(const Stream& stream, const Event& event) = 0;
+  virtual void wait(const Stream& stream, const SharedEvent& event) = 0;
   virtual void synchronize(const Event& event) = 0;
   virtual void synchronize() = 0;
 

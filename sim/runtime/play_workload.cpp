@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
+#include <deque>
 #include <exception>
 #include <map>
 #include <utility>
@@ -19,29 +21,81 @@ namespace {
 /// Turns steps into calls on a device.
 class StepPlayer {
  public:
-  StepPlayer(Device& device, bool untimed) : device_(device), untimed_(untimed) {}
+  StepPlayer(const Workload& workload, const DeviceBuffers& buffers, bool untimed)
+      : workload_(workload), buffers_(buffers), device_(buffers.device()), untimed_(untimed) {}
 
   bool play(Step step) {
     std::visit([&](auto& action) { submit(step.stream, std::move(action)); }, step.action);
+    if (++steps_ % kStepsBetweenMarks == 0) keep_queue_short(step.stream);
     return !device_.stopped();
   }
 
  private:
+  static constexpr std::int64_t kStepsBetweenMarks = 4096;
+  static constexpr std::size_t kMarksAhead = 4;
+
+  /// So that a long loop takes no memory ahead of its turn.
+  void keep_queue_short(const Stream& stream) {
+    marks_.push_back(device_.record(stream));
+    if (marks_.size() < kMarksAhead) return;
+    device_.synchronize(*marks_.front());
+    marks_.pop_front();
+  }
+
+  [[nodiscard]] const Allocation& allocation_at(BufferPlace place) const {
+    return workload_.buffers()[place.buffer].allocation;
+  }
+  [[nodiscard]] Box box_at(BufferPlace place, Bytes size) const {
+    return line_at(buffers_.address_of(place), as_size(size));
+  }
+
   void submit(const Stream& stream, Launch launch) {
+    for (const auto& [parameter_offset, target] : launch.pointers) {
+      const DeviceAddress address = buffers_.address_of(target);
+      std::memcpy(&launch.parameters[parameter_offset], &address, sizeof address);
+    }
     launch.timed = !untimed_;
     device_.launch(stream, std::move(launch));
   }
-  void submit(const Stream& stream, const Copy& copy) { device_.copy(stream, copy); }
-  void submit(const Stream& stream, const Memset& memset) { device_.memset(stream, memset); }
-  void submit(const Stream& stream, SymbolWrite write) { device_.write_symbol(stream, std::move(write)); }
-  void submit(const Stream& stream, const AllReduce& all_reduce) { device_.all_reduce(stream.name, all_reduce); }
+
+  void submit(const Stream& stream, const Copy& copy) {
+    const Allocation& from = allocation_at(copy.from);
+    const Allocation& to = allocation_at(copy.to);
+    const bool is_download = from.kind == MemoryKind::Device && to.kind != MemoryKind::Device;
+    device_.transfer(stream, {is_download ? from.name : to.name, box_at(copy.to, copy.size),
+                              box_at(copy.from, copy.size), copy.allow_nvlink});
+    if (from.kind == MemoryKind::PageableHost || to.kind == MemoryKind::PageableHost) {
+      device_.synchronize(*device_.record(stream));
+    }
+  }
+
+  void submit(const Stream& stream, const Memset& memset) {
+    device_.transfer(
+        stream, {allocation_at(memset.to).name, box_at(memset.to, memset.size), Transfer::Pattern{memset.pattern}});
+  }
+
+  void submit(const Stream& stream, SymbolWrite write) {
+    const Box to = line_at(device_.address_of(*write.kernel, write.symbol, stream.gpu), write.bytes.size());
+    device_.transfer(stream, {write.symbol, to, Transfer::Staged{std::move(write.bytes)}});
+  }
+
+  void submit(const Stream& stream, const AllReduce& all_reduce) {
+    Reduction reduction{all_reduce.name, {}, all_reduce.type, all_reduce.count, all_reduce.allow_nvlink};
+    for (const BufferPlace& part : all_reduce.parts) reduction.parts.push_back(buffers_.address_of(part));
+    device_.all_reduce(stream.name, reduction);
+  }
+
   void submit(const Stream& stream, const RecordEvent& record) { events_[record.event] = device_.record(stream); }
-  void submit(const Stream& stream, const WaitForEvent& wait) { device_.wait(stream, *events_.at(wait.event)); }
+  void submit(const Stream& stream, const WaitForEvent& wait) { device_.wait(stream, events_.at(wait.event)); }
   void submit(const Stream& /*stream*/, Synchronize /*synchronize*/) { device_.synchronize(); }
 
+  const Workload& workload_;
+  const DeviceBuffers& buffers_;
   Device& device_;
   bool untimed_;
-  std::map<std::string, std::shared_ptr<const Event>> events_;
+  std::int64_t steps_ = 0;
+  std::deque<SharedEvent> marks_;
+  std::map<std::string, SharedEvent> events_;
 };
 
 /// Unwinds out of a comparison or a dump.
@@ -72,10 +126,11 @@ void dump_buffer(const std::filesystem::path& folder, const Buffer& buffer, Buff
   file.commit();
 }
 
-void examine_buffers(const Workload& workload, const Device& device, const PlayOptions& options, RunResults& results) {
+void examine_buffers(const Workload& workload, const DeviceBuffers& on_device, const PlayOptions& options,
+                     RunResults& results) {
   const BufferReader read = [&](BufferPlace from, std::span<std::byte> bytes) {
     if (options.keep_going && !options.keep_going()) throw ReadInterrupted();
-    device.read(from, bytes);
+    on_device.read(from, bytes);
   };
   const std::vector<Buffer>& buffers = workload.buffers();
   try {
@@ -98,16 +153,20 @@ void examine_buffers(const Workload& workload, const Device& device, const PlayO
 
 }  // namespace
 
-RunResults play_workload(Workload& workload, Device& device, const PlayOptions& options) {
-  for (const Buffer& buffer : workload.buffers()) device.allocate(buffer.allocation);
-  return play_steps(workload, device, options);
+DeviceBuffers::DeviceBuffers(Device& device, const Workload& workload) : device_(device) {
+  for (const Buffer& buffer : workload.buffers()) addresses_.push_back(device.allocate(buffer.allocation));
 }
 
-RunResults play_steps(Workload& workload, Device& device, const PlayOptions& options) {
+DeviceBuffers::DeviceBuffers(Device& device, const std::vector<Allocation>& allocations) : device_(device) {
+  for (const Allocation& allocation : allocations) addresses_.push_back(device.allocate(allocation));
+}
+
+RunResults play_workload(Workload& workload, const DeviceBuffers& buffers, const PlayOptions& options) {
+  Device& device = buffers.device();
   for (const KernelUse& use : workload.kernel_uses()) device.load(*use.kernel, use.gpu);
   if (!options.dump_buffers.empty()) prepare_dump(options, workload.buffers());
 
-  StepPlayer player(device, options.untimed);
+  StepPlayer player(workload, buffers, options.untimed);
   for (int pass = 0; pass < options.passes && !device.stopped(); ++pass) {
     workload.for_each_step([&](Step step) { return player.play(std::move(step)); });
   }
@@ -118,7 +177,7 @@ RunResults play_steps(Workload& workload, Device& device, const PlayOptions& opt
   results.untimed = options.untimed;
   results.warnings = workload.warnings();
   device.finish(results);
-  if (!device.stopped() && !results.results_waived) examine_buffers(workload, device, options, results);
+  if (!device.stopped() && !results.results_waived) examine_buffers(workload, buffers, options, results);
   return results;
 }
 

@@ -25,10 +25,25 @@ struct PlayOptions {
   int passes = 1;
 };
 
-/// Gives a workload to a new device of any kind, then compares and dumps its buffers.
-RunResults play_workload(Workload& workload, Device& device, const PlayOptions& options);
+/// A workload's buffers on a device, which must outlive this.
+class DeviceBuffers {
+ public:
+  DeviceBuffers(Device& device, const Workload& workload);
+  /// With other initial contents than the workload's own.
+  DeviceBuffers(Device& device, const std::vector<Allocation>& allocations);
 
-/// The same, for a device on which the caller has allocated the workload's buffers, in their order.
-RunResults play_steps(Workload& workload, Device& device, const PlayOptions& options);
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] DeviceAddress address_of(BufferPlace place) const {
+    return addresses_[place.buffer] + as_size(place.offset);
+  }
+  void read(BufferPlace from, std::span<std::byte> bytes) const { device_.read(address_of(from), bytes); }
+
+ private:
+  Device& device_;
+  std::vector<DeviceAddress> addresses_;
+};
+
+/// Gives a workload's steps to the new device that holds its buffers, then compares and dumps those.
+RunResults play_workload(Workload& workload, const DeviceBuffers& buffers, const PlayOptions& options);
 
 }  // namespace warpsim

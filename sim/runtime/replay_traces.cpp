@@ -76,25 +76,26 @@ RunResults replay_traces(const std::string& name, const accelsim::TracedRun& tra
       return options.keep_going(progress);
     };
   }
-  const std::unique_ptr<Device> device = make_simulated_device(config, policies, 1, std::move(simulation));
+  SimulatedDevice device(config, policies, 1, std::move(simulation));
   // No data moves, so every copy can be between the same two buffers.
-  const BufferId host = device->allocate({"host data", largest_copy, MemoryKind::PageableHost});
-  const BufferId target = device->allocate({"traced data", largest_copy});
+  const DeviceAddress host = device.allocate({"host data", largest_copy, MemoryKind::PageableHost});
+  const DeviceAddress target = device.allocate({"traced data", largest_copy});
   auto next_launch = launches.begin();
   for (const auto& command : traces.commands) {
     if (const auto* copy = std::get_if<accelsim::TracedCopy>(&command)) {
-      device->copy({}, {{host}, {target}, copy->size});
+      device.transfer({}, {"traced data", line_at(target, as_size(copy->size)), line_at(host, as_size(copy->size))});
+      device.synchronize();
     } else {
-      device->launch({}, std::move(*next_launch++));
+      device.launch({}, std::move(*next_launch++));
     }
-    if (device->stopped()) break;
+    if (device.stopped()) break;
   }
 
   RunResults results;
   results.workload = name;
   results.untimed = options.untimed;
   results.warnings = traces.warnings;
-  device->finish(results);
+  device.finish(results);
   mark_what_is_missing(traces, results);
   return results;
 }

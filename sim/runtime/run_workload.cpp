@@ -35,8 +35,8 @@ RunResults run_workload(const WorkloadFile& file, const GpuConfig& config, const
           {.time = latest.time, .launches_finished = latest.launches, .launches = latest.launches});
     };
   }
-  return play_workload(workload, *make_simulated_device(config, policies, workload.gpus(), std::move(simulation)),
-                       play);
+  SimulatedDevice device(config, policies, workload.gpus(), std::move(simulation));
+  return play_workload(workload, {device, workload}, play);
 }
 
 std::vector<WorkloadProgram> check_workload(const WorkloadFile& file, const GpuConfig& config,

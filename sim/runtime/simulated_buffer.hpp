@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "exec/device_memory.hpp"
 #include "runtime/contents.hpp"
 #include "workload/operations.hpp"
@@ -7,27 +9,30 @@
 namespace warpsim {
 
 /// A buffer of the simulated system. Its bytes stay a description, through any number of copies, until a kernel touches
-/// them; from then on that page lives in DeviceMemory, and hides the description.
+/// them; from then on that page holds them, and hides the description.
 class SimulatedBuffer {
  public:
-  /// `memory` is null for a buffer on the host or disk, and otherwise must outlive this.
-  SimulatedBuffer(const Allocation& allocation, DeviceMemory* memory);
-  SimulatedBuffer(const SimulatedBuffer&) = delete;
-  SimulatedBuffer& operator=(const SimulatedBuffer&) = delete;
-  ~SimulatedBuffer();
+  SimulatedBuffer(const Allocation& allocation, DeviceAddress address);
 
   [[nodiscard]] const Allocation& allocation() const { return allocation_; }
-  [[nodiscard]] DeviceAddress address(Bytes offset = {}) const;
+  /// What a GPU maps.
+  [[nodiscard]] const std::shared_ptr<exec::Allocation>& pages() const { return pages_; }
 
   void read(Bytes offset, std::span<std::byte> bytes) const;
   [[nodiscard]] Contents snapshot(Bytes offset, Bytes size) const;
   void overwrite(Bytes offset, const Contents& with);
+  /// The two ranges do not overlap.
+  void copy_from(const SimulatedBuffer& source, Bytes from, Bytes to, Bytes size);
+  /// A null pattern gives zeros.
+  void fill(Bytes offset, Bytes size, const SharedBytes& pattern);
 
  private:
   Allocation allocation_;
-  Contents untouched_;
-  DeviceMemory* memory_;
-  DeviceAddress address_ = 0;
+  std::shared_ptr<Contents> untouched_;
+  std::shared_ptr<exec::Allocation> pages_;
 };
+
+/// The most bytes that a transfer holds in passing.
+inline constexpr Bytes kMovedAtOnce = mebibytes(1);
 
 }  // namespace warpsim

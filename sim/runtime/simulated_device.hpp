@@ -1,38 +1,61 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
-#include "exec/executor.hpp"
 #include "runtime/device.hpp"
-#include "runtime/simulation_options.hpp"
+#include "runtime/simulated_system.hpp"
+#include "runtime/transfer_engine.hpp"
 
 namespace warpsim {
 
-/// Bytes on their way between the host and a stream's GPU, or within that GPU.
-struct Movement {
-  TransferResult::Kind kind = TransferResult::Kind::HostToDevice;
-  std::string buffer;
-  Bytes size;
-  bool pinned = true;
-};
-
-/// Adds what a real program needs. It holds addresses rather than buffers, and moves its own bytes.
-class OpenDevice : public Device {
+/// A simulated host with equal GPUs. Time passes only while the host waits.
+class SimulatedDevice : public Device {
  public:
-  [[nodiscard]] virtual DeviceMemory& memory(int gpu) = 0;
-  virtual LoadedModule& load_module(const std::shared_ptr<const Module>& module, int gpu) = 0;
-  /// Takes the time of a copy or a memset, and calls `move_data` at its end. The host does not wait.
-  virtual void move(const Stream& stream, const Movement& movement, std::function<void()> move_data) = 0;
-  /// Calls `function` at its turn in the stream. That takes no time.
-  virtual void call_host(const Stream& stream, std::function<void()> function) = 0;
-  /// The host lets queued work go on for this long.
-  virtual void pass_time(Picoseconds time) = 0;
-};
+  /// `policies` must outlive this.
+  SimulatedDevice(const GpuConfig& config, const PolicyRegistry& policies, int gpus, SimulationOptions options = {},
+                  const AddressSource& addresses = AddressSource());
 
-/// A simulated host with `gpus` equal GPUs. Time passes only while the host waits. `policies` must outlive the result.
-std::unique_ptr<OpenDevice> make_simulated_device(const GpuConfig& config, const PolicyRegistry& policies, int gpus,
-                                                  SimulationOptions options = {});
+  DeviceAddress allocate(const Allocation& allocation) override { return system_.memory().allocate(allocation); }
+  void free(DeviceAddress buffer) override { system_.memory().free(buffer); }
+  void read(DeviceAddress from, std::span<std::byte> bytes) const override { system_.memory().read(from, bytes); }
+  void write(DeviceAddress to, std::span<const std::byte> bytes) override { system_.memory().write(to, bytes); }
+
+  void load(const Kernel& kernel, int gpu) override { system_.gpu(gpu).load(kernel.module); }
+  DeviceAddress address_of(const Kernel& kernel, const std::string& variable, int gpu) override;
+
+  void launch(const Stream& stream, Launch launch) override;
+  void transfer(const Stream& stream, Transfer transfer) override;
+  void all_reduce(const std::string& stream, const Reduction& reduction) override;
+
+  SharedEvent record(const Stream& stream) override;
+  void wait(const Stream& stream, const SharedEvent& event) override;
+  void synchronize(const Event& event) override;
+  void synchronize() override;
+
+  [[nodiscard]] bool stopped() const override { return system_.stopped(); }
+  void finish(RunResults& results) override;
+
+  // What follows is for a host that has threads of its own, and so never waits in a call.
+
+  [[nodiscard]] SimulatedSystem& system() { return system_; }
+  /// Queues any other work.
+  SharedEvent issue(const Stream& stream, TaskRequest request);
+
+ private:
+  struct LatestLaunch {
+    std::weak_ptr<const Task> task;
+    std::size_t number = 0;
+  };
+
+  void start_launch(const Launch& launch, int gpu, std::size_t entry, Task& task);
+  void wait_until(const std::function<bool()>& done);
+
+  SimulatedSystem system_;
+  TransferEngine transfers_{system_};
+  std::map<Stream, LatestLaunch> latest_timed_;
+};
 
 }  // namespace warpsim

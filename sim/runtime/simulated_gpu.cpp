@@ -8,8 +8,8 @@
 namespace warpsim {
 
 SimulatedGpu::SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-                           WarningList& warnings)
-    : config_(config), policies_(policies), options_(options), warnings_(warnings), memory_(config.memory.capacity) {}
+                           WarningList& warnings, DeviceMemory& memory)
+    : config_(config), policies_(policies), options_(options), warnings_(warnings), memory_(memory) {}
 
 LoadedModule& SimulatedGpu::load(const std::shared_ptr<const Module>& module) {
   return modules_.try_emplace(module.get(), module, memory_).first->second;
@@ -63,21 +63,14 @@ UntimedOptions SimulatedGpu::untimed_options(const Occupancy& occupancy, std::fu
           options_.host_may_write};
 }
 
-LaunchStatistics SimulatedGpu::compute(const Launch& launch, std::size_t number, Picoseconds time,
-                                       const std::function<bool()>& keep_going) {
+std::unique_ptr<UntimedLaunch> SimulatedGpu::start_untimed(const Launch& launch, std::size_t number, Picoseconds time) {
   LaunchStatistics statistics;
   statistics.start = time;
   statistics.end = time;
   statistics.sm_clock = config_.sm.clock;
   statistics.occupancy = check_launch(config_, *launch.kernel->program(), launch.shape);
-  const auto note_if_stopped = [&] {
-    statistics.partial = !keep_going();
-    return !statistics.partial;
-  };
-  statistics.total.states[WarpState::Selected] =
-      run_untimed(*prepare(launch, number), untimed_options(statistics.occupancy, note_if_stopped)).instructions;
-  statistics.blocks_finished = statistics.partial ? 0 : launch.shape.grid.volume();
-  return statistics;
+  return std::make_unique<UntimedLaunch>(prepare(launch, number), untimed_options(statistics.occupancy, {}),
+                                         statistics);
 }
 
 void SimulatedGpu::advance(Picoseconds limit, const std::function<bool()>& keep_going) {

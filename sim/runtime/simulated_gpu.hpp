@@ -9,6 +9,7 @@
 #include "gpu/gpu.hpp"
 #include "runtime/sampling/sampled_launches.hpp"
 #include "runtime/simulation_options.hpp"
+#include "runtime/untimed_launch.hpp"
 #include "runtime/warning_list.hpp"
 #include "workload/operations.hpp"
 
@@ -21,9 +22,8 @@ class SimulatedGpu {
 
   /// The arguments must outlive this.
   SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-               WarningList& warnings);
+               WarningList& warnings, DeviceMemory& memory);
 
-  [[nodiscard]] DeviceMemory& memory() { return memory_; }
   LoadedModule& load(const std::shared_ptr<const Module>& module);
   /// Frees the module's variables, if it is loaded. None of its kernels may be running or queued.
   void unload(const Module& module);
@@ -32,9 +32,8 @@ class SimulatedGpu {
   /// the time at which the launch ends.
   void start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
              const std::function<bool()>& keep_going);
-  /// Runs an untimed launch, here and now.
-  LaunchStatistics compute(const Launch& launch, std::size_t number, Picoseconds time,
-                           const std::function<bool()>& keep_going);
+  [[nodiscard]] std::unique_ptr<UntimedLaunch> start_untimed(const Launch& launch, std::size_t number,
+                                                             Picoseconds time);
 
   [[nodiscard]] bool busy() const { return !running_.empty(); }
   void forget_spinning();
@@ -62,7 +61,7 @@ class SimulatedGpu {
   const PolicyRegistry& policies_;
   const SimulationOptions& options_;
   WarningList& warnings_;
-  DeviceMemory memory_;
+  DeviceMemory& memory_;
   std::map<const Module*, LoadedModule> modules_;
   std::map<LaunchId, Running> running_;
   Repeats repeats_;

@@ -16,6 +16,9 @@ namespace {
 /// another GPU, and joins a kernel on its own, starts at most this late.
 constexpr Picoseconds kLargestGpuLead = nanoseconds(500);
 
+/// How far timed kernels run between two looks at what may be waiting for their stores.
+constexpr Picoseconds kLongestUnwatched = nanoseconds(2000);
+
 Picoseconds time_limit_of(Cycles limit, Hertz clock) {
   const bool is_reachable = limit.real() / clock.real() < in_seconds(Picoseconds::never());
   return is_reachable ? Clock(clock).duration_of(limit) : Picoseconds::never();
@@ -23,14 +26,15 @@ Picoseconds time_limit_of(Cycles limit, Hertz clock) {
 
 }  // namespace
 
-SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policies, int gpus, SimulationOptions options)
+SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policies, int gpus, SimulationOptions options,
+                                 const AddressSource& addresses)
     : config_(std::move(config)),
       options_(std::move(options)),
       time_limit_(time_limit_of(options_.cycle_limit, config_.sm.clock)),
       topology_(config_, gpus, network_),
-      scheduler_(config_.system.host),
-      log_(options_.most_records) {
-  for (int i = 0; i < gpus; ++i) gpus_.emplace_back(config_, policies, options_, warnings_);
+      log_(options_.most_records),
+      memory_(config_.memory.capacity, gpus, addresses, placement_) {
+  for (int i = 0; i < gpus; ++i) gpus_.emplace_back(config_, policies, options_, warnings_, memory_.of_gpu(i));
 }
 
 void SimulatedSystem::send(const std::vector<Message>& messages, const std::function<void()>& on_arrival) {
@@ -47,49 +51,115 @@ void SimulatedSystem::note_upload(DeviceAddress address, Bytes size) const {
   if (options_.trace_writer) options_.trace_writer->record_copy_to_device(address, size);
 }
 
-void SimulatedSystem::run_until(const std::function<bool()>& done) {
-  if (!keep_going() || done()) return;
-  while (!done() && keep_going()) step();
-  scheduler_.resume_host();
+void SimulatedSystem::compute(std::unique_ptr<UntimedLaunch> launch, SimulatedGpu::OnFinish on_finish) {
+  computing_.push_back({std::move(launch), std::move(on_finish)});
+}
+
+void SimulatedSystem::hold(Task& task, std::function<bool()> is_open) {
+  if (is_open()) return scheduler_.finish(task);
+  gates_.push_back({&task, std::move(is_open)});
+}
+
+Pause SimulatedSystem::run(const std::function<bool()>& done, Picoseconds limit) {
+  // The host may have written what they wait for.
+  if (std::exchange(was_spinning_, false)) forget_spinning();
+  while (keep_going() && !done()) {
+    if (const std::optional<Pause> pause = step(done, limit)) return *pause;
+  }
+  return Pause::Asked;
 }
 
 bool SimulatedSystem::keep_going() {
-  if (!stopped() && options_.keep_going) {
-    RunProgress progress{.time = scheduler_.now(), .launches_finished = log_.launches_finished()};
-    for (const SimulatedGpu& one : gpus_) one.add_progress(progress);
-    if (!options_.keep_going(progress)) stopped_by_ = "interrupted";
-  }
+  if (!stopped() && options_.keep_going && !options_.keep_going(progress())) stop("interrupted");
   return !stopped();
 }
 
-void SimulatedSystem::step() {
+RunProgress SimulatedSystem::progress() const {
+  RunProgress progress{.time = scheduler_.now(), .launches_finished = log_.launches_finished()};
+  for (const SimulatedGpu& one : gpus_) one.add_progress(progress);
+  for (const Computing& one : computing_) one.launch->add_progress(progress);
+  return progress;
+}
+
+std::optional<Pause> SimulatedSystem::step(const std::function<bool()>& done, Picoseconds limit) {
+  if (open_gates() || compute_untimed()) return std::nullopt;
   const Picoseconds due = std::min(scheduler_.next_action(), network_.next_finish());
-  const Picoseconds time = std::min(due, time_limit_);
-  if (time == Picoseconds::never()) stop_if_all_spin();
-  if (advance_hindmost_gpu(time)) return;
-  // What happens now may be what a kernel is waiting for.
-  for (SimulatedGpu& one : gpus_) one.forget_spinning();
+  if (due == Picoseconds::never()) {
+    if (!has_busy_gpu() && computing_.empty()) return Pause::Idle;
+    was_spinning_ = time_limit_ == Picoseconds::never() && all_kernels_spin();
+    if (was_spinning_) {
+      memory_.exchange_registered();
+      return Pause::Spinning;
+    }
+    if (!has_busy_gpu() && limit == Picoseconds::never()) return std::nullopt;
+  }
+  Picoseconds time = std::min({due, time_limit_, std::max(limit, scheduler_.now())});
+  const bool is_watched = has_busy_gpu() && !(gates_.empty() && computing_.empty());
+  if (is_watched) time = std::min(time, scheduler_.now() + kLongestUnwatched);
+  if (advance_hindmost_gpu(time, done)) {
+    exchange_with_host();
+    return std::nullopt;
+  }
   scheduler_.advance_to(time);
   const std::vector<std::function<void()>> arrivals = network_.advance_to(time);
-  if (time < due || time == Picoseconds::never()) {
-    stopped_by_ = "cycle limit";
-    return;
+  if (time == due) {
+    // What happens now may be what a kernel is waiting for.
+    forget_spinning();
+    for (const auto& arrive : arrivals) arrive();
+    scheduler_.run_actions();
+  } else if (time == time_limit_) {
+    stop("cycle limit");
+  } else if (time >= limit) {
+    return Pause::TimeLimit;
   }
-  for (const auto& arrive : arrivals) arrive();
-  scheduler_.run_actions();
+  return std::nullopt;
 }
 
-void SimulatedSystem::stop_if_all_spin() const {
-  std::string explanation;
-  for (const SimulatedGpu& one : gpus_) {
-    if (!one.busy()) continue;
-    if (one.endless_wait().empty()) return;
-    if (explanation.empty()) explanation = one.endless_wait();
-  }
-  if (!explanation.empty()) throw ProgramFault(explanation);
+bool SimulatedSystem::compute_untimed() {
+  bool any_block_ended = false;
+  computing_.remove_if([&](const Computing& one) {
+    any_block_ended = one.launch->advance() || any_block_ended;
+    exchange_with_host();
+    if (!one.launch->is_done()) return false;
+    one.on_finish(one.launch->statistics());
+    return true;
+  });
+  if (any_block_ended) forget_spinning();
+  return any_block_ended;
 }
 
-bool SimulatedSystem::advance_hindmost_gpu(Picoseconds time) {
+bool SimulatedSystem::open_gates() {
+  return gates_.remove_if([this](const Gate& gate) {
+    if (!gate.is_open()) return false;
+    scheduler_.finish(*gate.task, scheduler_.host().clock);
+    return true;
+  }) > 0;
+}
+
+bool SimulatedSystem::has_busy_gpu() const { return std::ranges::any_of(gpus_, &SimulatedGpu::busy); }
+
+bool SimulatedSystem::all_kernels_spin() const {
+  return std::ranges::none_of(gpus_,
+                              [](const SimulatedGpu& one) { return one.busy() && one.endless_wait().empty(); }) &&
+         std::ranges::none_of(computing_, [](const Computing& one) { return one.launch->endless_wait().empty(); });
+}
+
+std::string SimulatedSystem::explain_spinning() const {
+  const auto busy = std::ranges::find_if(gpus_, &SimulatedGpu::busy);
+  return busy != gpus_.end() ? busy->endless_wait() : computing_.front().launch->endless_wait();
+}
+
+void SimulatedSystem::forget_spinning() {
+  for (SimulatedGpu& one : gpus_) one.forget_spinning();
+  for (const Computing& one : computing_) one.launch->forget_spinning();
+}
+
+void SimulatedSystem::exchange_with_host() {
+  // What a sample writes is undone at its end.
+  if (options_.sampling == Sampling::Off || !has_busy_gpu()) memory_.exchange_registered();
+}
+
+bool SimulatedSystem::advance_hindmost_gpu(Picoseconds time, const std::function<bool()>& done) {
   SimulatedGpu* hindmost = nullptr;
   for (SimulatedGpu& one : gpus_) {
     if (one.busy() && (hindmost == nullptr || time_of(one) < time_of(*hindmost))) hindmost = &one;
@@ -98,7 +168,10 @@ bool SimulatedSystem::advance_hindmost_gpu(Picoseconds time) {
   for (const SimulatedGpu& other : gpus_) {
     if (other.busy() && &other != hindmost) time = std::min(time, time_of(other) + kLargestGpuLead);
   }
-  hindmost->advance(time, [this] { return keep_going(); });
+  hindmost->advance(time, [&] {
+    exchange_with_host();
+    return keep_going() && !done();
+  });
   return true;
 }
 
@@ -109,6 +182,7 @@ void SimulatedSystem::report(RunResults& results) {
   for (SimulatedGpu& one : gpus_) {
     if (one.busy()) one.abandon();
   }
+  for (const Computing& one : std::exchange(computing_, {})) one.on_finish(one.launch->statistics());
   if (options_.trace_writer) options_.trace_writer->finish(stopped());
   warnings_.move_into(results.warnings);
   log_.move_into(results);

@@ -6,42 +6,78 @@
 namespace warpsim {
 
 void Instant::wait_until(Picoseconds later, SystemResource resource) {
-  if (later > time) spent_on[resource] += later - std::exchange(time, later);
+  if (later <= time) return;
+  const Picoseconds waited = later - std::exchange(time, later);
+  spent_on[resource] += waited;
+  clock += waited;
 }
 
 void Instant::wait_for(const Instant& other) {
+  const Picoseconds later_clock = std::max(clock, other.clock);
   if (other.time >= time) *this = other;
+  clock = later_clock;
 }
 
 std::optional<Picoseconds> Task::time() const { return finished_ ? std::optional(instant_.time) : std::nullopt; }
 
-std::shared_ptr<const Task> TaskScheduler::issue(const std::vector<Stream>& streams, TaskRequest request,
-                                                 const Task* event) {
+std::shared_ptr<const Task> TaskScheduler::issue(std::span<const Stream> streams, TaskRequest request) {
   const auto task = std::make_shared<Task>(std::move(request));
+  const TaskRequest& asked = task->request_;
   task->instant_ = host_;
-  if (task->request_.start) host_.wait_until(host_.time + host_config_.call_time, SystemResource::Host);
+  has_issued_work_ = has_issued_work_ || asked.start;
+  spend_host_time(asked.call_time);
 
-  const auto follow = [&](const Task* predecessor) {
-    if (predecessor == nullptr) return;
-    if (predecessor->finished_) {
-      task->instant_.wait_for(predecessor->instant_);
-    } else {
-      predecessor->successors_.push_back(task.get());
+  for (const Stream& stream : streams) {
+    Queue& queue = queues_[stream];
+    for (const auto& event : std::exchange(queue.awaited, {})) follow(*task, *event, asked.gap_after_event);
+    const std::shared_ptr<Task> last = std::exchange(queue.last, task);
+    if (last && !asked.overlaps) {
+      follow(*task, *last, asked.gap);
+    } else if (last && !last->started_) {
+      last->overlapping_ = task.get();
       ++task->unfinished_predecessors_;
+    } else if (last) {
+      task->instant_.wait_for(last->instant_);
     }
-  };
-  follow(event);
-  for (const Stream& stream : streams) follow(std::exchange(last_in_stream_[stream], task).get());
-
+  }
   unfinished_.emplace(task.get(), task);
   if (task->unfinished_predecessors_ == 0) schedule(*task);
   return task;
 }
 
-void TaskScheduler::finish(Task& task) {
-  task.instant_.wait_until(now_, task.request_.resource);
+void TaskScheduler::follow(Task& task, const Task& predecessor, Picoseconds gap) {
+  if (predecessor.finished_) {
+    Instant ready = predecessor.instant_;
+    ready.wait_until(ready.time + gap, SystemResource::Host);
+    task.instant_.wait_for(ready);
+  } else {
+    predecessor.successors_.push_back({&task, gap});
+    ++task.unfinished_predecessors_;
+  }
+}
+
+void TaskScheduler::await(const Stream& stream, std::shared_ptr<const Task> event) {
+  Queue& queue = queues_[stream];
+  if (event == queue.last || (!queue.awaited.empty() && queue.awaited.back() == event)) return;
+  queue.awaited.push_back(std::move(event));
+}
+
+std::shared_ptr<const Task> TaskScheduler::end_of(const Stream& stream) {
+  Queue& queue = queues_[stream];
+  if (queue.awaited.empty()) return queue.last;
+  // The join is no call of the host's, so it does not wait for one.
+  const Instant host = std::exchange(host_, {});
+  std::shared_ptr<const Task> join = issue(std::span(&stream, 1), {});
+  host_ = host;
+  return join;
+}
+
+void TaskScheduler::finish(Task& task, Picoseconds clock) {
+  // A mere point may lie in the past.
+  if (task.started_) task.instant_.wait_until(now_, task.request_.resource);
+  task.instant_.clock = std::max(task.instant_.clock, clock);
   task.finished_ = true;
-  last_end_ = task.instant_;
+  last_end_.wait_for(task.instant_);
   if (std::erase(running_, &task) > 0) last_end_of_work_ = task.instant_;
   if (task.request_.engine) {
     Engine& engine = engines_[*task.request_.engine];
@@ -49,17 +85,27 @@ void TaskScheduler::finish(Task& task) {
     engine.free_since = task.instant_;
     if (!engine.queue.empty()) start_next(engine);
   }
-  for (Task* successor : std::exchange(task.successors_, {})) {
-    successor->instant_.wait_for(task.instant_);
-    if (--successor->unfinished_predecessors_ == 0) schedule(*successor);
-  }
+  for (const auto& [successor, gap] : std::exchange(task.successors_, {})) release(*successor, task.instant_, gap);
   unfinished_.erase(&task);
 }
 
-void TaskScheduler::resume_host() {
-  Instant resumed = last_end_;
-  resumed.wait_until(now_ + host_config_.queue_latency, SystemResource::Host);
-  host_.wait_for(resumed);
+void TaskScheduler::release(Task& task, Instant ready, Picoseconds gap) {
+  ready.wait_until(ready.time + gap, SystemResource::Host);
+  task.instant_.wait_for(ready);
+  if (--task.unfinished_predecessors_ == 0) schedule(task);
+}
+
+void TaskScheduler::spend_host_time(Picoseconds time) {
+  if (has_issued_work_) {
+    host_.wait_until(host_.time + time, SystemResource::Host);
+  } else {
+    host_.clock += time;
+  }
+}
+
+void TaskScheduler::resume_host(Instant end, Picoseconds latency) {
+  end.wait_until(end.time + latency, SystemResource::Host);
+  host_.wait_for(end);
 }
 
 void TaskScheduler::at(Picoseconds time, std::function<void()> action) {
@@ -99,6 +145,9 @@ void TaskScheduler::become_ready(Task& task) {
 
 void TaskScheduler::start(Task& task) {
   running_.push_back(&task);
+  task.started_ = true;
+  task.instant_.wait_until(now_, SystemResource::Host);
+  if (task.overlapping_ != nullptr) release(*task.overlapping_, task.instant_, {});
   // The task may end, and be destroyed, before this returns.
   std::exchange(task.request_.start, {})(task);
 }

@@ -20,6 +20,8 @@ namespace warpsim {
 struct Instant {
   Picoseconds time;
   EnumArray<SystemResource, Picoseconds> spent_on;
+  /// The same moment on a program's own clock, which also counts its computing. It decides nothing.
+  Picoseconds clock;
 
   /// Moves on to `later`, if it is later.
   void wait_until(Picoseconds later, SystemResource resource);
@@ -34,37 +36,60 @@ struct TaskRequest {
   std::function<void(Task&)> start{};
   SystemResource resource = SystemResource::Host;
   std::optional<int> engine{};
+  /// What issuing it takes the host.
+  Picoseconds call_time{};
+  /// From the end of the task before it in its stream, and of one in another stream, to its start.
+  Picoseconds gap{};
+  Picoseconds gap_after_event{};
+  /// It waits only for the start of the task before it.
+  bool overlaps = false;
 };
 
 class Task final : public Event {
  public:
   explicit Task(TaskRequest request) : request_(std::move(request)) {}
   [[nodiscard]] std::optional<Picoseconds> time() const override;
+  [[nodiscard]] const Instant& instant() const { return instant_; }
 
  private:
   friend class TaskScheduler;
+
+  struct Successor {
+    Task* task;
+    Picoseconds gap;
+  };
 
   TaskRequest request_;
   /// The earliest that it can start, as far as is known; at last, its end.
   Instant instant_;
   int unfinished_predecessors_ = 0;
+  bool started_ = false;
   bool finished_ = false;
-  mutable std::vector<Task*> successors_;  ///< waiting for an event does not change it
+  mutable std::vector<Successor> successors_;  ///< waiting for an event does not change it
+  Task* overlapping_ = nullptr;
 };
 
 /// Decides when tasks start: after the host has issued them, their streams' earlier tasks have ended, and their copy
-/// engine is free. It keeps the system's clock and calendar.
+/// engine is free. It keeps the system's clock and calendar, and the host's own place in time.
 class TaskScheduler {
  public:
-  explicit TaskScheduler(const HostConfig& host) : host_config_(host) {}
+  /// Appends one task to all of `streams`.
+  std::shared_ptr<const Task> issue(std::span<const Stream> streams, TaskRequest request);
+  /// The stream's next task will also wait for `event`.
+  void await(const Stream& stream, std::shared_ptr<const Task> event);
+  /// What ends with all that the stream has been given so far; null if that is nothing.
+  std::shared_ptr<const Task> end_of(const Stream& stream);
+  /// The task ends now, and on the program's clock no sooner than `clock`.
+  void finish(Task& task, Picoseconds clock = {});
 
-  /// Appends one task to all of `streams`. It also waits for `event`, if there is one.
-  std::shared_ptr<const Task> issue(const std::vector<Stream>& streams, TaskRequest request,
-                                    const Task* event = nullptr);
-  /// The task ends now.
-  void finish(Task& task);
-  /// The host has been waiting, for a task or for room in the queue, and goes on.
-  void resume_host();
+  /// When the next task that the host issues can begin. The clock starts when the first one does.
+  [[nodiscard]] const Instant& host() const { return host_; }
+  void spend_host_time(Picoseconds time);
+  /// The host has been waiting for `end`, and goes on `latency` later.
+  void resume_host(Instant end, Picoseconds latency);
+  void set_host_clock(Picoseconds clock) { host_.clock = clock; }
+  /// Of the task that ended last.
+  [[nodiscard]] const Instant& last_end() const { return last_end_; }
 
   void at(Picoseconds time, std::function<void()> action);
   [[nodiscard]] Picoseconds next_action() const;
@@ -84,19 +109,25 @@ class TaskScheduler {
     Instant free_since;
   };
 
+  struct Queue {
+    std::shared_ptr<Task> last;
+    std::vector<std::shared_ptr<const Task>> awaited;
+  };
+
+  static void follow(Task& task, const Task& predecessor, Picoseconds gap);
+  void release(Task& task, Instant ready, Picoseconds gap);
   void schedule(Task& task);
   void become_ready(Task& task);
   void start(Task& task);
   void start_next(Engine& engine);
 
-  HostConfig host_config_;
   Picoseconds now_;
   std::multimap<Picoseconds, std::function<void()>> calendar_;
-  /// When the next task that the host issues can begin. The clock starts when the first one does.
   Instant host_;
+  bool has_issued_work_ = false;
   Instant last_end_;
   Instant last_end_of_work_;
-  std::map<Stream, std::shared_ptr<Task>> last_in_stream_;
+  std::map<Stream, Queue> queues_;
   std::map<int, Engine> engines_;
   std::unordered_map<const Task*, std::shared_ptr<Task>> unfinished_;
   std::vector<const Task*> running_;  ///< in the order of their starts

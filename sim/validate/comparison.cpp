@@ -88,7 +88,7 @@ void require_same_work(const Observation& simulated, const Observation& measured
   }
 }
 
-void check_outputs(const Workload& workload, const Device& device, const RunResults& run,
+void check_outputs(const Workload& workload, const DeviceBuffers& device, const RunResults& run,
                    const RecordedWorkload& recorded) {
   for (const ExpectationResult& expectation : run.expectations) {
     if (expectation.met) continue;
@@ -118,18 +118,18 @@ WorkloadComparison compare_workload(const RecordedWorkload& recorded, const Reco
     file.synthetic_as_cuda = options.synthetic_as_cuda;
     Workload workload(std::move(file), config, recorded.parameters);
     inputs = workload.input_files();
-    const auto device = make_simulated_device(config, policies, workload.gpus(),
-                                              {.cold_caches = recording.cold_caches, .most_records = kAllRecords});
+    SimulatedDevice device(config, policies, workload.gpus(), {.cold_caches = recording.cold_caches, .most_records = kAllRecords});
+    const DeviceBuffers buffers(device, workload);
     // The card's buffers have met the expectations, which can be slow to work out, and are of a single pass.
     const bool checks_expectations = options.checks_outputs && recorded.buffers.empty() && recording.loop == 1;
     RunResults run =
-        play_workload(workload, *device, {.checks_expectations = checks_expectations, .passes = recording.loop});
+        play_workload(workload, buffers, {.checks_expectations = checks_expectations, .passes = recording.loop});
     keep_last_pass(run.launches, recording.loop);
     keep_last_pass(run.transfers, recording.loop);
     std::vector<Observation> simulated = simulated_observations(run, recorded);
     for (std::size_t i = 0; i < simulated.size(); ++i) require_same_work(simulated[i], comparison.pairings[i].measured);
     if (options.checks_outputs) {
-      check_outputs(workload, *device, run, recorded);
+      check_outputs(workload, buffers, run, recorded);
       comparison.buffers_checked = static_cast<int>(recorded.buffers.size());
     }
     for (std::size_t i = 0; i < simulated.size(); ++i) comparison.pairings[i].simulated = std::move(simulated[i]);

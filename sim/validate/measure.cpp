@@ -53,15 +53,14 @@ class RepeatedWorkload {
   RunResults run(CudaDeviceOptions options = {}, bool checks_expectations = false) {
     device_.reset();
     device_ = make_cuda_device(card_, options);
-    for (const Allocation& allocation : allocations_) device_->allocate(allocation);
-    return play_steps(workload_, *device_,
+    return play_workload(workload_, buffers_.emplace(*device_, allocations_),
                       {.checks_expectations = checks_expectations, .passes = checks_expectations ? 1 : loop_});
   }
 
   /// After the latest run.
   [[nodiscard]] BufferBytes contents(BufferId buffer) const {
     BufferBytes bytes(as_size(allocations_[buffer].size));
-    device_->read({buffer}, bytes);
+    buffers_->read({buffer}, bytes);
     return bytes;
   }
 
@@ -77,6 +76,7 @@ class RepeatedWorkload {
   int loop_;
   std::vector<Allocation> allocations_;
   std::unique_ptr<Device> device_;
+  std::optional<DeviceBuffers> buffers_;
 };
 
 class Measurement {

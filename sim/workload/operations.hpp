@@ -18,7 +18,7 @@
 // What can be asked of a device, with every name and expression resolved.
 namespace warpsim {
 
-enum class MemoryKind : std::uint8_t { Device, PinnedHost, PageableHost, Disk };
+enum class MemoryKind : std::uint8_t { Device, PinnedHost, PageableHost, Disk, Managed };
 
 struct Allocation {
   std::string name;
@@ -40,6 +40,8 @@ struct BufferPlace {
 struct Stream {
   int gpu = 0;
   std::string name = "default";
+  /// Above 0, one of the chains of work into which a graph that was launched in this stream is cut.
+  int graph_branch = 0;
 
   friend auto operator<=>(const Stream&, const Stream&) = default;
 };
@@ -70,6 +72,8 @@ struct Launch {
   std::vector<std::byte> parameters{};
   std::vector<PointerArgument> pointers{};
   bool cooperative = false;
+  /// Programmatic dependent launch: it may start before the kernel ahead of it in its stream has ended.
+  bool may_overlap = false;
   /// Otherwise the kernel only computes, and takes no simulated time.
   bool timed = true;
   /// Where the kernel is a recorded trace, what stands in for the executor.

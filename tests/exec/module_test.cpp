@@ -2,6 +2,7 @@
 #include <array>
 
 #include "common/catch.hpp"
+#include "exec/memory/allocation.hpp"
 #include "exec/rig.hpp"
 #include "isa/assembler.hpp"
 #include "support/error.hpp"
@@ -30,21 +31,24 @@ TEST_CASE("Device memory takes room only where it is touched") {
   std::array<std::uint8_t, 3> seen{};
   memory.read(far - 1, std::as_writable_bytes(std::span(seen)));
   CHECK(seen == std::array<std::uint8_t, 3>{1, 1, 2});
-  CHECK(memory.resident_ranges(buffer, gibibytes(14)).empty());
+  const auto resident_ranges = [&](DeviceAddress address, Bytes size) {
+    return memory.near(buffer)->resident_ranges(address - buffer, size.count());
+  };
+  CHECK(resident_ranges(buffer, gibibytes(14)).empty());
 
   memory.write(far, bytes_in(std::string("ab")));
   memory.read(far - 1, std::as_writable_bytes(std::span(seen)));
   CHECK(seen == std::array<std::uint8_t, 3>{1, 'a', 'b'});
-  CHECK(memory.resident_ranges(far - 5000, Bytes(6000)) == std::vector{std::pair(Bytes(905), Bytes(5095))});
-  CHECK(memory.resident_ranges(far, Bytes(0)).empty());
+  CHECK(resident_ranges(far - 5000, Bytes(6000)) == std::vector{std::pair(Bytes(905), Bytes(5095))});
+  CHECK(resident_ranges(far, Bytes(0)).empty());
   memory.write(buffer, bytes_in(std::string("d")));
-  CHECK(memory.resident_ranges(buffer + 96, gibibytes(14) - Bytes(96)) ==
+  CHECK(resident_ranges(buffer + 96, gibibytes(14) - Bytes(96)) ==
         std::vector{std::pair(Bytes(0), Bytes(4000)), std::pair(gibibytes(13) + Bytes(4000), Bytes(8192))});
 
-  memory.reinitialise(buffer, {});
+  memory.near(buffer)->drop_pages(0, gibibytes(14).count() / 4096);
   memory.write(far - 1, bytes_in(std::string("c")));
   memory.read(far - 1, std::as_writable_bytes(std::span(seen)));
-  CHECK(seen == std::array<std::uint8_t, 3>{'c', 0, 0});
+  CHECK(seen == std::array<std::uint8_t, 3>{'c', 1, 2});
 }
 
 TEST_CASE("Device memory has a capacity, and never reuses an address") {

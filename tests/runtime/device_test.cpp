@@ -26,9 +26,8 @@ TEST_CASE("lazy buffers behave as plain arrays under random copies and kernel st
   std::mt19937 random(GENERATE(1U, 2U, 3U));
   const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(random()) % limit; };
   const auto source = std::make_shared<CountingSource>();
-  DeviceMemory memory(mebibytes(64));
-  std::array buffers{SimulatedBuffer({"host", Bytes(kSize), MemoryKind::PinnedHost, 0, source}, nullptr),
-                     SimulatedBuffer({"a", Bytes(kSize)}, &memory), SimulatedBuffer({"b", Bytes(kSize)}, &memory)};
+  std::array buffers{SimulatedBuffer({"host", Bytes(kSize), MemoryKind::PinnedHost, 0, source}, 0),
+                     SimulatedBuffer({"a", Bytes(kSize)}, 0), SimulatedBuffer({"b", Bytes(kSize)}, 0)};
   std::array plain{read_bytes(*source, Bytes(0), Bytes(kSize)), std::vector<std::byte>(kSize),
                    std::vector<std::byte>(kSize)};
 
@@ -38,18 +37,22 @@ TEST_CASE("lazy buffers behave as plain arrays under random copies and kernel st
     const std::int64_t size = below(round % 2 == 0 ? 3 : kSize / 3);
     const std::int64_t at = below(kSize - size + 1);
     const std::int64_t target = below(kSize - size + 1);
-    buffers[to].overwrite(Bytes(target), buffers[from].snapshot(Bytes(at), Bytes(size)));
+    if (round % 3 == 0) {
+      buffers[to].overwrite(Bytes(target), buffers[from].snapshot(Bytes(at), Bytes(size)));
+    } else {
+      buffers[to].copy_from(buffers[from], Bytes(at), Bytes(target), Bytes(size));
+    }
     std::copy_n(plain[from].begin() + at, size, plain[to].begin() + target);
     if (to != 0 && round % 8 == 1) {
       const std::array stored{static_cast<std::byte>(round)};
-      memory.write(buffers[to].address(Bytes(at)), stored);
+      buffers[to].pages()->write(at, stored);
       plain[to][static_cast<std::size_t>(at)] = stored[0];
     }
     std::vector<std::byte> found(kSize);
     if (to == 0) {
       buffers[to].read(Bytes(0), found);
     } else {
-      memory.read(buffers[to].address(), found);
+      buffers[to].pages()->read(0, found);
     }
     REQUIRE((found == plain[to]));
   }
@@ -58,39 +61,40 @@ TEST_CASE("lazy buffers behave as plain arrays under random copies and kernel st
 TEST_CASE("14 GB go from disk to a GPU without a byte being made") {
   const Bytes size(14'000'000'000);
   const auto weights = std::make_shared<CountingSource>();
-  const auto device = make_simulated_device(preset("a100"), test_policies(), 1);
-  const BufferId disk = device->allocate({"file", size, MemoryKind::Disk, 0, weights});
-  const BufferId host = device->allocate({"host", size, MemoryKind::PinnedHost});
-  const BufferId gpu = device->allocate({"weights", size});
-  device->copy({}, {{disk}, {host}, size});
-  const auto read_from_disk = device->record({});
-  device->copy({}, {{host}, {gpu}, size});
-  const auto uploaded = device->record({});
+  SimulatedDevice device(preset("a100"), test_policies(), 1);
+  const DeviceAddress disk = device.allocate({"file", size, MemoryKind::Disk, 0, weights});
+  const DeviceAddress host = device.allocate({"host", size, MemoryKind::PinnedHost});
+  const DeviceAddress gpu = device.allocate({"weights", size});
+  device.transfer({}, {"host", line_at(host, as_size(size)), line_at(disk, as_size(size))});
+  const auto read_from_disk = device.record({});
+  device.transfer({}, {"weights", line_at(gpu, as_size(size)), line_at(host, as_size(size))});
+  const auto uploaded = device.record({});
 
-  device->synchronize(*read_from_disk);
+  device.synchronize(*read_from_disk);
   CHECK_FALSE(uploaded->time());
-  device->synchronize();
+  device.synchronize();
   CHECK(in_seconds(*uploaded->time() - *read_from_disk->time()) == Approx(0.52).epsilon(0.01));
   CHECK(weights->bytes_read.count() == 0);
   std::array<std::byte, 1> last{};
-  device->read({gpu, size - Bytes(1)}, last);
+  device.read(gpu + as_size(size) - 1, last);
   CHECK(static_cast<int>(last[0]) == (size.count() - 1) % 251);
 }
 
 TEST_CASE("a device allocates, writes and frees between its work") {
-  const auto device = make_simulated_device(preset("a100", {"memory.capacity=1 GiB"}), test_policies(), 1);
-  const BufferId first = device->allocate({"first", mebibytes(600)});
-  CHECK_THROWS_AS(device->allocate({"second", mebibytes(600)}), InputError);
-  const BufferId kept = device->allocate({"kept", Bytes(4)});
-  CHECK(device->address_of(kept) % 256 == 0);
+  SimulatedDevice device(preset("a100", {"memory.capacity=1 GiB"}), test_policies(), 1);
+  const DeviceAddress first = device.allocate({"first", mebibytes(600)});
+  CHECK_THROWS_AS(device.allocate({"second", mebibytes(600)}), InputError);
+  const DeviceAddress kept = device.allocate({"kept", Bytes(4)});
+  CHECK(kept % 256 == 0);
 
   const std::array written{std::byte{1}, std::byte{2}, std::byte{3}};
-  device->write({first, Bytes(77)}, written);
-  device->copy({}, {{first, Bytes(77)}, {kept, Bytes(1)}, Bytes(3)});
-  device->free(first);
-  CHECK_NOTHROW(device->allocate({"second", mebibytes(600)}));
+  device.write(first + 77, written);
+  device.transfer({}, {"kept", line_at(kept + 1, 3), line_at(first + 77, 3)});
+  device.synchronize();
+  device.free(first);
+  CHECK_NOTHROW(device.allocate({"second", mebibytes(600)}));
   std::array<std::byte, 3> found{};
-  device->read({kept, Bytes(1)}, found);
+  device.read(kept + 1, found);
   CHECK(found == written);
 }
 

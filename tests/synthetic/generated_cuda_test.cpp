@@ -19,12 +19,11 @@ TEST_CASE_METHOD(CompilingFixture, "Generated CUDA, simulated as SASS, computes 
   file.synthetic_as_cuda = true;
   Workload compiled(file, gpu);
   CHECK(compiled.kernel_uses().at(0).kernel->program()->origin == ProgramOrigin::Sass);
-  const auto play = [&](Workload& workload) {
-    auto device = make_simulated_device(gpu, test_policies(), 1);
-    play_workload(workload, *device, {.untimed = true});
-    return device;
-  };
-  const std::array devices{play(direct), play(compiled)};
+  SimulatedDevice first(gpu, test_policies(), 1);
+  SimulatedDevice second(gpu, test_policies(), 1);
+  const std::array devices{DeviceBuffers(first, direct), DeviceBuffers(second, compiled)};
+  play_workload(direct, devices[0], {.untimed = true});
+  play_workload(compiled, devices[1], {.untimed = true});
   for (BufferId id = 0; id < direct.buffers().size(); ++id) {
     const Buffer& buffer = direct.buffers()[id];
     const double tolerance = buffer.type == ElementType::F32   ? 2e-6
@@ -32,14 +31,14 @@ TEST_CASE_METHOD(CompilingFixture, "Generated CUDA, simulated as SASS, computes 
                              : buffer.type == ElementType::F64 ? 1e-15
                                                                : 0;
     for (std::int64_t index = 0; index < buffer.count; ++index) {
-      const auto element = [&](const Device& device) {
+      const auto element = [&](const DeviceBuffers& device) {
         std::vector<std::byte> bytes(kElementBytes[buffer.type]);
         device.read({id, size_of(buffer.type, index)}, bytes);
         return real_element(buffer.type, bytes.data());
       };
       INFO(buffer.allocation.name << "[" << index << "]");
-      const long double wanted = element(*devices[0]);
-      REQUIRE(std::abs(element(*devices[1]) - wanted) <= tolerance * std::max(1.0L, std::abs(wanted)));
+      const long double wanted = element(devices[0]);
+      REQUIRE(std::abs(element(devices[1]) - wanted) <= tolerance * std::max(1.0L, std::abs(wanted)));
     }
   }
 }

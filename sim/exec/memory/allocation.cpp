@@ -9,6 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "support/arithmetic.hpp"
+
 namespace warpsim::exec {
 namespace {
 
@@ -16,10 +18,9 @@ namespace {
 /// there.
 constexpr std::size_t kLargestWithHugePages = 128 << 20;
 
-/// Zeros that take no memory until they are written. Given `in_place_of`, they replace what was there.
-std::byte* map_zeros(std::size_t size, std::byte* in_place_of = nullptr) {
-  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (in_place_of == nullptr ? 0 : MAP_FIXED);
-  void* mapped = mmap(in_place_of, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+/// Zeros that take no memory until they are written.
+std::byte* map_zeros(std::size_t size) {
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   if (size <= kLargestWithHugePages) madvise(mapped, size, MADV_HUGEPAGE);
   return static_cast<std::byte*>(mapped);
@@ -47,6 +48,21 @@ std::uint64_t Allocation::next_page(bool resident, std::uint64_t page, std::uint
   const void* found = std::memchr(resident_.data() + page, resident ? kResident : kAbsent, end - page);
   return found == nullptr ? end
                           : static_cast<std::uint64_t>(static_cast<const std::uint8_t*>(found) - resident_.data());
+}
+
+std::vector<std::pair<Bytes, Bytes>> Allocation::resident_ranges(std::uint64_t offset, std::uint64_t size) const {
+  const std::uint64_t end = offset + size;
+  const std::uint64_t end_page = size == 0 ? offset / kPageBytes : ceil_div(end, kPageBytes);
+  const auto offset_of = [&](std::uint64_t page) {
+    return Bytes(static_cast<std::int64_t>(std::clamp(page * kPageBytes, offset, end) - offset));
+  };
+  std::vector<std::pair<Bytes, Bytes>> ranges;
+  for (std::uint64_t first = next_page(true, offset / kPageBytes, end_page); first < end_page;) {
+    const std::uint64_t after = next_page(false, first, end_page);
+    ranges.emplace_back(offset_of(first), offset_of(after) - offset_of(first));
+    first = next_page(true, after, end_page);
+  }
+  return ranges;
 }
 
 void Allocation::make_resident(std::uint64_t page) {
@@ -90,10 +106,9 @@ void Allocation::write(std::uint64_t offset, std::span<const std::byte> bytes) {
   }
 }
 
-void Allocation::reinitialise(BufferInitialiser initialiser) {
-  map_zeros(resident_.size() * kPageBytes, host_);
-  std::ranges::fill(resident_, kAbsent);
-  initialiser_ = std::move(initialiser);
+void Allocation::drop_pages(std::uint64_t first, std::uint64_t end) {
+  madvise(host_ + first * kPageBytes, (end - first) * kPageBytes, is_shared_ ? MADV_REMOVE : MADV_DONTNEED);
+  if (!is_shared_) std::ranges::fill(std::span(resident_).subspan(first, end - first), kAbsent);
 }
 
 void Allocation::share(int file, std::uint64_t offset) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "exec/device_memory.hpp"
@@ -24,13 +25,13 @@ class Allocation {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] DeviceAddress address() const { return address_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// With another process, which may write it at any time.
+  /// With a file, which another process may write at any time.
   [[nodiscard]] bool is_shared() const { return is_shared_; }
   [[nodiscard]] bool is_resident(std::uint64_t page) const {
     return state_of(page).load(std::memory_order_acquire) == kResident;
   }
-  /// The first page from `page` up to `end` that is resident, or is not; `end` if there is none.
-  [[nodiscard]] std::uint64_t next_page(bool resident, std::uint64_t page, std::uint64_t end) const;
+  /// The runs of touched pages within a range, as (offset from the range's start, size).
+  [[nodiscard]] std::vector<std::pair<Bytes, Bytes>> resident_ranges(std::uint64_t offset, std::uint64_t size) const;
 
   /// The byte at `offset`, valid to the end of its page. Threads may call this at once.
   std::byte* touch(std::uint64_t offset) {
@@ -40,7 +41,10 @@ class Allocation {
 
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
   void write(std::uint64_t offset, std::span<const std::byte> bytes);
-  void reinitialise(BufferInitialiser initialiser);
+  /// Whole pages go back to the initialiser, or to zeros if they are a file's, and take no memory.
+  void drop_pages(std::uint64_t first, std::uint64_t end);
+  /// From now on its bytes are those of an open file from `offset` on, which another process may map too. The file
+  /// reaches at least a page further.
   void share(int file, std::uint64_t offset);
 
  private:
@@ -52,6 +56,8 @@ class Allocation {
   [[nodiscard]] std::atomic_ref<std::uint8_t> state_of(std::uint64_t page) const {
     return std::atomic_ref(resident_[page]);
   }
+  /// The first page from `page` up to `end` that is resident, or is not; `end` if there is none.
+  [[nodiscard]] std::uint64_t next_page(bool resident, std::uint64_t page, std::uint64_t end) const;
   void make_resident(std::uint64_t page);
   /// `bytes` hold zeros. They start on a page, and may pass the end of the buffer.
   void initialise(std::uint64_t offset, std::span<std::byte> bytes) const;

@@ -72,48 +72,44 @@ class CudaDevice final : public Device {
   CudaDevice& operator=(const CudaDevice&) = delete;
   ~CudaDevice() override { driver_.synchronize.unchecked(); }
 
-  BufferId allocate(const Allocation& allocation) override {
+  DeviceAddress allocate(const Allocation& allocation) override {
     if (allocation.kind == MemoryKind::Disk || allocation.gpu != 0) {
       throw InputError(fmt::format("buffer {} is on {}; only one GPU and its host can be measured",
                                    in_quotes(allocation.name), allocation.gpu != 0 ? "a second GPU" : "disk"));
     }
-    const BufferId id = buffers_.size();
-    buffers_.push_back({allocation.name, allocation.kind, allocate_memory(allocation.kind, as_size(allocation.size))});
+    OwnedHandle memory = allocate_memory(allocation.kind, as_size(allocation.size));
+    const DeviceAddress address = cuda::address_of(memory.get());
+    buffers_[address] = {allocation.kind, as_size(allocation.size), std::move(memory)};
     constexpr Bytes kWrittenAtOnce = mebibytes(4);
     std::vector<std::byte> bytes;
     for (Bytes done; done < allocation.size; done += kWrittenAtOnce) {
       bytes.resize(as_size(std::min(kWrittenAtOnce, allocation.size - done)));
       if (allocation.initial) allocation.initial->read(done, bytes);
-      write({id, done}, bytes);
+      write(address + as_size(done), bytes);
     }
-    return id;
+    return address;
   }
 
-  void free(BufferId buffer) override {
-    synchronize();
-    buffers_[buffer].memory.reset();
+  void free(DeviceAddress buffer) override { buffers_.erase(buffer); }
+
+  void read(DeviceAddress from, std::span<std::byte> bytes) const override {
+    driver_.copy(cuda::address_of(bytes.data()), from, bytes.size());
   }
 
-  [[nodiscard]] DeviceAddress address_of(BufferId buffer) const override {
-    return cuda::address_of(buffers_[buffer].memory.get());
-  }
-
-  void read(BufferPlace from, std::span<std::byte> bytes) const override {
-    driver_.copy(cuda::address_of(bytes.data()), address_at(from), bytes.size());
-  }
-
-  void write(BufferPlace to, std::span<const std::byte> bytes) override {
-    driver_.copy(address_at(to), cuda::address_of(bytes.data()), bytes.size());
+  void write(DeviceAddress to, std::span<const std::byte> bytes) override {
+    driver_.copy(to, cuda::address_of(bytes.data()), bytes.size());
     synchronize();  // a copy from pageable memory may return before its last part has arrived
   }
 
   void load(const Kernel& kernel, int /*gpu*/) override { function_of(kernel); }
 
+  DeviceAddress address_of(const Kernel& kernel, const std::string& variable, int /*gpu*/) override {
+    cuda::Address address = 0;
+    driver_.find_variable(&address, nullptr, module_of(kernel), variable.c_str());
+    return address;
+  }
+
   void launch(const Stream& stream, Launch launch) override {
-    for (const auto& [parameter_offset, target] : launch.pointers) {
-      const DeviceAddress address = address_at(target);
-      std::memcpy(&launch.parameters[parameter_offset], &address, sizeof address);
-    }
     cuda::Handle function = function_of(*launch.kernel);
     if (const Bytes shared = launch.shape.dynamic_shared; shared > Bytes(0)) {
       driver_.set_function_attribute(function, cuda::kMaxDynamicSharedAttribute, static_cast<int>(shared.count()));
@@ -131,40 +127,32 @@ class CudaDevice final : public Device {
     if (options_.cold_caches) synchronize();
   }
 
-  void copy(const Stream& stream, const Copy& copy) override {
-    const CudaBuffer& from = buffers_[copy.from.buffer];
-    const CudaBuffer& to = buffers_[copy.to.buffer];
-    const auto kind = from.kind != MemoryKind::Device ? TransferResult::Kind::HostToDevice
-                      : to.kind != MemoryKind::Device ? TransferResult::Kind::DeviceToHost
-                                                      : TransferResult::Kind::DeviceToDevice;
-    const bool pinned = from.kind != MemoryKind::PageableHost && to.kind != MemoryKind::PageableHost;
-    transfer(stream, {kind, to.kind == MemoryKind::Device ? to.name : from.name, copy.size, pinned},
-             [&](cuda::Handle queue) {
-               driver_.queue_copy(address_at(copy.to), address_at(copy.from), as_size(copy.size), queue);
-             });
+  void transfer(const Stream& stream, Transfer transfer) override {
+    const Box* const from = std::get_if<Box>(&transfer.source);
+    if (!transfer.to.is_contiguous() || (from != nullptr && !from->is_contiguous())) {
+      throw InputError("a pitched transfer cannot be measured");
+    }
+    cuda::Handle queue = begin_step(stream);
+    Span span{mark(queue), nullptr};
+    if (const auto* pattern = std::get_if<Transfer::Pattern>(&transfer.source)) {
+      queue_memset(transfer.to, pattern->bytes, queue);
+    } else {
+      const cuda::Address source =
+          from != nullptr ? from->address : cuda::address_of(std::get<Transfer::Staged>(transfer.source).bytes.data());
+      driver_.queue_copy(transfer.to.address, source, transfer.to.size(), queue);
+    }
+    span.end = mark(queue);
+    transfers_.emplace_back(describe(stream, transfer), std::move(span));
   }
 
-  void memset(const Stream& stream, const Memset& memset) override {
-    transfer(stream, {TransferResult::Kind::Memset, buffers_[memset.to.buffer].name, memset.size},
-             [&](cuda::Handle queue) { queue_memset(memset, queue); });
-  }
-
-  void write_symbol(const Stream& stream, SymbolWrite write) override {
-    cuda::Address address = 0;
-    driver_.find_variable(&address, nullptr, module_of(*write.kernel), write.symbol.c_str());
-    transfer(stream, {TransferResult::Kind::HostToDevice, write.symbol, size_of(write.bytes)}, [&](cuda::Handle queue) {
-      driver_.queue_copy(address, cuda::address_of(write.bytes.data()), write.bytes.size(), queue);
-    });
-  }
-
-  void all_reduce(const std::string& /*stream*/, const AllReduce& /*all_reduce*/) override {
+  void all_reduce(const std::string& /*stream*/, const Reduction& /*reduction*/) override {
     throw InputError("an all-reduce cannot be measured; only one GPU and its host can");
   }
 
-  std::shared_ptr<const Event> record(const Stream& stream) override { return mark(begin_step(stream)); }
+  SharedEvent record(const Stream& stream) override { return mark(begin_step(stream)); }
 
-  void wait(const Stream& stream, const Event& event) override {
-    driver_.wait_for_event(begin_step(stream), dynamic_cast<const CudaEvent&>(event).handle(), 0);
+  void wait(const Stream& stream, const SharedEvent& event) override {
+    driver_.wait_for_event(begin_step(stream), dynamic_cast<const CudaEvent&>(*event).handle(), 0);
   }
 
   void synchronize(const Event& event) override {
@@ -192,8 +180,8 @@ class CudaDevice final : public Device {
  private:
   using HostClock = std::chrono::steady_clock;
   struct CudaBuffer {
-    std::string name;
-    MemoryKind kind;
+    MemoryKind kind = MemoryKind::Device;
+    std::size_t size = 0;
     OwnedHandle memory;
   };
   struct Span {
@@ -216,8 +204,28 @@ class CudaDevice final : public Device {
     return {std::bit_cast<void*>(address), [&driver = driver_, address](void*) { driver.free.unchecked(address); }};
   }
 
-  [[nodiscard]] cuda::Address address_at(BufferPlace place) const {
-    return address_of(place.buffer) + place.offset.count();
+  /// What is in no buffer is a module's variable.
+  [[nodiscard]] MemoryKind kind_at(DeviceAddress address) const {
+    const auto after = buffers_.upper_bound(address);
+    if (after == buffers_.begin()) return MemoryKind::Device;
+    const auto& [start, buffer] = *std::prev(after);
+    return address - start < buffer.size ? buffer.kind : MemoryKind::Device;
+  }
+
+  [[nodiscard]] TransferResult describe(const Stream& stream, const Transfer& transfer) const {
+    using Kind = TransferResult::Kind;
+    const Box* const source = std::get_if<Box>(&transfer.source);
+    const MemoryKind from = source != nullptr ? kind_at(source->address) : MemoryKind::PinnedHost;
+    const MemoryKind to = kind_at(transfer.to.address);
+    const Kind kind = std::holds_alternative<Transfer::Pattern>(transfer.source) ? Kind::Memset
+                      : from != MemoryKind::Device                               ? Kind::HostToDevice
+                      : to != MemoryKind::Device                                 ? Kind::DeviceToHost
+                                                                                 : Kind::DeviceToDevice;
+    return {.kind = kind,
+            .buffer = transfer.name,
+            .bytes = as_bytes(transfer.to.size()),
+            .pinned = from != MemoryKind::PageableHost && to != MemoryKind::PageableHost,
+            .stream = stream.name};
   }
 
   cuda::Handle module_of(const Kernel& kernel) {
@@ -264,16 +272,6 @@ class CudaDevice final : public Device {
     return std::make_shared<const CudaEvent>(driver_, queue, origin_.get());
   }
 
-  template <class Queue>
-  void transfer(const Stream& stream, TransferResult description, const Queue& queue_it) {
-    cuda::Handle queue = begin_step(stream);
-    description.stream = stream.name;
-    Span span{mark(queue), nullptr};
-    queue_it(queue);
-    span.end = mark(queue);
-    transfers_.emplace_back(std::move(description), std::move(span));
-  }
-
   void queue_launch(cuda::Handle function, Launch& launch, cuda::Handle queue) const {
     std::vector<void*> arguments;
     for (const KernelParameter& parameter : launch.kernel->program()->parameters) {
@@ -289,12 +287,12 @@ class CudaDevice final : public Device {
     }
   }
 
-  void queue_memset(const Memset& memset, cuda::Handle queue) const {
-    const cuda::Address to = address_at(memset.to);
-    const std::size_t width = memset.pattern.size();
-    const std::size_t count = as_size(memset.size) / width;
+  void queue_memset(const Box& target, const std::vector<std::byte>& pattern, cuda::Handle queue) const {
+    const cuda::Address to = target.address;
+    const std::size_t width = pattern.size();
+    const std::size_t count = target.size() / width;
     std::array<std::uint32_t, 2> words{};
-    std::memcpy(words.data(), memset.pattern.data(), width);
+    std::memcpy(words.data(), pattern.data(), width);
     if (width == 1) return driver_.set_8(to, words[0], count, queue);
     if (width == 2) return driver_.set_16(to, words[0], count, queue);
     if (width == 4 || words[0] == words[1]) return driver_.set_32(to, words[0], count * width / 4, queue);
@@ -306,7 +304,7 @@ class CudaDevice final : public Device {
   Card& card_;
   const cuda::Driver& driver_;
   CudaDeviceOptions options_;
-  std::vector<CudaBuffer> buffers_;
+  std::map<DeviceAddress, CudaBuffer> buffers_;
   std::map<std::shared_ptr<const Module>, OwnedHandle> modules_;
   std::map<std::string, OwnedHandle> streams_;
   std::shared_ptr<const CudaEvent> origin_;
