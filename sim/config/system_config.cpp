@@ -21,9 +21,11 @@ void declare_link(Settings& settings, LinkConfig& link, Range<BytesPerSecond> ra
 
 void declare_host(Settings& settings, HostConfig& host) {
   settings.add("call_time", host.call_time, kSystemDelays,
-               "The host's time to issue a launch, copy or memset: the least that back-to-back launches cost");
+               "The host's time to issue a launch; other calls take fixed multiples of it");
   settings.add("queue_latency", host.queue_latency, kSystemDelays,
-               "From the host issuing an operation until an idle GPU can begin it");
+               "For work to reach an idle GPU, and for news of its end to come back, together");
+  settings.add("wake_time", host.wake_time, kSystemDelays,
+               "The least that a sleeping thread takes to wake, for a host function or a blocking wait");
   settings.add("memory_bandwidth", host.memory_bandwidth, kLinkRates,
                "What the host's memory gives to all copies and disk reads together");
   settings.add("pinned_to_device", host.pinned_to_device, kLinkRatesOrNone,
@@ -35,6 +37,24 @@ void declare_host(Settings& settings, HostConfig& host) {
   settings.add("pageable_to_device", host.pageable_to_device, kLinkRates,
                "The rate at which the driver stages pageable memory on its way to a GPU");
   settings.add("pageable_to_host", host.pageable_to_host, kLinkRates, "Likewise from a GPU");
+  settings.add("small_pageable_to_device", host.small_pageable_to_device, kLinkRates,
+               "The rate at which it stages a program's uploads of up to 1 MiB, which stay in the host's caches");
+}
+
+void declare_queues(Settings& settings, QueueConfig& queues) {
+  settings.add("gap", queues.gap, kSystemDelays, "From the end of a stream's work to the start of its next kernel");
+  settings.add("graph_gap", queues.graph_gap, kSystemDelays, "Likewise between the nodes of a graph");
+  settings.add("hand_over", queues.hand_over, kSystemDelays, "What waiting for another stream adds to a gap");
+  settings.add("event_time", queues.event_time, kSystemDelays, "What an event that keeps time takes of its stream");
+  settings.add("engine_switch", queues.engine_switch, kSystemDelays,
+               "From a kernel's end to the start of a copy engine's work that waits for it, or the other way");
+  settings.add("inline_time", queues.inline_time, kSystemDelays,
+               "What a small upload or memset takes, which travels with the commands and needs no engine");
+  settings.add("device_copy_start", queues.device_copy_start, kSystemDelays,
+               "What a larger memset, or a copy within a GPU, takes before its data flows");
+  settings.add("upload_start", queues.upload_start, kSystemDelays,
+               "What an upload takes beyond pcie.latency, since the engine must ask for its data");
+  settings.add("row_time", queues.row_time, kSystemDelays, "The least that a copy engine takes for a row of a 2D copy");
 }
 
 }  // namespace
@@ -52,6 +72,8 @@ void declare(Settings& settings, SystemConfig& system) {
   });
   settings.group("disk", "The host's disk", [&] { declare_link(settings, system.disk, kLinkRates); });
   settings.group("host", "The host's own limits, apart from the links'", [&] { declare_host(settings, system.host); });
+  settings.group("queues", "What lies between a stream's operations on the GPU",
+                 [&] { declare_queues(settings, system.queues); });
 }
 
 void check(const SystemConfig& system) {

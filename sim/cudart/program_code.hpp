@@ -7,8 +7,8 @@
 #include <string>
 
 #include "cudart/address_space.hpp"
-#include "frontend/sass/cubin_module.hpp"
 #include "cudart/open_device.hpp"
+#include "frontend/sass/cubin_module.hpp"
 
 namespace warpsim::cudart {
 

@@ -47,6 +47,7 @@ class LoadedModule {
   [[nodiscard]] DeviceAddress address_of(const std::string& variable) const;
   /// Sets the room for its kernels' malloc, unless they have called it already.
   void resize_heap(Bytes size);
+  [[nodiscard]] bool uses_heap(std::size_t program) const;
 
  private:
   friend std::unique_ptr<KernelExecution> prepare_launch(LoadedModule& module, KernelLaunch launch);

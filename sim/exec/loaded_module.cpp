@@ -200,6 +200,8 @@ void LoadedModule::free_memory() {
 
 DeviceAddress LoadedModule::address_of(const std::string& variable) const { return state_->symbols.at(variable); }
 
+bool LoadedModule::uses_heap(std::size_t program) const { return state_->programs.at(program).heap != nullptr; }
+
 void LoadedModule::resize_heap(Bytes size) { state_->heap.resize(size); }
 
 bool LoadedModule::can_be_undone(std::size_t program) const {

@@ -33,6 +33,7 @@ struct Transfer {
   /// Taken from the host already, row after row.
   struct Staged {
     std::vector<std::byte> bytes;
+    bool was_pageable = false;
   };
 
   std::string name;  ///< of the buffer, for reports

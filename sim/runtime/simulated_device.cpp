@@ -29,12 +29,21 @@ void SimulatedDevice::launch(const Stream& stream, Launch launch) {
   auto start = [this, entry, gpu = stream.gpu, launch = std::move(launch)](Task& task) {
     start_launch(launch, gpu, entry, task);
   };
-  const auto task =
-      system_.scheduler().issue(std::span(&stream, 1), {.start = std::move(start),
-                                                        .resource = SystemResource::Kernels,
-                                                        .call_time = system_.config().system.host.call_time,
-                                                        .overlaps = overlaps});
+  const auto task = issue_work(std::span(&stream, 1), {.start = std::move(start),
+                                                       .resource = SystemResource::Kernels,
+                                                       .carrier = Carrier::Kernel,
+                                                       .overlaps = overlaps});
   if (timed) latest = {task, entry};
+}
+
+std::shared_ptr<const Task> SimulatedDevice::issue_work(std::span<const Stream> streams, TaskRequest request) {
+  const SystemConfig& config = system_.config().system;
+  const bool is_kernel = request.carrier == Carrier::Kernel;
+  const bool is_in_graph = streams.front().graph_branch > 0;
+  // A copy has no parameters to lay out, and takes the host half as long.
+  if (!is_in_graph) system_.scheduler().spend_host_time(config.host.call_time / (is_kernel ? 1 : 2));
+  if (is_kernel) request.gap = is_in_graph ? config.queues.graph_gap : config.queues.gap;
+  return system_.scheduler().issue(streams, std::move(request));
 }
 
 void SimulatedDevice::start_launch(const Launch& launch, int gpu, std::size_t entry, Task& task) {
@@ -51,18 +60,14 @@ void SimulatedDevice::start_launch(const Launch& launch, int gpu, std::size_t en
 }
 
 void SimulatedDevice::transfer(const Stream& stream, Transfer transfer) {
-  TaskRequest request = transfers_.prepare(stream, std::move(transfer));
-  request.call_time = system_.config().system.host.call_time;
-  issue(stream, std::move(request));
+  issue_work(std::span(&stream, 1), transfers_.prepare(stream, std::move(transfer)));
 }
 
 void SimulatedDevice::all_reduce(const std::string& stream, const Reduction& reduction) {
   std::vector<Stream> streams;
   streams.reserve(reduction.parts.size());
   for (const DeviceAddress part : reduction.parts) streams.push_back({system_.memory().place_of(part).gpu, stream});
-  TaskRequest request = transfers_.prepare(streams.front(), reduction);
-  request.call_time = system_.config().system.host.call_time;
-  system_.scheduler().issue(streams, std::move(request));
+  issue_work(streams, transfers_.prepare(streams.front(), reduction));
 }
 
 SharedEvent SimulatedDevice::issue(const Stream& stream, TaskRequest request) {

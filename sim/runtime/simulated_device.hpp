@@ -50,6 +50,8 @@ class SimulatedDevice : public Device {
     std::size_t number = 0;
   };
 
+  /// Charges the host for a call, and gives the task its gap.
+  std::shared_ptr<const Task> issue_work(std::span<const Stream> streams, TaskRequest request);
   void start_launch(const Launch& launch, int gpu, std::size_t entry, Task& task);
   void wait_until(const std::function<bool()>& done);
 

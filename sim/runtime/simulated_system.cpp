@@ -32,6 +32,7 @@ SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policie
       options_(std::move(options)),
       time_limit_(time_limit_of(options_.cycle_limit, config_.sm.clock)),
       topology_(config_, gpus, network_),
+      scheduler_(config_.system.queues),
       log_(options_.most_records),
       memory_(config_.memory.capacity, gpus, addresses, placement_) {
   for (int i = 0; i < gpus; ++i) gpus_.emplace_back(config_, policies, options_, warnings_, memory_.of_gpu(i));

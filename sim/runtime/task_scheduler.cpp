@@ -24,15 +24,14 @@ std::shared_ptr<const Task> TaskScheduler::issue(std::span<const Stream> streams
   const auto task = std::make_shared<Task>(std::move(request));
   const TaskRequest& asked = task->request_;
   task->instant_ = host_;
-  has_issued_work_ = has_issued_work_ || asked.start;
-  spend_host_time(asked.call_time);
+  has_issued_work_ = has_issued_work_ || asked.start || asked.gap > Picoseconds(0);
 
   for (const Stream& stream : streams) {
     Queue& queue = queues_[stream];
-    for (const auto& event : std::exchange(queue.awaited, {})) follow(*task, *event, asked.gap_after_event);
+    for (const auto& event : std::exchange(queue.awaited, {})) follow(*task, *event, queue_config_.hand_over);
     const std::shared_ptr<Task> last = std::exchange(queue.last, task);
     if (last && !asked.overlaps) {
-      follow(*task, *last, asked.gap);
+      follow(*task, *last, {});
     } else if (last && !last->started_) {
       last->overlapping_ = task.get();
       ++task->unfinished_predecessors_;
@@ -45,7 +44,19 @@ std::shared_ptr<const Task> TaskScheduler::issue(std::span<const Stream> streams
   return task;
 }
 
-void TaskScheduler::follow(Task& task, const Task& predecessor, Picoseconds gap) {
+void TaskScheduler::follow(Task& task, const Task& predecessor, Picoseconds hand_over) const {
+  const Carrier own = task.request_.carrier;
+  const Carrier before = predecessor.latest_carrier_;
+  Picoseconds gap = task.request_.gap;
+  if (own == Carrier::None) {
+    if (before != Carrier::None) task.latest_carrier_ = before;
+    // A copy engine stamps an event as it ends.
+    if (before == Carrier::CopyEngine) gap = {};
+  } else if (before != Carrier::None && (before == Carrier::CopyEngine) != (own == Carrier::CopyEngine)) {
+    gap = queue_config_.engine_switch;
+  } else {
+    gap += hand_over;
+  }
   if (predecessor.finished_) {
     Instant ready = predecessor.instant_;
     ready.wait_until(ready.time + gap, SystemResource::Host);

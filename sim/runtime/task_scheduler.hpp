@@ -36,11 +36,9 @@ struct TaskRequest {
   std::function<void(Task&)> start{};
   SystemResource resource = SystemResource::Host;
   std::optional<int> engine{};
-  /// What issuing it takes the host.
-  Picoseconds call_time{};
-  /// From the end of the task before it in its stream, and of one in another stream, to its start.
+  Carrier carrier = Carrier::None;
+  /// From the end of what it waits for to its start, unless that was another carrier's.
   Picoseconds gap{};
-  Picoseconds gap_after_event{};
   /// It waits only for the start of the task before it.
   bool overlaps = false;
 };
@@ -63,6 +61,8 @@ class Task final : public Event {
   /// The earliest that it can start, as far as is known; at last, its end.
   Instant instant_;
   int unfinished_predecessors_ = 0;
+  /// Its own, or else that of the work before it.
+  Carrier latest_carrier_ = request_.carrier;
   bool started_ = false;
   bool finished_ = false;
   mutable std::vector<Successor> successors_;  ///< waiting for an event does not change it
@@ -73,6 +73,8 @@ class Task final : public Event {
 /// engine is free. It keeps the system's clock and calendar, and the host's own place in time.
 class TaskScheduler {
  public:
+  explicit TaskScheduler(const QueueConfig& queues) : queue_config_(queues) {}
+
   /// Appends one task to all of `streams`.
   std::shared_ptr<const Task> issue(std::span<const Stream> streams, TaskRequest request);
   /// The stream's next task will also wait for `event`.
@@ -84,6 +86,7 @@ class TaskScheduler {
 
   /// When the next task that the host issues can begin. The clock starts when the first one does.
   [[nodiscard]] const Instant& host() const { return host_; }
+  /// Before the first task, it passes only on the program's clock.
   void spend_host_time(Picoseconds time);
   /// The host has been waiting for `end`, and goes on `latency` later.
   void resume_host(Instant end, Picoseconds latency);
@@ -114,13 +117,14 @@ class TaskScheduler {
     std::vector<std::shared_ptr<const Task>> awaited;
   };
 
-  static void follow(Task& task, const Task& predecessor, Picoseconds gap);
+  void follow(Task& task, const Task& predecessor, Picoseconds hand_over) const;
   void release(Task& task, Instant ready, Picoseconds gap);
   void schedule(Task& task);
   void become_ready(Task& task);
   void start(Task& task);
   void start_next(Engine& engine);
 
+  QueueConfig queue_config_;
   Picoseconds now_;
   std::multimap<Picoseconds, std::function<void()>> calendar_;
   Instant host_;

@@ -1,5 +1,6 @@
 #include "runtime/transfer_engine.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -7,6 +8,14 @@
 #include "runtime/simulated_system.hpp"
 
 namespace warpsim {
+namespace {
+
+// The driver puts small transfers among its commands, as an H100's does.
+constexpr Bytes kLargestInlineMemset = kibibytes(4);
+constexpr Bytes kLargestInlinePinned = kibibytes(1);
+constexpr Bytes kLargestInlineStaged = kibibytes(64);
+
+}  // namespace
 
 struct TransferEngine::Ring {
   Reduction request;
@@ -27,7 +36,14 @@ TaskRequest TransferEngine::prepare(const Stream& stream, Transfer transfer) {
   const Bytes size = as_bytes(transfer.to.size());
   const std::size_t entry = log(stream, route->path.slowest, {route->kind, transfer.name, size, route->pinned});
   // A copy within a GPU both reads and writes its memory.
-  const Message message{route->path, size * (route->kind == Kind::DeviceToDevice ? 2 : 1)};
+  Message message{route->path, size * (route->kind == Kind::DeviceToDevice ? 2 : 1)};
+  const Box* const from = std::get_if<Box>(&transfer.source);
+  const Picoseconds row_time = system_.config().system.queues.row_time;
+  if (message.path.engine && row_time > Picoseconds(0) &&
+      !(transfer.to.is_contiguous() && (from == nullptr || from->is_contiguous()))) {
+    double& rate = message.path.route.rate_limit;
+    rate = std::min(rate, static_cast<double>(transfer.to.extent.width) / in_seconds(row_time));
+  }
   const auto start = [this, entry, message, kind = route->kind,
                       moved = std::make_shared<const Transfer>(std::move(transfer))](Task& task) {
     system_.send({message}, [this, entry, kind, moved, &task, began = system_.scheduler().now()] {
@@ -36,7 +52,7 @@ TaskRequest TransferEngine::prepare(const Stream& stream, Transfer transfer) {
       finish(entry, began, task);
     });
   };
-  return {start, route->path.slowest, route->path.engine};
+  return {start, route->path.slowest, route->path.engine, route->path.carrier};
 }
 
 std::optional<TransferEngine::Route> TransferEngine::route_of(const Transfer& transfer) const {
@@ -45,15 +61,28 @@ std::optional<TransferEngine::Route> TransferEngine::route_of(const Transfer& tr
   const MemoryPlace to = system_.memory().place_of(transfer.to.address);
   const Bytes size = as_bytes(transfer.to.size());
   if (std::holds_alternative<Transfer::Pattern>(transfer.source)) {
-    return Route{Kind::Memset, to.is_on_gpu() ? topology.within(to.gpu) : topology.device_to_host(to.gpu, true, size)};
+    return Route{Kind::Memset, to.is_on_gpu() ? topology.within(to.gpu, size <= kLargestInlineMemset)
+                                              : topology.device_to_host(to.gpu, true, size)};
   }
-  const Box* const source = std::get_if<Box>(&transfer.source);
-  const MemoryPlace from =
-      source != nullptr ? system_.memory().place_of(source->address) : MemoryPlace{MemoryKind::PinnedHost};
+  if (const auto* staged = std::get_if<Transfer::Staged>(&transfer.source)) {
+    return Route{
+        Kind::HostToDevice,
+        size <= kLargestInlineStaged ? topology.inline_to_device(to.gpu) : topology.host_to_device(to.gpu, true),
+        !staged->was_pageable};
+  }
+  const MemoryPlace from = system_.memory().place_of(std::get<Box>(transfer.source).address);
   const bool pinned = from.kind != MemoryKind::PageableHost && to.kind != MemoryKind::PageableHost;
   if (from.kind == MemoryKind::Disk) return Route{Kind::DiskToHost, topology.disk_to_host(), pinned};
   if (!from.is_on_gpu() && !to.is_on_gpu()) return std::nullopt;
-  if (!from.is_on_gpu()) return Route{Kind::HostToDevice, topology.host_to_device(to.gpu, pinned), pinned};
+  if (!from.is_on_gpu()) {
+    TransferPath path = topology.host_to_device(to.gpu, pinned);
+    if (size <= kLargestInlinePinned) {
+      // The GPU fetches the bytes as it does its commands.
+      path = topology.inline_to_device(to.gpu);
+      path.latency += system_.config().system.pcie.latency;
+    }
+    return Route{Kind::HostToDevice, path, pinned};
+  }
   if (!to.is_on_gpu()) return Route{Kind::DeviceToHost, topology.device_to_host(from.gpu, pinned, size), pinned};
   if (from.gpu == to.gpu) return Route{Kind::DeviceToDevice, topology.within(to.gpu)};
   return Route{Kind::PeerToPeer, topology.peer_to_peer(from.gpu, to.gpu, transfer.allow_nvlink)};
@@ -75,7 +104,7 @@ TaskRequest TransferEngine::prepare(const Stream& first_stream, const Reduction&
     ring->start = system_.scheduler().now();
     run_ring_round(ring, 0, task);
   };
-  return {start, slowest};
+  return {start, slowest, std::nullopt, Carrier::Kernel};
 }
 
 std::size_t TransferEngine::log(const Stream& stream, SystemResource slowest, TransferResult description) {

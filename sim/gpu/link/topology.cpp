@@ -48,7 +48,7 @@ TransferPath Topology::disk_to_host() const {
 
 TransferPath Topology::host_to_device(int gpu, bool pinned) const {
   TransferPath path{{{host_memory_, links_of(gpu).to_device}},
-                    system_.pcie.latency,
+                    system_.pcie.latency + system_.queues.upload_start,
                     SystemResource::PcieToDevice,
                     engine(gpu, kEngineToDevice)};
   path.route.rate_limit = as_rate_limit(system_.host.pinned_to_device);
@@ -66,8 +66,20 @@ TransferPath Topology::device_to_host(int gpu, bool pinned, Bytes bytes) const {
   return path;
 }
 
-TransferPath Topology::within(int gpu) const {
-  return {{{links_of(gpu).dram}}, Picoseconds(0), SystemResource::DeviceMemory};
+TransferPath Topology::inline_to_device(int gpu) const {
+  return {{{host_memory_, links_of(gpu).to_device}, system_.host.small_pageable_to_device.real()},
+          system_.queues.inline_time,
+          SystemResource::PcieToDevice,
+          std::nullopt,
+          Carrier::Inline};
+}
+
+TransferPath Topology::within(int gpu, bool is_inline) const {
+  return {{{links_of(gpu).dram}},
+          is_inline ? system_.queues.inline_time : system_.queues.device_copy_start,
+          SystemResource::DeviceMemory,
+          std::nullopt,
+          is_inline ? Carrier::Inline : Carrier::Kernel};
 }
 
 TransferPath Topology::peer_to_peer(int from, int to, bool allow_nvlink) const {

@@ -29,6 +29,9 @@ inline constexpr EnumArray<SystemResource, std::string_view> kSystemResourceName
     {"kernels", "host", "disk", "pcie_to_device", "pcie_to_host", "pcie_peer", "pageable_staging", "nvlink",
      "device_memory"}};
 
+/// What carries out a stream's operation. Kernels and inline work share one queue, and the copy engines have others.
+enum class Carrier : std::uint8_t { None, Kernel, Inline, CopyEngine };
+
 /// How a transfer gets from one memory to another.
 struct TransferPath {
   Route route;
@@ -36,6 +39,7 @@ struct TransferPath {
   SystemResource slowest = SystemResource::Host;
   /// The copy engine that it holds throughout, numbered over all GPUs.
   std::optional<int> engine{};
+  Carrier carrier = engine ? Carrier::CopyEngine : Carrier::None;
 };
 
 /// A link that reports list.
@@ -55,8 +59,10 @@ class Topology {
   [[nodiscard]] TransferPath disk_to_host() const;
   [[nodiscard]] TransferPath host_to_device(int gpu, bool pinned) const;
   [[nodiscard]] TransferPath device_to_host(int gpu, bool pinned, Bytes bytes) const;
-  /// Through the GPU's DRAM, which a copy crosses twice.
-  [[nodiscard]] TransferPath within(int gpu) const;
+  /// For an upload whose bytes travel with the commands.
+  [[nodiscard]] TransferPath inline_to_device(int gpu) const;
+  /// Through the GPU's DRAM, which a copy crosses twice. It is a kernel's work, unless it is a small memset.
+  [[nodiscard]] TransferPath within(int gpu, bool is_inline = false) const;
   /// Over NVLink where it joins the two and is allowed, and otherwise over PCIe.
   [[nodiscard]] TransferPath peer_to_peer(int from, int to, bool allow_nvlink) const;
 
