@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kLongWorkload = R"json({
   "parameters": {"passes": 60, "sizes": 3},
   "buffers": {"x": {"type": "f32", "count": 4096}},
-  "kernels": {"a": {"trace": ["FADD R0, R0, R1"]}, "b": {"trace": ["FMUL R0, R0, R1", "FADD R0, R0, R1"]}},
+  "kernels": {"a": {"trace": [{"op": "fp32"}]}, "b": {"trace": [{"op": "fp32", "repeat": 9}]}},
   "steps": [{"repeat": "passes", "index": "k", "steps": [
     {"launch": "a", "grid": ["1 + k % sizes % 11", "1 + k % sizes / 11 % 10"], "block": 32,
      "shared_bytes": "k % sizes / 110", "stream": "s{k % 2}"},
@@ -38,7 +38,7 @@ std::string without_folding_note(std::string text) {
 TEST_CASE("Folding a long run changes no total") {
   const auto [passes, sizes, most_launch_records] =
       GENERATE(table<int, int, std::size_t>({{60, 3, 12}, {1100, 1100, 1007}}));
-  const TemporaryFolder folder;
+  TemporaryFolder folder;
   const std::string file = folder.write("long.json", std::string(kLongWorkload));
   const auto run = [&, passes = passes, sizes = sizes](const std::string& records) {
     const CommandOutcome outcome =

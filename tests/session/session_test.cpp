@@ -110,7 +110,7 @@ TEST_CASE("A session's errors name their cause, and leave it as it was") {
 TEST_CASE("A callback stops a run") {
   const Run run = Session({.gpu = "textbook"})
                       .run(small_vector_add(), {.kept_buffers = {"c"}, .keep_going = [](const RunProgress& progress) {
-                                                  return progress.time == Picoseconds(0);
+                                                  return progress.kernel.empty();
                                                 }});
   CHECK(run.stopped_by() == "interrupted");
   CHECK_THROWS_WITH(run.buffer("c"), ContainsSubstring("undone"));
@@ -133,10 +133,11 @@ TEST_CASE_METHOD(CompilingFixture, "A session compiles text, and runs whole prog
 
   const std::string program = folder.write("main.cu", kernel + R"(
     int main() { int* out; cudaMallocManaged(&out, 16); fill<<<1, 1>>>(out); fill<<<1, 4>>>(out); cudaDeviceSynchronize(); return out[3]; })");
-  const ProgramRun ended = session.exec(
-      {.program = program, .compiler_flags = {"-rdc=true"}, .is_timed = [](std::int64_t number, std::string_view) {
-         return number == 1;
-       }});
+  const ProgramRun ended = session.exec({.program = program,
+                                         .compiler_flags = {"-rdc=true"},
+                                         .is_timed = [](std::int64_t number, std::string_view) { return number == 1; },
+                                         .output = folder / "output"});
+  CHECK(folder.read("output") == "one");
   CHECK(ended.exit_status == 6);
   REQUIRE(ended.run.value().launches().size() == 1);
   CHECK(ended.run.value().launches()[0].block[0] == 4);
