@@ -16,14 +16,14 @@ warpsim_add_data_folder(warpsim_data_folder ${PROJECT_SOURCE_DIR})
 
 warpsim_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-list(FILTER sources EXCLUDE REGEX "/(cudart/stand_in|hardware/injected)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(guest|hardware/injected)/[^/]*$")
 
 # What reads input and writes reports takes over half of the compiler's time at -O3, and little of a run's.
-foreach(folder cli config cudart frontend/sass frontend/synthetic report runtime/hardware session sweep validate)
+foreach(folder cli config cuda driver frontend/sass frontend/synthetic program report runtime/hardware session sweep validate)
   warpsim_sources(folder_sources ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   list(APPEND outer_sources ${folder_sources})
 endforeach()
-list(FILTER outer_sources EXCLUDE REGEX "/(cudart/stand_in|hardware/injected)/[^/]*$")
+list(FILTER outer_sources EXCLUDE REGEX "/(guest|hardware/injected)/[^/]*$")
 list(REMOVE_ITEM sources ${outer_sources})
 add_library(warpsim_outer OBJECT ${outer_sources})
 
@@ -42,9 +42,11 @@ target_compile_options(warpsim_outer PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(warpsim_library PRIVATE $<BUILD_INTERFACE:warpsim_data_folder>)
 
 include(cli/commands.cmake)
-include(cudart/stand_in.cmake)
+add_subdirectory(guest)
 add_subdirectory(runtime/hardware/injected)
-warpsim_embed_library(injected_tracer)
+foreach(library guest guest_driver guest_runtime_12 guest_runtime_13 injected_tracer)
+  warpsim_embed_library(${library})
+endforeach()
 warpsim_embed_web_files(warpsim_library)
 
 add_executable(warpsim main.cpp)

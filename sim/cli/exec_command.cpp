@@ -65,6 +65,7 @@ ExecCommand chosen_program(const Invocation& invocation) {
                       .compiler_flags = arguments.values("compiler-flag"),
                       .save_workload = arguments.value("save-workload"),
                       .on_fault = [&log = invocation.log](std::string_view text) { log.error(text); }};
+  if (arguments.has("gpus")) request.gpus = static_cast<int>(parse_integer(arguments.value("gpus"), 1, kMostGpus, "--gpus"));
   for (const std::string& macro : arguments.values("define")) request.compiler_flags.push_back("-D" + macro);
   return request;
 }
@@ -88,9 +89,7 @@ ExitStatus exec_from_arguments(const Invocation& invocation) {
   });
   if (!outcome.called_cuda) {
     if (Interruption::requested()) throw Interrupted();
-    invocation.log.warning(
-        "the program made no call to the shared CUDA runtime; if it starts one that should, build "
-        "that with 'nvcc -cudart shared'");
+    invocation.log.warning("the program made no call to CUDA");
   } else if (outcome.run) {
     timed.comment_on(*outcome.run, invocation.log);
     outputs.write(*outcome.run);
@@ -104,7 +103,8 @@ ExitStatus exec_from_arguments(const Invocation& invocation) {
 
 OptionGroup program_options() {
   return {"The program",
-          {{"timed-launches", "LIST", "time only these, counted from 0, such as 3,10-19,500-; the rest only compute"},
+          {{"gpus", "N", "let it see this many GPUs of the kind (default 1)"},
+           {"timed-launches", "LIST", "time only these, counted from 0, such as 3,10-19,500-; the rest only compute"},
            {"timed-kernel", "NAME", "time only this kernel's launches", true},
            {"save-workload", "FOLDER", "save the run as FOLDER/workload.json, for run, sweep and measure"},
            {"define", "NAME[=TEXT]", "define a macro for the compiler", true, 'D'},
@@ -117,7 +117,7 @@ Command exec_command() {
   return {.name = "exec",
           .summary = "run a whole CUDA program on a simulated GPU",
           .description =
-              "Runs a CUDA program with warpsim in place of the CUDA runtime, so that it needs no GPU.\n\n"
+              "Runs a CUDA program with warpsim in place of CUDA's runtime and driver, so that it needs no GPU.\n\n"
               "The program's output and exit status pass through, and the report goes to standard error. "
               "If a kernel faults, a status of 0 becomes 1; if warpsim has to stop the program, it is 2.",
           .operands = {{"PROGRAM", "a .cu file with a main, or a program built with 'nvcc -cudart shared'"},

@@ -62,8 +62,6 @@ struct Moment {
 enum class Spinning : std::uint8_t {
   /// Each warp goes round a loop that changes nothing, or waits at a barrier, for as long as memory stays as it is.
   Endless,
-  /// The same, but the loops read memory that the host can write too.
-  OnHostMemory,
   Undecided,
   No,
 };

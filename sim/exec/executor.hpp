@@ -41,8 +41,6 @@ class LoadedModule {
   void free_memory();
   /// Whether all that the program does is in a Journal: it neither prints nor allocates.
   [[nodiscard]] bool can_be_undone(std::size_t program) const;
-  /// Sets the leading bytes of a `__constant__` or `__device__` variable.
-  void write_symbol(std::string_view name, std::span<const std::byte> bytes);
   /// Where a variable lies in global memory.
   [[nodiscard]] DeviceAddress address_of(const std::string& variable) const;
   /// Sets the room for its kernels' malloc, unless they have called it already.
@@ -86,8 +84,6 @@ struct UntimedOptions {
   int threads = 1;
   /// Asked now and then; false stops the run.
   std::function<bool()> keep_going{};
-  /// As SpinDetector takes it.
-  std::function<bool()> host_may_write{};
 };
 
 /// In warp instructions.

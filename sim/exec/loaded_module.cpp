@@ -209,25 +209,6 @@ bool LoadedModule::can_be_undone(std::size_t program) const {
   return bound.heap == nullptr && !may_call(module(), *bound.program, "vprintf");
 }
 
-void LoadedModule::write_symbol(std::string_view name, std::span<const std::byte> bytes) {
-  const auto require_room = [&](Bytes size) {
-    if (std::ssize(bytes) > size.count()) {
-      throw InputError(fmt::format("{} bytes do not fit in {}, which has {}", bytes.size(), name, size.count()));
-    }
-  };
-  for (const ConstantVariable& variable : module().constants) {
-    if (variable.name != name) continue;
-    require_room(variable.size);
-    return state_->write_constant(variable.bank, variable.offset, bytes);
-  }
-  for (const GlobalVariable& variable : module().globals) {
-    if (variable.name != name) continue;
-    require_room(variable.size);
-    return state_->memory.write(state_->symbols.at(variable.name), bytes);
-  }
-  throw InputError(fmt::format("there is no __constant__ or __device__ variable named {}", name));
-}
-
 std::unique_ptr<KernelExecution> prepare_launch(LoadedModule& module, KernelLaunch launch) {
   const exec::BoundProgram& code = module.state_->programs.at(launch.program);
   return std::make_unique<exec::Launch>(code, module.state_->memory, std::move(launch));

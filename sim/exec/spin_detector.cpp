@@ -15,7 +15,6 @@ bool SpinDetector::look(Blocks blocks) {
   for (const BlockExecution* block : stage_ == Stage::WatchingOne ? blocks.first(1) : blocks) {
     verdict = std::max(verdict, block->spinning());
   }
-  if (verdict == Spinning::OnHostMemory && (host_could_write_ || host_may_write())) verdict = Spinning::No;
 
   if (verdict == Spinning::No) {
     rest_ = std::min(2 * rest_, kLongestRest);
@@ -40,7 +39,6 @@ void SpinDetector::rest(Blocks blocks) {
 }
 
 void SpinDetector::watch(Blocks blocks, Stage stage) {
-  host_could_write_ = host_may_write();
   for (BlockExecution* block : blocks) block->watch_for_spinning(true);
   stage_ = stage;
   looks_left_ = patience_;

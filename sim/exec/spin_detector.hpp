@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
-#include <utility>
 
 #include "exec/execution.hpp"
 
@@ -14,9 +12,6 @@ namespace warpsim {
 class SpinDetector {
  public:
   using Blocks = std::span<BlockExecution* const>;
-
-  /// `host_may_write` may be empty, for a host that has only the thread that is waiting.
-  explicit SpinDetector(std::function<bool()> host_may_write) : host_may_write_(std::move(host_may_write)) {}
 
   /// Counts a window, and returns whether it is time to `look`.
   bool is_due() { return --windows_left_ <= 0; }
@@ -34,15 +29,12 @@ class SpinDetector {
   static constexpr std::int64_t kLongestRest = 2048;
 
   void watch(Blocks blocks, Stage stage);
-  [[nodiscard]] bool host_may_write() const { return host_may_write_ && host_may_write_(); }
 
-  std::function<bool()> host_may_write_;
   Stage stage_ = Stage::Resting;
   std::int64_t rest_ = kFirstRest;
   std::int64_t windows_left_ = kFirstRest;
   std::int64_t patience_ = 8;  ///< in looks
   std::int64_t looks_left_ = 0;
-  bool host_could_write_ = false;  ///< when the watch began
 };
 
 }  // namespace warpsim

@@ -212,7 +212,7 @@ struct UntimedRun::State {
   std::deque<UntimedSm> sms;
   Workers workers;
   ParallelLoop loop{workers};
-  SpinDetector spin_detector{{}};
+  SpinDetector spin_detector{};
   std::string endless_wait;
   UntimedWork work;
 };

@@ -31,7 +31,7 @@ Cycles cycles_within(Picoseconds duration, Hertz frequency) {
 /// Runs the SMs and the memory system in turns, window by window, and follows each launch from start to end.
 class Gpu::Machine {
  public:
-  Machine(GpuConfig config, const PolicyRegistry& policies, int threads, std::function<bool()> host_may_write)
+  Machine(GpuConfig config, const PolicyRegistry& policies, int threads)
       : config_(std::move(config)),
         workers_(threads),
         window_end_(workers_),
@@ -40,8 +40,7 @@ class Gpu::Machine {
         memory_(make_memory_system(config_, policies, workers_)),
         window_(cycles_within(memory_->shortest_round_trip(), slowest_clock(config_.sm))),
         dispatcher_(config_, policies, policy_counters_),
-        sms_({config_, policies, clock_, *memory_, window_}, workers_),
-        spin_detector_(std::move(host_may_write)) {}
+        sms_({config_, policies, clock_, *memory_, window_}, workers_) {}
 
   LaunchId launch(KernelExecution& kernel, Picoseconds time, const std::optional<RecordingRequest>& recording,
                   LaunchSampler* sampler) {
@@ -400,8 +399,8 @@ class Gpu::Machine {
   std::vector<Delivery> deliveries_;
 };
 
-Gpu::Gpu(const GpuConfig& config, const PolicyRegistry& policies, int threads, std::function<bool()> host_may_write)
-    : machine_(std::make_unique<Machine>(config, policies, threads, std::move(host_may_write))) {}
+Gpu::Gpu(const GpuConfig& config, const PolicyRegistry& policies, int threads)
+    : machine_(std::make_unique<Machine>(config, policies, threads)) {}
 Gpu::~Gpu() = default;
 
 LaunchId Gpu::launch(KernelExecution& kernel, Picoseconds time, const std::optional<RecordingRequest>& recording,

@@ -30,9 +30,7 @@ struct LaunchProgress {
 class Gpu {
  public:
   /// `policies` must outlive the GPU. The number of host threads changes no result.
-  /// `host_may_write` is as SpinDetector takes it.
-  Gpu(const GpuConfig& config, const PolicyRegistry& policies, int threads = 1,
-      std::function<bool()> host_may_write = {});
+  Gpu(const GpuConfig& config, const PolicyRegistry& policies, int threads = 1);
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
   ~Gpu();

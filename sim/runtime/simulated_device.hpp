@@ -12,7 +12,7 @@
 namespace warpsim {
 
 /// A simulated host with equal GPUs. Time passes only while the host waits.
-class SimulatedDevice : public Device {
+class SimulatedDevice final : public Device {
  public:
   /// `policies` must outlive this.
   SimulatedDevice(const GpuConfig& config, const PolicyRegistry& policies, int gpus, SimulationOptions options = {},

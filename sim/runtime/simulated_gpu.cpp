@@ -21,7 +21,7 @@ void SimulatedGpu::unload(const Module& module) {
 
 void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
                          const std::function<bool()>& keep_going) {
-  if (!timing_) timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads, options_.host_may_write);
+  if (!timing_) timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads);
   if (options_.cold_caches) timing_->empty_caches();
   Running running{launch.kernel, nullptr, nullptr, std::move(on_finish)};
   // A trace is read once, from its start, so it has no parts to choose from.
@@ -59,8 +59,7 @@ SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
 }
 
 UntimedOptions SimulatedGpu::untimed_options(const Occupancy& occupancy, std::function<bool()> keep_going) const {
-  return {occupancy.blocks_per_sm * config_.sm.count, config_.sm.count, options_.threads, std::move(keep_going),
-          options_.host_may_write};
+  return {occupancy.blocks_per_sm * config_.sm.count, config_.sm.count, options_.threads, std::move(keep_going)};
 }
 
 std::unique_ptr<UntimedLaunch> SimulatedGpu::start_untimed(const Launch& launch, std::size_t number, Picoseconds time) {

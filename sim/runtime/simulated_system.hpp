@@ -56,6 +56,7 @@ class SimulatedSystem {
   void compute(std::unique_ptr<UntimedLaunch> launch, SimulatedGpu::OnFinish on_finish);
   /// Ends the task once `is_open`, which is asked now and whenever memory may have changed.
   void hold(Task& task, std::function<bool()> is_open);
+  [[nodiscard]] bool is_holding_tasks() const { return !gates_.empty(); }
 
   /// Runs until `done`, which is asked every few milliseconds of the host's time, or more often. Throws ProgramFault.
   Pause run(const std::function<bool()>& done, Picoseconds limit = Picoseconds::never());

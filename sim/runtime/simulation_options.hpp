@@ -31,8 +31,6 @@ struct SimulationOptions {
   std::function<void(std::string_view)> print{};
   /// Receives warnings as they arise.
   std::function<void(std::string_view)> warn{};
-  /// Asked while the host waits: whether another of its threads could write memory that it shares with the GPU.
-  std::function<bool()> host_may_write{};
   /// Gets every launch, and every copy to a GPU.
   std::shared_ptr<accelsim::TraceWriter> trace_writer{};
   /// Asked once for each timed launch, with its LaunchResult::number and its kernel: what to record of it.

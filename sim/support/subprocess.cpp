@@ -1,22 +1,16 @@
 #include "support/subprocess.hpp"
 
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/extend.hpp>
-#include <boost/process/io.hpp>
 #include <boost/process/search_path.hpp>
-#include <boost/process/start_dir.hpp>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
-#include <thread>
 
 #include "support/error.hpp"
 #include "support/input_file.hpp"
@@ -26,13 +20,13 @@ namespace warpsim {
 namespace {
 
 /// The child leads a process group, so that what it has started ends with it.
-void await_tool(boost::process::child& child) {
+void await_tool(ChildProcess& child) {
   using namespace std::chrono_literals;
-  std::error_code gone;
-  while (child.running(gone) && !Interruption::requested()) std::this_thread::sleep_for(2ms);
+  while (!child.ends_within(2ms) && !Interruption::requested()) {
+  }
   if (!Interruption::requested()) return;
   killpg(child.id(), SIGTERM);
-  for (int tries = 0; tries < 100 && child.running(gone); ++tries) std::this_thread::sleep_for(5ms);
+  child.ends_within(500ms);
   killpg(child.id(), SIGKILL);
   throw Interrupted();
 }
@@ -63,24 +57,6 @@ void require_own_verdict(const std::string& tool, int status, const ToolOutput& 
 
 }  // namespace
 
-Environment environment_with(const Environment& changes) {
-  Environment variables = changes;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    const auto replaces_it = [variable](std::string_view change) {
-      return variable.starts_with(change.substr(0, change.find('=') + 1));
-    };
-    if (std::ranges::none_of(changes, replaces_it)) variables.emplace_back(variable);
-  }
-  return variables;
-}
-
-std::vector<char*> as_pointers(Environment& environment) {
-  std::vector<char*> pointers(environment.size() + 1);
-  std::ranges::transform(environment, pointers.begin(), [](std::string& variable) { return variable.data(); });
-  return pointers;
-}
-
 std::filesystem::path find_program(const std::filesystem::path& program) {
   if (program.has_parent_path()) return program;
   std::string found = boost::process::search_path(program.string()).string();
@@ -92,23 +68,13 @@ std::filesystem::path find_program(const std::filesystem::path& program) {
 
 ToolOutput run_tool(const std::filesystem::path& program, const std::vector<std::string>& arguments,
                     const std::filesystem::path& directory, Environment environment) {
-  namespace process = boost::process;
   const std::string path = find_program(program);
   const ScratchFolder scratch;
   const std::string out = scratch / "out";
   const std::string errors = scratch / "errors";
-  std::vector<char*> variables = as_pointers(environment);
-  // Boost 1.74's own environment class reads past the end of short variables.
-  auto use_variables = process::extend::on_setup([&](auto& executor) { executor.env = variables.data(); });
-  auto lead_group = process::extend::on_exec_setup([](auto& /*executor*/) { setpgid(0, 0); });
-  std::error_code failure;
-  process::child child(process::exe = path, process::args = arguments,
-                       process::start_dir = directory.empty() ? std::string(".") : directory.string(),
-                       (process::std_in < process::null), (process::std_out > out), (process::std_err > errors),
-                       use_variables, lead_group, failure);
-  if (failure) throw ToolFailure(fmt::format("cannot run {}: {}", path, failure.message()));
+  ChildProcess child(path, arguments, {directory, std::move(environment), out, errors, /*leads_group=*/true});
   await_tool(child);
-  const int status = child.native_exit_code();
+  const int status = child.status();
   ToolOutput output{status == 0, read_binary_file(out, gibibytes(4)), read_binary_file(errors, gibibytes(1)),
                     WEXITSTATUS(status)};
   require_own_verdict(program.filename(), status, output, scratch);

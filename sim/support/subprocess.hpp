@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/child_process.hpp"
 #include "support/interruption.hpp"
 
 namespace warpsim {
@@ -15,14 +16,6 @@ struct ToolOutput {
   std::string errors;
   int exit_status = 0;
 };
-
-/// Variables as NAME=VALUE.
-using Environment = std::vector<std::string>;
-
-/// This process's, with `changes` in place of its own values.
-Environment environment_with(const Environment& changes = {});
-/// As execve takes it. The result points into `environment`.
-std::vector<char*> as_pointers(Environment& environment);
 
 /// The program itself, or for a bare name the one on PATH. Throws an InputError if there is none.
 std::filesystem::path find_program(const std::filesystem::path& program);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cudart/run_program.hpp"
+#include "program/run_program.hpp"
 #include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/subprocess.hpp"
@@ -15,7 +15,7 @@ ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, c
                               const PolicyRegistry& policies, const ComparisonOptions& options) {
   const ScratchFolder scratch;
   std::string fault;
-  cudart::ProgramRequest request;
+  program::ProgramRequest request;
   request.program = command.file;
   request.arguments = command.arguments;
   request.compiler_flags = command.compiler_flags;
@@ -29,7 +29,7 @@ ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, c
                                      .most_records = kAllRecords};
   // A failed run would discard the command's outputs, which here report the failure.
   CommandFiles files;
-  const cudart::ProgramOutcome outcome = cudart::run_program(request, config, policies, simulation, files);
+  const program::ProgramOutcome outcome = program::run_program(request, config, policies, simulation, files);
   if (Interruption::requested()) throw Interrupted();
   if (!outcome.run) throw ProgramFault(fault);
   const std::string output = read_binary_file(request.output, gibibytes(4));

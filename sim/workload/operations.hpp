@@ -85,6 +85,7 @@ struct Launch {
   /// Of a programmatic dependent launch: the number of the launch that it may overlap. That one has been started on the
   /// same GPU, and may have ended.
   std::optional<std::size_t> primary{};
+  bool in_graph = false;
 };
 
 /// Returns the number of the launch's blocks that the GPU holds at once. Throws InputError for one that it refuses.

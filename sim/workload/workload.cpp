@@ -10,11 +10,11 @@
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "workload/parameters.hpp"
+#include "warpsim/run_options.hpp"
 
 namespace warpsim {
 namespace {
 
-constexpr std::int64_t kMaxGpus = 64;
 /// Each is checked before the run starts, and a run keeps when each ran.
 constexpr std::int64_t kMaxSteps = 10'000'000;
 
@@ -103,7 +103,7 @@ Workload::Workload(WorkloadFile file, const GpuConfig& config, const std::vector
     : file_(std::move(file)),
       config_(config),
       parameters_(resolve_parameters(file_, config, overrides)),
-      gpus_(static_cast<int>(integer_or(file_.document, "gpus", parameters_, 1, kMaxGpus, 1))),
+      gpus_(static_cast<int>(integer_or(file_.document, "gpus", parameters_, 1, kMostGpus, 1))),
       buffers_(file_.document.find("buffers"), parameters_, file_.folder, gpus_, config, file_.contents),
       kernels_(file_, parameters_, config, warn) {
   check_steps();

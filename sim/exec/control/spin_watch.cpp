@@ -159,7 +159,6 @@ void SpinWatch::note_access(const Warp& warp, Pc pc, Loop& loop) {
   for (const int lane : SetBits(issued.global_lanes)) {
     const Allocation* buffer = launch_.memory().near(issued.addresses[lane]);
     if (buffer == nullptr) continue;
-    reads_host_memory_ = reads_host_memory_ || buffer->is_shared();
     if (!is_first_read || !loop.polled.empty()) continue;
     loop.polled = fmt::format("byte {} of {}, which it polls at {}", issued.addresses[lane] - buffer->address(),
                               buffer->name(), describe_source(program, pc));
@@ -178,7 +177,7 @@ Spinning SpinWatch::verdict(WarpMask blocked) const {
     const bool has_stood_still = !loops_[warp].start && (blocked & bit(warp)) != 0;
     if (!has_stood_still && loops_[warp].laps_proved < kLapsToProve) return Spinning::Undecided;
   }
-  return reads_host_memory_ ? Spinning::OnHostMemory : Spinning::Endless;
+  return Spinning::Endless;
 }
 
 std::string SpinWatch::describe_wait(int warp) const {

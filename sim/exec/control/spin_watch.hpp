@@ -63,7 +63,6 @@ class SpinWatch {
   std::vector<std::byte> shared_at_start_;
   std::vector<Loop> loops_;
   bool may_progress_ = false;
-  bool reads_host_memory_ = false;
 };
 
 }  // namespace warpsim::exec

@@ -48,6 +48,7 @@ enum class Sampling : std::uint8_t {
 inline constexpr std::int64_t kLargestCycleLimit = 1'000'000'000'000;
 
 inline constexpr int kMostThreads = 4096;
+inline constexpr int kMostGpus = 64;
 inline constexpr std::size_t kDefaultMostRecords = 10'000;
 inline constexpr std::size_t kAllRecords = std::numeric_limits<std::size_t>::max();
 
@@ -102,6 +103,7 @@ struct ExecCommand {
   std::filesystem::path directory{};
   /// If given, this file takes its standard output and error, and it has no input.
   std::filesystem::path output{};
+  int gpus = 1;  ///< --gpus
 };
 
 }  // namespace warpsim

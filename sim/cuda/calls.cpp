@@ -1,0 +1,117 @@
+#include "cuda/calls.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <filesystem>
+
+#include "support/error.hpp"
+
+namespace warpsim::cuda {
+namespace {
+
+std::string_view advice_for(std::string_view call) {
+  constexpr std::string_view kTextures = "Textures and surfaces are not modelled; read global memory instead";
+  constexpr std::string_view kSharing = "Processes cannot share a simulated GPU; use threads";
+  constexpr auto kAdvice = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"Graphics", "There is no graphics interoperation; build the program without its display"},
+       {"Tex", kTextures},
+       {"Surf", kTextures},
+       {"Array", kTextures},
+       {"Ipc", kSharing},
+       {"Shareable", kSharing},
+       {"Conditional", "Graphs cannot branch or loop; decide on the host"},
+       {"Cluster", "Thread block clusters are not modelled"},
+       {"TensorMap", "The tensor memory accelerator is not modelled"}});
+  for (const auto& [word, advice] : kAdvice) {
+    if (call.find(word) != std::string_view::npos) return advice;
+  }
+  return "docs/programs.md lists the calls that are";
+}
+
+/// NVIDIA's own libraries reach the driver through tables that it does not document.
+void refuse_export_table(Call& call, Address caller_path) {
+  constexpr std::string_view kOpenKernels =
+      "Replace its calls with kernels whose source you have, or replay an Accel-Sim trace of them with 'warpsim run'";
+  constexpr auto kClosedLibraries = std::to_array<std::array<std::string_view, 3>>({
+      {"libcublas", "cuBLAS", kOpenKernels},
+      {"libcudnn", "cuDNN", kOpenKernels},
+      {"libcufft", "cuFFT", kOpenKernels},
+      {"libcurand", "cuRAND's host API", "Its device API, curand_kernel.h, works"},
+      {"libcusolver", "cuSOLVER", kOpenKernels},
+      {"libcusparse", "cuSPARSE", kOpenKernels},
+      {"libnpp", "NPP", kOpenKernels},
+      {"libnccl", "NCCL", "Use peer copies; or a workload file can describe an all-reduce"},
+      {"libcupti", "CUPTI", "Run it with no profiler; warpsim's report has the times"},
+  });
+  const std::string path = caller_path == 0 ? "" : call.driver.host.read_text(caller_path);
+  const std::string file = std::filesystem::path(path).filename();
+  // These only want to share the driver's cache of compiled code.
+  require(!file.starts_with("libnvrtc") && !file.starts_with("libnvJitLink"), Error::NotSupported);
+  for (const auto& [prefix, name, advice] : kClosedLibraries) {
+    if (!file.starts_with(prefix)) continue;
+    throw InputError(fmt::format("the program uses {}, which needs NVIDIA's driver and so cannot be simulated. {}.", name, advice));
+  }
+  throw InputError(fmt::format(
+      "{} calls cuGetExportTable, which is private to NVIDIA. The static CUDA runtime does that, and is nvcc's default; "
+      "rebuild with 'nvcc -cudart shared'. For a Makefile project: NVCC_APPEND_FLAGS='-cudart shared' make -B "
+      "(in CMake: -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)",
+      file.empty() ? "the program" : file));
+}
+
+}  // namespace
+
+CallTable::CallTable() {
+  for (const auto add_some : {add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls,
+                              add_function_calls, add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls,
+                              add_node_calls, add_pool_calls, add_stream_calls, add_virtual_memory_calls}) {
+    add_some(*this);
+  }
+  add_host_only({"cuGetExportTable"}, refuse_export_table);
+}
+
+void CallTable::add_entry(Names names, const Entry& entry) {
+  constexpr std::string_view kBoth = "cu*";
+  for (const std::string_view name : names) {
+    if (!name.starts_with(kBoth)) {
+      entries_[std::string(name)] = entry;
+      continue;
+    }
+    for (const char* prefix : {"cuda", "cu"}) entries_[fmt::format("{}{}", prefix, name.substr(kBoth.size()))] = entry;
+  }
+}
+
+void CallTable::run(driver::Driver& driver, driver::HostThread& thread, Api api, std::string_view name,
+                    const guest::Words& words) const {
+  const bool is_per_thread = name.ends_with("_ptsz") || name.ends_with("_ptds");
+  if (is_per_thread) name = name.substr(0, name.rfind('_'));
+  auto found = api == Api::Runtime12 ? entries_.find(fmt::format("{}@12", name)) : entries_.end();
+  if (found == entries_.end()) found = entries_.find(name);
+  if (found == entries_.end()) {
+    throw InputError(fmt::format("the program calls {}, which is not supported. {}.", name, advice_for(name)));
+  }
+  Call call{{driver, thread, is_per_thread, api != Api::Driver}, api};
+  driver.is_initialized = driver.is_initialized || call.is_runtime();
+  require(driver.is_initialized || name == "cuInit" || name == "cuGetExportTable", Error::NotInitialized);
+  require(driver.fault == Error::None || !found->second.needs_gpu, driver.fault);
+  found->second.run(call, words);
+}
+
+void refuse(std::string_view does, std::string_view advice) {
+  throw InputError(fmt::format("the program {}, which is not modelled{}{}", does, advice.empty() ? "" : "; ", advice));
+}
+
+Processor processor_at(const Call& call, Location location) {
+  require(location.type != Location::Type::None && location.type <= Location::Type::HostNumaCurrent);
+  if (location.type != Location::Type::Device) return std::nullopt;
+  require_gpu(call.driver, location.id);
+  return location.id;
+}
+
+int gpu_at(const Call& call, Location location, std::string_view what) {
+  const Processor processor = processor_at(call, location);
+  if (!processor) refuse(fmt::format("puts {} on the host", what), "use cudaHostAlloc");
+  return *processor;
+}
+
+}  // namespace warpsim::cuda

@@ -1,0 +1,84 @@
+#include "cuda/kernels.hpp"
+
+#include <algorithm>
+
+#include "driver/launches.hpp"
+
+namespace warpsim::cuda {
+namespace {
+
+std::size_t size_of_parameters(const Program& header) {
+  return header.parameters.empty() ? 0 : header.parameters.back().offset + header.parameters.back().size;
+}
+
+/// From a list of keys and values, of which two name a buffer and its size.
+std::vector<std::byte> read_packed_arguments(const driver::Host& host, const Program& header, Address extra) {
+  enum Key : std::uint8_t { End, Buffer, BufferSize };
+  Address buffer = 0;
+  std::uint64_t size = 0;
+  for (Address at = extra;; at += 2 * sizeof(Address)) {
+    const Address key = Pointer<Address>{host, at}.read();
+    if (key == End) break;
+    require(key == Buffer || key == BufferSize);
+    const Address value = Pointer<Address>{host, at + sizeof(Address)}.read();
+    key == Buffer ? void(buffer = value) : void(size = Pointer<std::uint64_t>{host, value}.read());
+  }
+  require(size <= size_of_parameters(header), Error::LaunchOutOfResources);
+  std::vector<std::byte> bytes = host.read_array<std::byte>(buffer, size);
+  bytes.resize(size_of_parameters(header));
+  return bytes;
+}
+
+std::vector<std::byte> read_arguments(const driver::Host& host, const Program& header, const KernelNodeParameters& given) {
+  require(given.arguments == 0 || given.extra == 0);
+  if (given.extra != 0) return read_packed_arguments(host, header, given.extra);
+  std::vector<std::byte> bytes(size_of_parameters(header));
+  const std::vector<Address> places = host.read_array<Address>(given.arguments, header.parameters.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    require(host.read(places[i], std::span(bytes).subspan(header.parameters[i].offset, header.parameters[i].size)));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+driver::Function& function_named(Call& call, Address name) {
+  require(name != 0, call.is_runtime() ? Error::InvalidDeviceFunction : Error::InvalidHandle);
+  return call.driver.libraries.function(name, call.context());
+}
+
+KernelWork kernel_work(Call& call, const KernelNodeParameters& given, std::uint64_t shared, const driver::Attributes& attributes) {
+  driver::Function& function = function_named(call, given.function);
+  KernelWork work{.name = given.function, .context = function.context};
+  work.launch.shape = {{given.grid.x, given.grid.y, given.grid.z}, {given.block.x, given.block.y, given.block.z}, as_bytes(shared)};
+  for (const auto& [id, value] : attributes) set_attribute(work, id, value);
+  prepare_launch(call.driver, function, work.launch);
+  work.launch.parameters = read_arguments(call.driver.host, function.header, given);
+  return work;
+}
+
+void check_attribute(std::uint32_t id, const AttributeValue& value) {
+  require(id <= PreferredCarveOut || id == NvlinkScheduling);
+  // A window's third and fourth words are its size, and its sixth and seventh what its hits and misses are to be.
+  if (id == AccessPolicyWindow && (value[2] | value[3]) != 0 && (value[5] | value[6]) != 0) {
+    refuse("sets an access policy window, for lines that persist in the L2");
+  }
+  if ((id == ClusterSize || id == PreferredClusterSize) && std::max({value[0], value[1], value[2]}) > 1) {
+    refuse("launches thread block clusters");
+  }
+  if (id == ProgrammaticEvent || id == CompletionEvent) refuse("has a launch record an event itself", "use cudaEventRecord");
+  if (id == UpdatableByDevice && value[0] != 0) refuse("lets kernels update a graph");
+  require(id != PreferredCarveOut || value[0] <= 100);
+}
+
+void set_attribute(KernelWork& work, std::uint32_t id, const AttributeValue& value) {
+  check_attribute(id, value);
+  const auto number = static_cast<int>(value[0]);
+  if (id == Cooperative) work.launch.cooperative = number != 0;
+  if (id == ProgrammaticSerialization) work.launch.may_overlap = number != 0;
+  if (id == Priority) work.priority = std::clamp(number, driver::Streams::kGreatestPriority, 0);
+  if (id == PreferredCarveOut) work.launch.carve_out_percent = number;
+  work.attributes[id] = value;
+}
+
+}  // namespace warpsim::cuda

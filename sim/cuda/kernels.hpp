@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cuda/calls.hpp"
+
+// The forms in which CUDA's calls and graph nodes describe launches.
+namespace warpsim::cuda {
+
+using driver::KernelWork;
+
+enum LaunchAttributeId : std::uint8_t {
+  IgnoredAttribute,
+  AccessPolicyWindow,
+  Cooperative,
+  SynchronizationPolicy,
+  ClusterSize,
+  ClusterScheduling,
+  ProgrammaticSerialization,
+  ProgrammaticEvent,
+  Priority,
+  SyncDomainMap,
+  SyncDomain,
+  PreferredClusterSize,
+  CompletionEvent,
+  UpdatableByDevice,
+  PreferredCarveOut,
+  NvlinkScheduling = 16,
+};
+
+/// `name` is a host function, a kernel or a function.
+driver::Function& function_named(Call& call, Address name);
+
+/// Checks the launch, and reads its arguments. `shared` stands in for that of `given`, which has only 32 bits.
+KernelWork kernel_work(Call& call, const KernelNodeParameters& given, std::uint64_t shared,
+                       const driver::Attributes& attributes = {});
+
+/// Refuses one that would change a launch's time in a way that is not modelled.
+void check_attribute(std::uint32_t id, const AttributeValue& value);
+void set_attribute(KernelWork& work, std::uint32_t id, const AttributeValue& value);
+
+}  // namespace warpsim::cuda

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cuda/calls.hpp"
+
+// The forms in which CUDA's calls and graph nodes describe copies and memsets.
+namespace warpsim::cuda {
+
+using driver::CopyWork;
+using driver::FillWork;
+
+CopyWork linear_copy(Call& call, Address to, Address from, std::uint64_t size, CopyKind kind);
+CopyWork copy_to_symbol(Call& call, Address symbol, Address from, std::uint64_t size, std::uint64_t offset, CopyKind kind);
+CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t size, std::uint64_t offset, CopyKind kind);
+CopyWork pitched_copy(Call& call, Address to, std::uint64_t to_pitch, Address from, std::uint64_t from_pitch,
+                      std::uint64_t width, std::uint64_t height, CopyKind kind);
+CopyWork copy_of(Call& call, const RuntimeCopy3d& copy);
+CopyWork copy_of(Call& call, const DriverCopy3d& copy);
+CopyWork copy_of(Call& call, const DriverCopy2d& copy);
+/// In the form of the API that calls.
+CopyWork read_copy_3d(Call& call, Pointer<std::byte> description);
+void write_copy_3d(const Call& call, Pointer<std::byte> description, const CopyWork& copy);
+
+/// `width` counts elements.
+FillWork fill_of(Call& call, const MemsetNodeParameters& fill);
+Box box_at(const PitchedPointer& pointer, const Extent& extent, const Extent& position = {0, 0, 0});
+
+}  // namespace warpsim::cuda

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <string_view>
+
+#include "driver/libraries.hpp"
+#include "driver/managed_memory.hpp"
+#include "driver/memory_pools.hpp"
+#include "driver/streams.hpp"
+#include "driver/virtual_memory.hpp"
+#include "runtime/warning_list.hpp"
+
+namespace warpsim::driver {
+
+/// Asked for each launch, with its number from 0 and its kernel. Those that are not timed only compute.
+using TimingChoice = std::function<bool(std::int64_t, std::string_view)>;
+
+/// All that a driver keeps for a program. The APIs are tables of functions over it.
+struct Driver {
+  /// The references must outlive this.
+  Driver(SimulatedDevice& simulated, Host& program, Observer& follower, WarningList& warning_list, TimingChoice choice);
+
+  /// Makes ready for another process. The GPUs must be idle.
+  void clear();
+  /// After a kernel's fault, every call that needs a GPU returns this, and stream callbacks are told of it.
+  void fail(Error error);
+
+  SimulatedDevice& device;
+  const GpuConfig& config;
+  const int gpus;
+  Host& host;
+  Observer& observer;
+  WarningList& warnings;
+  TimingChoice is_timed;
+
+  HandleSource handles;
+  HostTime time;
+  Regions regions;
+  ManagedMemory managed;
+  MemoryPools pools;
+  VirtualMemory virtual_memory;
+  Libraries libraries;
+  Graphs graphs;
+  Streams streams;
+  HandleTable<Context, Error::InvalidContext> contexts;
+  std::vector<Handle> primary_contexts;  ///< by GPU
+  std::vector<std::shared_ptr<Capture>> captures;
+  /// The units that each of the program's linkers has been given.
+  std::map<Handle, std::vector<std::string>> links;
+  /// The stream callbacks whose turn has not come.
+  std::list<HostFunction> callbacks;
+
+  bool is_initialized = false;
+  /// CUDA_LAUNCH_BLOCKING
+  bool launches_block = false;
+  Error fault = Error::None;
+  std::int64_t launches = 0;
+  std::int64_t host_functions_queued = 0;
+};
+
+/// One call, by one thread.
+struct Caller {
+  Driver& driver;
+  HostThread& thread;
+  /// The null stream is the thread's own.
+  bool has_own_default_stream = false;
+  /// As the runtime does, it takes a primary context where none is current.
+  bool starts_context = false;
+
+  /// The current one.
+  [[nodiscard]] Context& context() const;
+  [[nodiscard]] ProgramStream& stream(Handle handle) const;
+};
+
+// Contexts.
+void require_gpu(const Driver& driver, int gpu);
+Context& primary_context(Driver& driver, int gpu);
+/// Does nothing to one that is active.
+void activate(Driver& driver, Context& context);
+/// Waits for its work, frees all that it has, and calls `then`.
+void deactivate(const Caller& caller, Context& context, std::function<void()> then = {});
+void set_peer_access(Driver& driver, Context& context, const Context& peer, bool reaches);
+
+}  // namespace warpsim::driver

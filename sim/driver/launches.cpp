@@ -1,0 +1,77 @@
+#include "driver/launches.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/occupancy.hpp"
+#include "support/error.hpp"
+
+namespace warpsim::driver {
+namespace {
+
+/// The function's own percentage wins over its preference, and that over its context's.
+std::optional<int> preferred_carve_out(const Function& function, const Context& context) {
+  if (function.carve_out_percent >= 0) return function.carve_out_percent;
+  // For none, shared memory, the L1, and equal parts.
+  constexpr std::array<std::optional<int>, 4> kPercents{std::nullopt, 100, 0, 50};
+  return kPercents[function.cache_preference != 0 ? function.cache_preference : context.cache_preference];
+}
+
+/// Runs one of the model's checks, whose complaint becomes `error`.
+void reject_unless(Error error, const std::function<void()>& check) try { check(); } catch (const InputError& refusal) {
+  throw CallFailed(error, refusal.what());
+}
+
+}  // namespace
+
+Bytes max_dynamic_shared(const GpuConfig& gpu, const Function& function) {
+  return function.max_dynamic_shared.value_or(std::min(kSharedWithoutOptIn, gpu.sm.shared_memory.max_per_block) -
+                                              function.header.static_shared);
+}
+
+int max_block_threads(const Driver& driver, Function& function) {
+  const Program& header = function.header;
+  int threads = header.max_block_threads > 0 ? header.max_block_threads : driver.config.launch.max_block_threads;
+  while (threads > header.lanes && compute_occupancy(driver.config.sm, demand_of(header, threads, {})).blocks_per_sm == 0) {
+    threads -= header.lanes;
+  }
+  return threads;
+}
+
+int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t dynamic_shared) {
+  const GpuConfig& gpu = driver.config;
+  if (threads > gpu.launch.max_block_threads || std::cmp_greater(dynamic_shared, max_dynamic_shared(gpu, function).count())) {
+    return 0;
+  }
+  const std::optional<int> carve_out = preferred_carve_out(function, driver.contexts[function.context]);
+  return compute_occupancy(gpu.sm, demand_of(function.header, threads, as_bytes(dynamic_shared), carve_out)).blocks_per_sm;
+}
+
+void prepare_launch(Driver& driver, Function& function, Launch& launch) {
+  const GpuConfig& gpu = driver.config;
+  const LaunchShape& shape = launch.shape;
+  if (const Bytes most = max_dynamic_shared(gpu, function); shape.dynamic_shared > most || shape.dynamic_shared < Bytes(0)) {
+    throw CallFailed(Error::InvalidValue, fmt::format("it asks for {} bytes of dynamic shared memory, and its "
+                                                      "cudaFuncAttributeMaxDynamicSharedMemorySize is {}",
+                                                      as_size(shape.dynamic_shared), most.count()));
+  }
+  reject_unless(Error::InvalidValue, [&] {
+    check_shape(gpu, shape);
+    check_launch_bounds(function.header, shape.block);
+  });
+  Context& context = driver.contexts[function.context];
+  if (!launch.carve_out_percent) launch.carve_out_percent = preferred_carve_out(function, context);
+  const BlockDemand demand =
+      demand_of(function.header, static_cast<int>(shape.block.volume()), shape.dynamic_shared, launch.carve_out_percent);
+  std::int64_t resident = gpu.sm.count;
+  reject_unless(Error::LaunchOutOfResources, [&] { resident *= check_block(gpu, demand).blocks_per_sm; });
+  if (launch.cooperative && shape.grid.volume() > resident) {
+    throw CallFailed(Error::CooperativeLaunchTooLarge,
+                     fmt::format("it has {} blocks, and the GPU holds {}", shape.grid.volume(), resident));
+  }
+  launch.kernel = driver.libraries.runnable(function, context);
+}
+
+}  // namespace warpsim::driver

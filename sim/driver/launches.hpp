@@ -1,0 +1,20 @@
+#pragma once
+
+#include "driver/driver.hpp"
+
+// What a GPU allows of a kernel.
+namespace warpsim::driver {
+
+/// Bytes that a block may have without asking for more.
+inline constexpr Bytes kSharedWithoutOptIn = kibibytes(48);
+
+Bytes max_dynamic_shared(const GpuConfig& gpu, const Function& function);
+int max_block_threads(const Driver& driver, Function& function);
+/// As the occupancy calls give it; 0 for a block that does not fit.
+int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t dynamic_shared);
+
+/// Completes a launch that has its shape, and perhaps a carve-out of its own. Throws a CallFailed that says why, for one
+/// that the GPU refuses.
+void prepare_launch(Driver& driver, Function& function, Launch& launch);
+
+}  // namespace warpsim::driver

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/context.hpp"
+#include "driver/host_time.hpp"
+#include "driver/regions.hpp"
+#include "frontend/sass/cubin_module.hpp"
+
+namespace warpsim::driver {
+
+/// Code that belongs to no context. It is read when it is first used.
+struct Library {
+  Handle handle = 0;
+  /// Of a unit that the program's constructors registered: its fat binary's wrapper.
+  Address unit = 0;
+  std::shared_ptr<const sass::CubinModule> code{};
+  std::map<Handle, Handle> modules{};  ///< by context
+  std::map<std::string, Handle> kernels{};
+  /// Where the program keeps its managed variables' addresses, by their names' addresses.
+  std::map<Address, Address> managed_pointers{};
+  /// The memory that all its modules share.
+  std::map<std::string, Address> managed_variables{};
+};
+
+/// A library's kernel, in whichever context is current.
+struct LibraryKernel {
+  Handle handle = 0;
+  Handle library = 0;
+  std::string symbol;
+};
+
+/// A library in one context, with variables of its own.
+struct ContextModule {
+  Handle handle = 0;
+  Handle library = 0;
+  Handle context = 0;
+  int gpu = 0;
+  std::shared_ptr<const Module> data{};
+  std::map<std::string, Address> variables{};
+  std::map<std::string, Handle> functions{};
+  bool has_run = false;
+};
+
+/// A kernel in one context, with what the program has set for it.
+struct Function {
+  Handle handle = 0;
+  Handle module = 0;
+  Handle context = 0;
+  Program header;  ///< with no instructions
+  int ptx_version = 0;
+  std::optional<Bytes> max_dynamic_shared{};
+  int carve_out_percent = -1;
+  unsigned cache_preference = 0;
+  Address name_in_program = 0;
+  /// Null until it is first launched.
+  std::shared_ptr<const Kernel> kernel{};
+  Bytes extra_stack{};  ///< that `kernel` was given
+};
+
+/// A program's code. A unit is read when it is first used, and a kernel decoded when it is first launched. Failures
+/// are CallFailed, or InputError for code that cannot be simulated.
+class Libraries {
+ public:
+  /// The arguments must outlive this.
+  Libraries(HandleSource& handles, SimulatedSystem& system, Regions& regions, Host& host, HostTime& time,
+            Observer& observer);
+
+  // Names are addresses in the program, which are read only if they are needed.
+  void register_function(Address unit, Address on_host, Address name);
+  void register_variable(Address unit, Address on_host, Address name);
+  void register_managed_variable(Address unit, Address pointer, Address name);
+  void unregister(Address unit);
+  Library& of_unit(Address unit);
+
+  /// `image` is in any form that choose_code takes. `flags` are for ptxas, should it be PTX.
+  Library& load(std::string image, const std::vector<std::string>& flags);
+  /// These two need the GPUs idle.
+  void unload(Handle library);
+  void unload_modules_of(Handle context);
+  Library& library(Handle handle) { return libraries_[handle]; }
+  const sass::CubinModule& code_of(Library& library);
+
+  ContextModule& module(Handle handle) { return modules_[handle]; }
+  ContextModule& module_in(Library& library, const Context& context);
+  const Region& variable(ContextModule& module, const std::string& symbol);
+  /// By the address of its stand-in on the host.
+  const Region& registered_variable(Address on_host, const Context& context);
+
+  LibraryKernel& kernel(Library& library, const std::string& symbol);
+  /// `name` is a registered host function, or a kernel's handle.
+  LibraryKernel& kernel(std::uint64_t name);
+  Function& function(ContextModule& module, const std::string& symbol);
+  /// `name` may be a function's own handle too.
+  Function& function(std::uint64_t name, const Context& context);
+  /// As a message should name it.
+  [[nodiscard]] std::string name_of(std::uint64_t name);
+
+  /// Decodes it, the first time.
+  const std::shared_ptr<const Kernel>& runnable(Function& function, Context& context);
+  /// The context's limit on its heap has changed.
+  void resize_heaps(const Context& context);
+  void clear();
+
+ private:
+  struct Registered {
+    Address unit = 0;
+    Address name = 0;
+    Handle kernel = 0;  ///< once it is known
+  };
+
+  void place_variable(Library& library, ContextModule& module, const std::string& name, Bytes size);
+  void remove(const ContextModule& module);
+  std::string distinct_name(const Program& program);
+
+  SimulatedSystem& system_;
+  Regions& regions_;
+  Host& host_;
+  HostTime& time_;
+  Observer& observer_;
+  HandleTable<Library> libraries_;
+  HandleTable<LibraryKernel> kernels_;
+  HandleTable<ContextModule> modules_;
+  HandleTable<Function> functions_;
+  std::map<Address, Handle> units_;
+  std::map<Address, Registered> host_functions_;
+  std::map<Address, Registered> host_variables_;
+  std::map<std::string, std::vector<std::string>> symbols_by_name_;  ///< in order of first use
+};
+
+}  // namespace warpsim::driver

@@ -1,0 +1,24 @@
+# The libraries that 'warpsim exec' puts into a program. They take no sanitizer, and need only the C library.
+set(WARPSIM_SANITIZE OFF)
+set(WARPSIM_UNITY OFF)
+
+function(warpsim_guest_library target name exports)
+  add_library(${target} SHARED ${ARGN})
+  warpsim_build_options(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/sim)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -fno-exceptions -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS
+                                           -ftls-model=initial-exec -O1)
+  file(CONFIGURE OUTPUT ${target}.map CONTENT "${exports}\n")
+  target_link_options(${target} PRIVATE -fno-sanitize=all -s "LINKER:-soname,${name}" "LINKER:-Bsymbolic-functions" "LINKER:--as-needed"
+                      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES NO_SONAME ON)
+endfunction()
+
+warpsim_guest_library(guest libwarpsim_guest.so "{ local: _Z*; };" connection.cpp clocks.cpp timed_waits.cpp)
+warpsim_guest_library(guest_driver libcuda.so.1 "{ global: cu*; local: *; };" driver_library.cpp)
+foreach(release 12 13)
+  warpsim_guest_library(guest_runtime_${release} libcudart.so.${release}
+                        "libcudart.so.${release} { global: cuda*; __cuda*; local: *; };" runtime_library.cpp)
+  target_compile_definitions(guest_runtime_${release} PRIVATE WARPSIM_RUNTIME=Runtime${release})
+endforeach()

@@ -1,0 +1,130 @@
+#include "program/run_program.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <utility>
+
+#include "frontend/sass/compiler.hpp"
+#include "program/guest_libraries.hpp"
+#include "program/server.hpp"
+#include "program/workload_saver.hpp"
+#include "support/input_file.hpp"
+
+namespace warpsim::program {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The program that warpsim has started. It does not outlive this.
+class StartedProgram {
+ public:
+  StartedProgram(const std::filesystem::path& executable, const ProgramRequest& request, const GuestLibraries& libraries,
+                 const SharedFile& file)
+      : file_(file),
+        child_(executable, request.arguments,
+               {request.directory, libraries.environment(file.descriptor().path()), request.output}) {}
+  StartedProgram(const StartedProgram&) = delete;
+  StartedProgram& operator=(const StartedProgram&) = delete;
+  ~StartedProgram() { stop(); }
+
+  bool has_ended() { return child_.ends_within(0ms); }
+
+  /// Gives it a moment to flush its output. Returns its status as a shell would: 128 and the number, for a signal.
+  int stop() {
+    file_.close();
+    // A terminal's signal has reached it too, but kill(1)'s has not.
+    if (!child_.ends_within(250ms) && Interruption::requested()) kill(child_.id(), Interruption::signal());
+    if (!child_.ends_within(1s)) kill(child_.id(), SIGKILL);
+    child_.ends_within(10s);
+    return WIFSIGNALED(child_.status()) ? 128 + WTERMSIG(child_.status()) : WEXITSTATUS(child_.status());
+  }
+
+ private:
+  const SharedFile& file_;
+  ChildProcess child_;
+};
+
+ProgramOutcome run_executable(const std::filesystem::path& executable, const ProgramRequest& request, const GpuConfig& gpu,
+                              const PolicyRegistry& policies, SimulationOptions options, const GuestLibraries& libraries,
+                              CommandFiles& files) {
+  // Kernels print through the program's own output. The caller's way, given no text, clears the terminal for that.
+  std::string printed;
+  const auto print = std::exchange(options.print, [&printed](std::string_view text) { printed += text; });
+  const auto clear_terminal = [&print] {
+    if (print) print("");
+  };
+  WarningList warnings(options.warn);
+  SharedFile file;
+  AttachedProcess process(file);
+  const auto device = std::make_unique<SimulatedDevice>(gpu, policies, request.gpus, std::move(options),
+                                                        AddressSource(driver::kFirstDeviceAddress));
+  const bool saves = !request.save_workload.empty();
+  WorkloadSaver saver(request.save_workload, files, warnings, request.gpus);
+  driver::Observer nobody;
+  driver::Driver driver(*device, process, saves ? saver : nobody, warnings, request.is_timed);
+  saver.follow(driver.regions);
+
+  StartedProgram started(executable, request, libraries, file);
+  Server server(driver, process, file,
+                {.has_program_ended = [&] { return started.has_ended(); },
+                 .on_fault = [&](std::string_view text) { clear_terminal(), request.on_fault(text); },
+                 .take_printed = [&] { return clear_terminal(), std::exchange(printed, {}); }});
+  server.serve();
+  ProgramOutcome outcome{started.stop(), server.was_called()};
+  process.detach();
+  if (driver.fault != driver::Error::None) return outcome;
+
+  RunResults& run = outcome.run.emplace();
+  run.workload = request.program.stem();
+  if (server.has_abandoned_work()) run.missing_work = "The program ended while the GPU had work that did not";
+  warnings.move_into(run.warnings);
+  device->system().report(run);
+  if (saves && run.stopped_by.empty() && server.was_called()) saver.write(run.workload);
+  return outcome;
+}
+
+std::filesystem::path build_program(const CompiledKernelSource& source, const GuestLibraries& libraries,
+                                    const ScratchFolder& scratch, CommandFiles& files) {
+  const sass::Product built = sass::compile_cuda_program(source, {{"cudart", libraries.runtime()}, {"cuda", libraries.driver()}});
+  files.note_inputs(built.input_files);
+  std::filesystem::path executable = scratch.write(source.path.stem().string(), built.bytes);
+  permissions(executable, std::filesystem::perms::owner_all);
+  return executable;
+}
+
+/// What the program is likely to read, so that a clash is refused before it starts.
+FileList files_named_by(const std::filesystem::path& executable, const std::vector<std::string>& arguments) {
+  FileList named{executable, "/dev/stdin"};
+  for (const std::string& word : arguments) named.insert(named.end(), {word, word.substr(word.find('=') + 1)});
+  return named;
+}
+
+}  // namespace
+
+ProgramOutcome run_program(const ProgramRequest& request, const GpuConfig& gpu, const PolicyRegistry& policies,
+                           SimulationOptions options, CommandFiles& files) {
+  const ScratchFolder scratch;
+  const GuestLibraries libraries;
+  const CompiledKernelSource source{.path = request.program,
+                                    .architecture = gpu.architecture,
+                                    .flags = request.compiler_flags,
+                                    .directory = request.directory,
+                                    .warn = options.warn};
+  const std::filesystem::path executable = extension_of(request.program) == ".cu"
+                                               ? build_program(source, libraries, scratch, files)
+                                               : find_program(request.program);
+  files.note_inputs(files_named_by(executable, request.arguments));
+  if (!request.save_workload.empty()) WorkloadSaver::claim_folder(request.save_workload, files);
+  files.watch_outputs();
+  try {
+    ProgramOutcome outcome = run_executable(executable, request, gpu, policies, std::move(options), libraries, files);
+    if (!outcome.run || (!outcome.called_cuda && !Interruption::requested())) files.discard_earlier_outputs();
+    return outcome;
+  } catch (const std::runtime_error&) {
+    files.discard_earlier_outputs();
+    throw;
+  }
+}
+
+}  // namespace warpsim::program

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <utility>
+
+#include "program/server.hpp"
+
+namespace warpsim::program {
+namespace {
+
+using driver::Error;
+using guest::Api;
+using guest::Registration;
+
+void register_code(driver::Libraries& libraries, const Registration& entry) {
+  switch (entry.kind) {
+    case Registration::Kind::Function:
+      return libraries.register_function(entry.unit, entry.on_host, entry.name);
+    case Registration::Kind::Variable:
+      return libraries.register_variable(entry.unit, entry.on_host, entry.name);
+    case Registration::Kind::ManagedVariable:
+      return libraries.register_managed_variable(entry.unit, entry.on_host, entry.name);
+    case Registration::Kind::EndOfUnit:
+      return libraries.unregister(entry.unit);
+  }
+}
+
+}  // namespace
+
+void Server::take_call(CallingThread& thread) {
+  guest::Slot& slot = thread.slot;
+  slot.name.back() = '\0';
+  const std::string_view name = slot.name.data();
+  last_call_ = idle_time_;
+  stuck_since_.reset();
+  if (slot.api == Api::Guest && name == guest::kMoreCall) return thread.answer(Error::None);
+  if (slot.api == Api::Guest && name == guest::kStartCall) start_process(thread);
+  carry_on(thread, [&] {
+    if (slot.api == Api::Guest) return take_own_call(thread, name, slot.arguments);
+    was_called_ = true;
+    // The compiler makes that call for a host function that reads a managed variable.
+    driver::require(!slot.is_service_thread || name == "__cudaInitModule", Error::NotPermitted);
+    calls_.run(driver_, thread.state, slot.api, name, slot.arguments);
+  });
+}
+
+void Server::take_own_call(CallingThread& thread, std::string_view name, const guest::Words& words) {
+  if (name == guest::kStartCall) {
+    driver_.launches_block = words[0] != 0;
+  } else if (name == guest::kRegisterCall) {
+    for (const Registration& entry : process_.read_array<Registration>(words[0], words[1])) register_code(driver_.libraries, entry);
+  } else if (name == guest::kTouchCall) {
+    driver_.managed.collect_touches();
+  } else if (name == guest::kSleepCall && driver_.fault == Error::None) {
+    // Simulated time has room for some months.
+    constexpr std::uint64_t kLongestNanoseconds = 3'600'000'000'000;
+    const auto duration = static_cast<std::int64_t>(std::min(words[0], kLongestNanoseconds));
+    driver_.time.sleep(thread.state, nanoseconds(duration), driver_.streams.ends_in(0));
+  }
+}
+
+void Server::start_process(CallingThread& thread) {
+  const int id = thread.slot.process;
+  if (process_.view() != nullptr) {
+    // One with the same number has run another program in its place.
+    if (process_.view()->id() != id && !has_process_ended()) {
+      throw InputError("two processes call CUDA at once; run each with a 'warpsim exec' of its own");
+    }
+    end_process(&thread.slot);
+    file_.hold_clock(1);
+  }
+  if (has_abandoned_work_) throw InputError("a process calls CUDA after another has ended with a kernel that never does");
+  if (was_called_ && driver_.fault == Error::None) driver_.clear();
+  process_.detach();
+  process_.attach(id);
+}
+
+void Server::carry_on(CallingThread& thread, const std::function<void()>& part) {
+  TaskScheduler& scheduler = system_.scheduler();
+  const std::size_t tasks = scheduler.unfinished_tasks();
+  Error error = Error::None;
+  scheduler.set_host_clock(file_.clock());
+  try {
+    part();
+  } catch (const driver::CallFailed& failure) {
+    error = failure.error;
+    thread.state.wait.reset();
+  }
+  file_.advance_clock_to(scheduler.host().clock);
+  std::ranges::copy(process_.take_orders(), std::back_inserter(thread.orders));
+  if (scheduler.unfinished_tasks() != tasks) silence_.restart(idle_time_);
+  if (thread.is_waiting()) return;
+  // Only a call of the program's own can print: another may come from within printf, or from a signal's handler.
+  if (thread.slot.api != Api::Guest && std::exchange(has_run_since_answer_, false)) thread.printed += hooks_.take_printed();
+  thread.answer(error);
+}
+
+bool Server::end_waits(bool is_gpu_stuck) {
+  bool has_any_ended = false;
+  for (CallingThread* thread : callers_.waiting()) {
+    const driver::Wait& wait = *thread->state.wait;
+    const bool has_deadline = wait.deadline != Picoseconds::never();
+    // Stream callbacks hear of a fault before a wait does.
+    const bool is_over = driver_.fault != Error::None
+                             ? has_deadline || process_.calls_queued() == process_.calls_returned()
+                             : wait.has_happened() || (has_deadline && (is_gpu_stuck || system_.scheduler().now() >= wait.deadline));
+    if (!is_over) continue;
+    has_any_ended = true;
+    stuck_since_.reset();
+    threads_.renew(thread->id);
+    carry_on(*thread, [this, then = std::exchange(thread->state.wait, std::nullopt)->then] {
+      driver::require(driver_.fault == Error::None, driver_.fault);
+      then();
+    });
+    silence_.restart(idle_time_);
+  }
+  return has_any_ended;
+}
+
+}  // namespace warpsim::program

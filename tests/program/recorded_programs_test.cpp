@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "program/exec_fixture.hpp"
+#include "support/input_file.hpp"
+
+namespace warpsim {
+namespace {
+
+struct RecordedPrograms : ExecFixture {
+  /// `run` is PROGRAM or PROGRAM.ARGUMENT, as tools/record_programs.sh names its recordings.
+  void check_against_h100(const std::string& run) const {
+    const std::size_t dot = run.find('.');
+    Words words{"exec", "--gpu", "h100", program(run.substr(0, dot) + ".cu")};
+    if (dot != std::string::npos) words.push_back(run.substr(dot + 1));
+    const ProcessOutcome outcome = warpsim(words);
+    INFO(run << '\n' << outcome.error);
+    std::string expected = read_binary_file(program("h100/" + run + ".txt"), mebibytes(1));
+    // Unlike a card, warpsim does not let a program whose kernel faulted pass for a success.
+    if (run.starts_with("faults") && expected.ends_with(" 0\n")) expected[expected.size() - 2] = '1';
+    CHECK(fmt::format("{}exit status {}\n", outcome.out, outcome.status) == expected);
+  }
+};
+
+TEST_CASE_METHOD(RecordedPrograms, "Programs print and return what they do on an H100", "[toolkit]") {
+  check_against_h100(GENERATE("vector_add", "device_query", "error_codes", "overlapped_streams", "pitched_stencil",
+                              "unified_memory", "device_services", "constant_writes", "named_barriers",
+                              "special_registers", "stray_reads"));
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "So do longer ones", "[toolkit][slow]") {
+  check_against_h100(GENERATE("conjugate_gradient", "breadth_first", "thrust_sort"));
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "A kernel's fault arrives where it does on an H100", "[toolkit]") {
+  check_against_h100(GENERATE("faults.outside", "faults.misaligned", "faults.shared", "faults.trap", "faults.assert"));
+}
+
+}  // namespace
+}  // namespace warpsim
