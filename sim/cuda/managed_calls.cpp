@@ -44,7 +44,7 @@ void prefetch_batch(Call& call, Pointer<Address> addresses, Pointer<std::uint64_
 
 void get_range_attribute(Call& call, Pointer<int> result, std::uint64_t room, int attribute, Address address,
                          std::uint64_t size) {
-  enum Attribute : std::uint8_t {
+  enum RangeAttribute : std::uint8_t {
     ReadMostly = 1, Preferred, AccessedBy, LastPrefetch, PreferredType, PreferredId, LastPrefetchType, LastPrefetchId
   };
   constexpr std::uint64_t kMostRoom = 1 << 16;

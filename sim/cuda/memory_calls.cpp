@@ -124,8 +124,8 @@ void get_runtime_pointer_attributes(Call& call, Pointer<std::byte> result, Addre
 
 /// Returns false, having written a default, if the attribute does not apply. `region` is null for pageable memory.
 bool write_pointer_attribute(Pointer<std::byte> result, int attribute, const Region* region, Address address) {
-  enum Attribute : std::uint8_t {
-    Context = 1, Type, OnDevice, OnHost, SyncsCopies = 6, BufferId, IsManaged, Gpu, SharesByIpc, Start, Size, IsMapped,
+  enum PointerAttribute : std::uint8_t {
+    Context = 1, Type, OnDevice, OnHost, SyncsCopies = 6, BufferId, IsManaged, Gpu, SharesByIpc, Start, RangeSize, IsMapped,
     ShareableAs, IsRdmaCapable, Access, Pool, MappingSize, MappingStart, BlockId, Decompresses
   };
   const Region known = region != nullptr ? *region : Region{.gpu = kNoDevice};
@@ -141,7 +141,7 @@ bool write_pointer_attribute(Pointer<std::byte> result, int attribute, const Reg
     case IsManaged: return give_int(known.kind == RegionKind::Managed ? 1 : 0);
     case Gpu: return give_int(known.gpu);
     case Start: case MappingStart: return give_word(known.address);
-    case Size: case MappingSize: return give_word(known.size);
+    case RangeSize: case MappingSize: return give_word(known.size);
     case IsMapped: return give_int(region != nullptr ? 1 : 0);
     case Access: return give_int(region != nullptr ? 3 : 0);
     case Pool: return give_word(known.kind == RegionKind::Pooled ? known.owner : 0);

@@ -1,5 +1,5 @@
 #include "program/exec_fixture.hpp"
-#include "cudart/process.hpp"
+#include "program/guest_libraries.hpp"
 
 namespace warpsim {
 namespace {
@@ -23,9 +23,8 @@ int main(int argc, char** argv) {
   cudaEventElapsedTime(&milliseconds, before, after);
   printf("%d on %d SMs %s\n", first, gpu.multiProcessorCount, argv[argc - 1]);
   fprintf(fopen("nanoseconds", "w"), "%f", milliseconds * 1e6);
-#ifdef GRAPH
-  cudaGraph_t graph;
-  cudaGraphCreate(&graph, 0);
+#ifdef TEXTURE
+  cudaDestroyTextureObject(0);
 #endif
 })";
 
@@ -35,7 +34,7 @@ struct CountingProgram : ExecFixture {
   /// As a user would, with nvcc alone. The stand-in serves to link with, since pip's nvcc has no libcudart.so.
   void build(Words flags) const {
     create_directory(folder / "lib");
-    create_symlink(cudart::stand_in_library(), folder / "lib/libcudart.so");
+    create_symlink(program::GuestLibraries().runtime(), folder / "lib/libcudart.so");
     flags.insert(flags.end(), {source, "-o", folder / "count", "-L" + (folder / "lib").string(), "-cudadevrt=none"});
     const ToolOutput built = sass::Tool("nvcc").run(flags);
     INFO(built.errors);
@@ -52,7 +51,7 @@ TEST_CASE_METHOD(CountingProgram, "A default build's PTX is compiled for the sim
 
 TEST_CASE_METHOD(CountingProgram, "A program that cannot be simulated is told how to rebuild", "[toolkit]") {
   const auto [flags, advice] =
-      GENERATE(table<Words, std::string>({{{"-cudart=static"}, "-cudart shared"},
+      GENERATE(table<Words, std::string>({{{"-cudart=static"}, "NVCC_APPEND_FLAGS='-cudart shared'"},
                                           {{"-cudart=shared", "-gencode=arch=compute_75,code=sm_75"}, "-arch=sm_90"}}));
   build(flags);
   const ProcessOutcome outcome = warpsim({"exec", "./count"});
@@ -60,10 +59,39 @@ TEST_CASE_METHOD(CountingProgram, "A program that cannot be simulated is told ho
   CHECK_THAT(outcome.error, ContainsSubstring(advice));
 }
 
+TEST_CASE_METHOD(CountingProgram, "A script may run programs in turn, and leave a child behind", "[toolkit]") {
+  build({"-cudart=shared", "-arch=sm_90"});
+  const Words script{"sh", "-c", "./count && ./count; (while [ ! -e released ]; do sleep 0.1; done) >/dev/null 2>&1 &"};
+  CHECK(report_of({"exec", "--", script[0], script[1], script[2]})["launches"].size() == 10);
+  folder.write("released", "");
+}
+
+TEST_CASE_METHOD(CountingProgram, "Sanitized and relocatable builds run", "[toolkit][slow]") {
+  const std::string flag = GENERATE("-Xcompiler=-fsanitize=address", "-rdc=true");
+  const ScopedVariable leaks("ASAN_OPTIONS", "detect_leaks=0");
+  CHECK(warpsim({"exec", source, "--compiler-flag=" + flag}).out.starts_with("9 on 132 SMs"));
+}
+
+TEST_CASE_METHOD(ExecFixture, "A program's own computing changes no simulated time", "[toolkit]") {
+  const std::string source = folder.write("pause.cu", R"(#include <cstdlib>
+    __global__ void spin(float* x) { for (int i = 0; i < 9999; ++i) *x = *x * *x + 1; }
+    int main(int, char** words) {
+      float *x, *pinned;
+      cudaMalloc(&x, 1 << 20), cudaMallocHost(&pinned, 2 << 20);
+      spin<<<1, 1, 0, cudaStreamPerThread>>>(x);
+      cudaMemcpyAsync(pinned, x, 4, cudaMemcpyDeviceToHost, cudaStreamPerThread);
+      for (volatile long i = atol(words[1]); i > 0; i = i - 1) pinned[1024 + i % 400000] += 1;
+      cudaStream_t other;
+      cudaStreamCreate(&other);
+      spin<<<1, 1, 0, other>>>(x + 1024);
+    })");
+  CHECK(report_of({"exec", source, "1"})["launches"] == report_of({"exec", source, "400000000"})["launches"]);
+}
+
 TEST_CASE_METHOD(CountingProgram, "An unsupported call is named, with what to do", "[toolkit]") {
-  const ProcessOutcome outcome = warpsim({"exec", "-DGRAPH", source});
+  const ProcessOutcome outcome = warpsim({"exec", "-DTEXTURE", source});
   CHECK(outcome.status == 2);
-  CHECK_THAT(outcome.error, ContainsSubstring("cudaGraphCreate") && ContainsSubstring("into streams"));
+  CHECK_THAT(outcome.error, ContainsSubstring("cudaDestroyTextureObject") && ContainsSubstring("global memory"));
 }
 
 TEST_CASE_METHOD(CountingProgram, "Events give the time that the report shows between them", "[toolkit]") {

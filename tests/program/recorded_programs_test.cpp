@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "program/exec_fixture.hpp"
@@ -8,9 +9,10 @@ namespace {
 
 struct RecordedPrograms : ExecFixture {
   /// `run` is PROGRAM or PROGRAM.ARGUMENT, as tools/record_programs.sh names its recordings.
-  void check_against_h100(const std::string& run) const {
+  void check_against_h100(const std::string& run, const Words& options = {}) const {
     const std::size_t dot = run.find('.');
     Words words{"exec", "--gpu", "h100", program(run.substr(0, dot) + ".cu")};
+    words.insert(words.end(), options.begin(), options.end());
     if (dot != std::string::npos) words.push_back(run.substr(dot + 1));
     const ProcessOutcome outcome = warpsim(words);
     INFO(run << '\n' << outcome.error);
@@ -25,6 +27,24 @@ TEST_CASE_METHOD(RecordedPrograms, "Programs print and return what they do on an
   check_against_h100(GENERATE("vector_add", "device_query", "error_codes", "overlapped_streams", "pitched_stencil",
                               "unified_memory", "device_services", "constant_writes", "named_barriers",
                               "special_registers", "stray_reads"));
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "So do those with graphs, pools and threads", "[toolkit]") {
+  check_against_h100(GENERATE("graph_capture", "graph_nodes", "graph_updates", "memory_pools", "host_memory",
+                              "host_threads", "queries"));
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "So do those that call the driver", "[toolkit]") {
+  check_against_h100(GENERATE("driver_contexts", "driver_modules", "driver_memory", "virtual_memory"),
+                     {"--compiler-flag=-lcuda"});
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "So does one that compiles its kernels with NVRTC", "[toolkit]") {
+  if (std::getenv("WARPSIM_REQUIRE_TOOLKIT") == nullptr && dlopen("libnvrtc.so.13", RTLD_LAZY) == nullptr) {
+    WARN("not checked, as NVRTC is not installed");
+    return;
+  }
+  check_against_h100("runtime_compilation", {"--compiler-flag=-lcuda", "--compiler-flag=-l:libnvrtc.so.13"});
 }
 
 TEST_CASE_METHOD(RecordedPrograms, "So do longer ones", "[toolkit][slow]") {

@@ -26,6 +26,7 @@ class Allocation {
   [[nodiscard]] DeviceAddress address() const { return address_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   /// With a file, which another process may write at any time.
+  [[nodiscard]] bool is_shared() const { return is_shared_; }
   [[nodiscard]] bool is_resident(std::uint64_t page) const {
     return state_of(page).load(std::memory_order_acquire) == kResident;
   }

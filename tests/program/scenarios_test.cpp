@@ -1,0 +1,51 @@
+#include <regex>
+
+#include "program/exec_fixture.hpp"
+#include "support/input_file.hpp"
+
+namespace warpsim {
+namespace {
+
+struct Scenarios : ExecFixture {
+  static std::string source(const std::string& name) { return std::filesystem::absolute("tests/data/scenarios/" + name + ".cu"); }
+
+  static Words scenarios_of(const std::string& name) {
+    const std::string text = read_binary_file(source(name), mebibytes(1));
+    const std::regex heading(R"(SCENARIO\((\w+)\))");
+    return {std::sregex_token_iterator(text.begin(), text.end(), heading, 1), std::sregex_token_iterator()};
+  }
+
+  void check(const std::string& name, const std::string& scenario, Words words = {}, int status = 0) const {
+    words.insert(words.begin(), {"exec", source(name), scenario});
+    const ProcessOutcome outcome = warpsim(words);
+    INFO(scenario << '\n' << outcome.out << outcome.error);
+    CHECK(outcome.status == status);
+    CHECK_THAT(outcome.out, !ContainsSubstring("not so"));
+  }
+};
+
+TEST_CASE_METHOD(Scenarios, "Hosts and GPUs wait for each other in every way that they can on a card", "[toolkit]") {
+  check("waiting", GENERATE(from_range(scenarios_of("waiting"))));
+}
+
+TEST_CASE_METHOD(Scenarios, "A host's clocks count what they would beside a card", "[toolkit]") {
+  check("clocks", GENERATE(from_range(scenarios_of("clocks"))));
+}
+
+TEST_CASE_METHOD(Scenarios, "Graphs, priorities and the place of memory change time as on a card", "[toolkit]") {
+  check("durations", GENERATE(from_range(scenarios_of("durations"))));
+}
+
+TEST_CASE_METHOD(Scenarios, "A program can have several GPUs", "[toolkit]") {
+  const std::string scenario = GENERATE(from_range(scenarios_of("two_gpus")));
+  check("two_gpus", scenario, {"--gpus", "2"}, scenario == "a_kernel_reaches_a_peer_only_with_access" ? 1 : 0);
+}
+
+TEST_CASE_METHOD(Scenarios, "Work that a program leaves, and that never ends, makes its report partial", "[toolkit]") {
+  const nlohmann::json report = report_of({"exec", source("waiting"), "end_with_a_kernel_that_does_not"});
+  CHECK_THAT(report.dump(), ContainsSubstring("The program ended while the GPU had work"));
+  CHECK(report["launches"].size() == 1);
+}
+
+}  // namespace
+}  // namespace warpsim
