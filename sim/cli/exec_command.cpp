@@ -65,7 +65,8 @@ ExecCommand chosen_program(const Invocation& invocation) {
                       .compiler_flags = arguments.values("compiler-flag"),
                       .save_workload = arguments.value("save-workload"),
                       .on_fault = [&log = invocation.log](std::string_view text) { log.error(text); }};
-  if (arguments.has("gpus")) request.gpus = static_cast<int>(parse_integer(arguments.value("gpus"), 1, kMostGpus, "--gpus"));
+  if (arguments.has("gpus"))
+    request.gpus = static_cast<int>(parse_integer(arguments.value("gpus"), 1, kMostGpus, "--gpus"));
   for (const std::string& macro : arguments.values("define")) request.compiler_flags.push_back("-D" + macro);
   return request;
 }

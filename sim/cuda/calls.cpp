@@ -50,10 +50,12 @@ void refuse_export_table(Call& call, Address caller_path) {
   require(!file.starts_with("libnvrtc") && !file.starts_with("libnvJitLink"), Error::NotSupported);
   for (const auto& [prefix, name, advice] : kClosedLibraries) {
     if (!file.starts_with(prefix)) continue;
-    throw InputError(fmt::format("the program uses {}, which needs NVIDIA's driver and so cannot be simulated. {}.", name, advice));
+    throw InputError(
+        fmt::format("the program uses {}, which needs NVIDIA's driver and so cannot be simulated. {}.", name, advice));
   }
   throw InputError(fmt::format(
-      "{} calls cuGetExportTable, which is private to NVIDIA. The static CUDA runtime does that, and is nvcc's default; "
+      "{} calls cuGetExportTable, which is private to NVIDIA. The static CUDA runtime does that, and is nvcc's "
+      "default; "
       "rebuild with 'nvcc -cudart shared'. For a Makefile project: NVCC_APPEND_FLAGS='-cudart shared' make -B "
       "(in CMake: -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)",
       file.empty() ? "the program" : file));
@@ -62,9 +64,10 @@ void refuse_export_table(Call& call, Address caller_path) {
 }  // namespace
 
 CallTable::CallTable() {
-  for (const auto add_some : {add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls,
-                              add_function_calls, add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls,
-                              add_node_calls, add_pool_calls, add_stream_calls, add_virtual_memory_calls}) {
+  for (const auto add_some :
+       {add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls, add_function_calls,
+        add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls, add_node_calls, add_pool_calls,
+        add_stream_calls, add_virtual_memory_calls}) {
     add_some(*this);
   }
   add_host_only({"cuGetExportTable"}, refuse_export_table);

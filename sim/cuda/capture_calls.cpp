@@ -49,10 +49,13 @@ void update_dependencies(Call& call, Handle handle, Pointer<Handle> nodes, Point
   ProgramStream& stream = call.stream(handle);
   require(stream.capture != nullptr, Error::IllegalState);
   const std::vector<driver::Edge> edges = read_edges(nodes, data, count);
-  require(replaces <= 1 && std::ranges::all_of(edges, [&](const driver::Edge& edge) { return stream.capture->graph->nodes.contains(edge.from); }));
+  require(replaces <= 1 && std::ranges::all_of(edges, [&](const driver::Edge& edge) {
+            return stream.capture->graph->nodes.contains(edge.from);
+          }));
   if (replaces != 0) stream.capture_edges.clear();
   for (const driver::Edge& edge : edges) {
-    if (std::ranges::count(stream.capture_edges, edge.from, &driver::Edge::from) == 0) stream.capture_edges.push_back(edge);
+    if (std::ranges::count(stream.capture_edges, edge.from, &driver::Edge::from) == 0)
+      stream.capture_edges.push_back(edge);
   }
 }
 
@@ -65,18 +68,22 @@ void exchange_mode(Call& call, Pointer<CaptureMode> mode) {
 }  // namespace
 
 void add_capture_calls(CallTable& calls) {
-  calls.add({"cudaStreamBeginCapture", "cuStreamBeginCapture_v2"}, [](Call& call, Handle stream, CaptureMode mode) { begin_capture(call, call.stream(stream), mode); });
+  calls.add({"cudaStreamBeginCapture", "cuStreamBeginCapture_v2"},
+            [](Call& call, Handle stream, CaptureMode mode) { begin_capture(call, call.stream(stream), mode); });
   calls.add({"cu*StreamBeginCaptureToGraph"}, begin_into_graph);
   calls.add({"cu*StreamEndCapture"}, end);
   calls.add({"cu*StreamIsCapturing"}, get_capture_status);
   calls.add({"cudaStreamGetCaptureInfo", "cu*StreamGetCaptureInfo_v3"}, get_capture_info);
-  calls.add({"cu*StreamGetCaptureInfo_v2"}, [](Call& call, Handle stream, Pointer<int> status, Pointer<std::uint64_t> id, Pointer<Handle> graph, Pointer<Address> nodes, Pointer<std::uint64_t> count) {
-    get_capture_info(call, stream, status, id, graph, nodes, {call.driver.host, 0}, count);
-  });
-  calls.add({"cudaStreamGetCaptureInfo@12", "cuStreamGetCaptureInfo"}, [](Call& call, Handle stream, Pointer<int> status, Pointer<std::uint64_t> id) {
-    get_capture_status(call, stream, status);
-    if (call.stream(stream).capture) id.offer(call.stream(stream).capture->id);
-  });
+  calls.add({"cu*StreamGetCaptureInfo_v2"},
+            [](Call& call, Handle stream, Pointer<int> status, Pointer<std::uint64_t> id, Pointer<Handle> graph,
+               Pointer<Address> nodes, Pointer<std::uint64_t> count) {
+              get_capture_info(call, stream, status, id, graph, nodes, {call.driver.host, 0}, count);
+            });
+  calls.add({"cudaStreamGetCaptureInfo@12", "cuStreamGetCaptureInfo"},
+            [](Call& call, Handle stream, Pointer<int> status, Pointer<std::uint64_t> id) {
+              get_capture_status(call, stream, status);
+              if (call.stream(stream).capture) id.offer(call.stream(stream).capture->id);
+            });
   calls.add({"cudaStreamUpdateCaptureDependencies", "cu*StreamUpdateCaptureDependencies_v2"}, update_dependencies);
   calls.add({"cudaStreamUpdateCaptureDependencies@12", "cuStreamUpdateCaptureDependencies"},
             [](Call& call, Handle stream, Pointer<Handle> nodes, std::uint64_t count, unsigned replaces) {

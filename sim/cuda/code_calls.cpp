@@ -19,7 +19,20 @@ class JitOptions {
   JitOptions() = default;
   JitOptions(Pointer<int> names, Pointer<std::uint64_t> given, unsigned count) {
     enum Option : std::uint8_t {
-      MaxRegisters = 0, ThreadsPerBlock, WallTime, InfoLog, InfoLogSize, ErrorLog, ErrorLogSize, Optimization, Debug = 11, LineInfo = 13, CacheMode, Lto = 20, MinBlocks = 31, MaxThreads
+      MaxRegisters = 0,
+      ThreadsPerBlock,
+      WallTime,
+      InfoLog,
+      InfoLogSize,
+      ErrorLog,
+      ErrorLogSize,
+      Optimization,
+      Debug = 11,
+      LineInfo = 13,
+      CacheMode,
+      Lto = 20,
+      MinBlocks = 31,
+      MaxThreads
     };
     const std::vector<int> options = names.read(count);
     const std::vector<std::uint64_t> values = given.read(count);
@@ -29,7 +42,8 @@ class JitOptions {
       if (option == MaxRegisters && number != 0) flags_.push_back(fmt::format("--maxrregcount={}", number));
       if (option == Optimization && number < 3) flags_.push_back(fmt::format("-O{}", number));
       if (option == Debug && number != 0) flags_.emplace_back("--device-debug");
-      if (number != 0 && (option == ThreadsPerBlock || option == CacheMode || option == Lto || option == MinBlocks || option == MaxThreads)) {
+      if (number != 0 && (option == ThreadsPerBlock || option == CacheMode || option == Lto || option == MinBlocks ||
+                          option == MaxThreads)) {
         refuse(fmt::format("gives the compiler CUjit_option {}", option), "compile its code ahead of time");
       }
       if (option == ErrorLog) error_log_ = values[i];
@@ -87,7 +101,8 @@ void get_module_function(Call& call, Pointer<Handle> result, Handle module, Addr
   result.write(libraries.function(libraries.module(module), call.driver.host.read_text(name)).handle);
 }
 
-void get_module_variable(Call& call, Pointer<Address> address, Pointer<std::uint64_t> size, Handle module, Address name) {
+void get_module_variable(Call& call, Pointer<Address> address, Pointer<std::uint64_t> size, Handle module,
+                         Address name) {
   driver::Libraries& libraries = call.driver.libraries;
   const driver::Region& variable = libraries.variable(libraries.module(module), call.driver.host.read_text(name));
   address.offer(variable.address);
@@ -110,7 +125,8 @@ void list_module_functions(Call& call, Pointer<Handle> results, unsigned room, H
 void list_library_kernels(Call& call, Pointer<Handle> results, unsigned room, Handle library) {
   std::vector<Handle> kernels;
   for (const std::string& symbol : kernels_of(call, library)) {
-    if (kernels.size() < room) kernels.push_back(call.driver.libraries.kernel(call.driver.libraries.library(library), symbol).handle);
+    if (kernels.size() < room)
+      kernels.push_back(call.driver.libraries.kernel(call.driver.libraries.library(library), symbol).handle);
   }
   results.write_all(kernels);
 }
@@ -124,7 +140,8 @@ std::vector<std::string>& link_units(Call& call, Handle link) {
   return call.driver.links[link];
 }
 
-void create_link(Call& call, unsigned count, Pointer<int> options, Pointer<std::uint64_t> values, Pointer<Handle> result) {
+void create_link(Call& call, unsigned count, Pointer<int> options, Pointer<std::uint64_t> values,
+                 Pointer<Handle> result) {
   if (const JitOptions asked(options, values, count); !asked.flags().empty()) {
     refuse(fmt::format("links with {}", asked.flags().front()), "compile its code ahead of time");
   }
@@ -135,7 +152,8 @@ void create_link(Call& call, unsigned count, Pointer<int> options, Pointer<std::
 
 void add_to_link(Call& call, Handle link, unsigned type, std::string image) {
   constexpr unsigned kFatBinary = 2;
-  if (type > kFatBinary) refuse("links an object, an archive or NVVM IR at run time", "give it PTX, a cubin or a fat binary");
+  if (type > kFatBinary)
+    refuse("links an object, an archive or NVVM IR at run time", "give it PTX, a cubin or a fat binary");
   link_units(call, link).push_back(JitOptions().logging(call, [&] {
     return driver::choose_code(std::move(image), sass::find_architecture(call.driver.config.architecture).number);
   }));
@@ -156,14 +174,18 @@ void complete_link(Call& call, Handle link, Pointer<Address> cubin, Pointer<std:
 }  // namespace
 
 void add_code_calls(CallTable& calls) {
-  calls.add({"cuModuleLoad"}, [](Call& call, Pointer<Handle> result, Address path) { load_module(call, result, image_in_file(call, path)); });
+  calls.add({"cuModuleLoad"}, [](Call& call, Pointer<Handle> result, Address path) {
+    load_module(call, result, image_in_file(call, path));
+  });
   calls.add({"cuModuleLoadData", "cuModuleLoadFatBinary"}, [](Call& call, Pointer<Handle> result, Address image) {
     load_module(call, result, read_code_image(call.driver.host, image));
   });
-  calls.add({"cuModuleLoadDataEx"}, [](Call& call, Pointer<Handle> result, Address image, unsigned count, Pointer<int> options, Pointer<std::uint64_t> values) {
+  calls.add({"cuModuleLoadDataEx"}, [](Call& call, Pointer<Handle> result, Address image, unsigned count,
+                                       Pointer<int> options, Pointer<std::uint64_t> values) {
     load_module(call, result, read_code_image(call.driver.host, image), {options, values, count});
   });
-  calls.add({"cuModuleUnload"}, [](Call& call, Handle module) { unload_library(call, call.driver.libraries.module(module).library); });
+  calls.add({"cuModuleUnload"},
+            [](Call& call, Handle module) { unload_library(call, call.driver.libraries.module(module).library); });
   calls.add({"cuModuleGetFunction"}, get_module_function);
   calls.add({"cuModuleGetGlobal_v2"}, get_module_variable);
   calls.add({"cuModuleGetFunctionCount"}, [](Call& call, Pointer<unsigned> result, Handle module) {
@@ -175,33 +197,45 @@ void add_code_calls(CallTable& calls) {
     result.write(kLazy);
   });
 
-  calls.add({"cu*LibraryLoadData"}, [](Call& call, Pointer<Handle> result, Address image, Pointer<int> options, Pointer<std::uint64_t> values, unsigned count) {
+  calls.add({"cu*LibraryLoadData"}, [](Call& call, Pointer<Handle> result, Address image, Pointer<int> options,
+                                       Pointer<std::uint64_t> values, unsigned count) {
     result.write(load_library(call, read_code_image(call.driver.host, image), {options, values, count}).handle);
   });
-  calls.add({"cu*LibraryLoadFromFile"}, [](Call& call, Pointer<Handle> result, Address path, Pointer<int> options, Pointer<std::uint64_t> values, unsigned count) {
+  calls.add({"cu*LibraryLoadFromFile"}, [](Call& call, Pointer<Handle> result, Address path, Pointer<int> options,
+                                           Pointer<std::uint64_t> values, unsigned count) {
     result.write(load_library(call, image_in_file(call, path), {options, values, count}).handle);
   });
   calls.add({"cu*LibraryUnload"}, unload_library);
   calls.add({"cu*LibraryGetKernel"}, [](Call& call, Pointer<Handle> result, Handle library, Address name) {
-    result.write(call.driver.libraries.kernel(call.driver.libraries.library(library), call.driver.host.read_text(name)).handle);
+    result.write(
+        call.driver.libraries.kernel(call.driver.libraries.library(library), call.driver.host.read_text(name)).handle);
   });
-  calls.add({"cu*LibraryGetKernelCount"}, [](Call& call, Pointer<unsigned> result, Handle library) { result.write(kernels_of(call, library).size()); });
+  calls.add({"cu*LibraryGetKernelCount"}, [](Call& call, Pointer<unsigned> result, Handle library) {
+    result.write(kernels_of(call, library).size());
+  });
   calls.add({"cu*LibraryEnumerateKernels"}, list_library_kernels);
-  calls.add({"cuLibraryGetModule"}, [](Call& call, Pointer<Handle> result, Handle library) { result.write(module_of(call, library)); });
-  calls.add({"cu*LibraryGetGlobal"}, [](Call& call, Pointer<Address> address, Pointer<std::uint64_t> size, Handle library, Address name) {
-    get_module_variable(call, address, size, module_of(call, library), name);
-  });
+  calls.add({"cuLibraryGetModule"},
+            [](Call& call, Pointer<Handle> result, Handle library) { result.write(module_of(call, library)); });
+  calls.add({"cu*LibraryGetGlobal"},
+            [](Call& call, Pointer<Address> address, Pointer<std::uint64_t> size, Handle library, Address name) {
+              get_module_variable(call, address, size, module_of(call, library), name);
+            });
 
   calls.add({"cuLinkCreate_v2"}, create_link);
   calls.add({"cuLinkAddData_v2"}, [](Call& call, Handle link, unsigned type, Pointer<char> data, std::uint64_t size) {
     const std::vector<char> bytes = data.read(size);
     add_to_link(call, link, type, {bytes.begin(), bytes.end()});
   });
-  calls.add({"cuLinkAddFile_v2"}, [](Call& call, Handle link, unsigned type, Address path) { add_to_link(call, link, type, image_in_file(call, path)); });
+  calls.add({"cuLinkAddFile_v2"}, [](Call& call, Handle link, unsigned type, Address path) {
+    add_to_link(call, link, type, image_in_file(call, path));
+  });
   calls.add({"cuLinkComplete"}, complete_link);
-  calls.add({"cuLinkDestroy"}, [](Call& call, Handle link) { require(call.driver.links.erase(link) == 1, Error::InvalidHandle); });
+  calls.add({"cuLinkDestroy"},
+            [](Call& call, Handle link) { require(call.driver.links.erase(link) == 1, Error::InvalidHandle); });
 
-  calls.add({"__cudaInitModule"}, [](Call& call, Address unit) { call.driver.libraries.module_in(call.driver.libraries.of_unit(unit), call.context()); });
+  calls.add({"__cudaInitModule"}, [](Call& call, Address unit) {
+    call.driver.libraries.module_in(call.driver.libraries.of_unit(unit), call.context());
+  });
   calls.add({"cudaGetSymbolAddress"}, [](Call& call, Pointer<Address> result, Address symbol) {
     result.write(call.driver.libraries.registered_variable(symbol, call.context()).address);
   });

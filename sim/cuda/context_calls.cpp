@@ -18,11 +18,14 @@ constexpr unsigned kMapsHost = 8;
 
 /// The runtime's current context, which it does not start for a mere question.
 Context& chosen_context(Call& call) {
-  Context* const current = call.thread.contexts.empty() ? nullptr : call.driver.contexts.find(call.thread.contexts.back());
+  Context* const current =
+      call.thread.contexts.empty() ? nullptr : call.driver.contexts.find(call.thread.contexts.back());
   return current != nullptr ? *current : primary_context(call.driver, 0);
 }
 
-Context& given_or_current(Call& call, Handle context) { return context == 0 ? call.context() : call.driver.contexts[context]; }
+Context& given_or_current(Call& call, Handle context) {
+  return context == 0 ? call.context() : call.driver.contexts[context];
+}
 
 void set_current(Call& call, Handle context) {
   if (context != 0) call.driver.contexts[context];
@@ -81,7 +84,8 @@ void create_context(Call& call, Pointer<Handle> result, unsigned flags, int gpu)
   result.write(context.handle);
 }
 
-void create_with_affinity(Call& call, Pointer<Handle> result, Address /*affinities*/, int count, unsigned flags, int gpu) {
+void create_with_affinity(Call& call, Pointer<Handle> result, Address /*affinities*/, int count, unsigned flags,
+                          int gpu) {
   if (count > 0) refuse("limits a context to some of the SMs", "set sm.count instead");
   create_context(call, result, flags, gpu);
 }
@@ -113,7 +117,9 @@ void pop_context(Call& call, Pointer<Handle> result) {
   call.thread.contexts.pop_back();
 }
 
-void get_context_device(Call& call, Pointer<int> result, Handle context) { result.write(given_or_current(call, context).gpu); }
+void get_context_device(Call& call, Pointer<int> result, Handle context) {
+  result.write(given_or_current(call, context).gpu);
+}
 
 void synchronize(Call& call, Handle context) { synchronize_context(call, given_or_current(call, context)); }
 
@@ -136,10 +142,9 @@ std::int64_t limit_of(const Call& call, Limit limit) {
   require(limit != Limit::SyncDepth, Error::UnsupportedLimit);
   const GpuConfig& gpu = call.driver.config;
   // An H100's, scaled where they follow the GPU's size.
-  const EnumArray<Limit, std::int64_t> defaults{{sass::kDriverStack.count(), std::int64_t{65536} * gpu.sm.count,
-                                                 kDefaultDeviceHeap.count(), 0, 2048,
-                                                 std::int64_t{gpu.memory.l2.fetch_sectors} * kSectorBytes,
-                                                 l2_capacity(gpu.memory).count() * 3 / 16}};
+  const EnumArray<Limit, std::int64_t> defaults{
+      {sass::kDriverStack.count(), std::int64_t{65536} * gpu.sm.count, kDefaultDeviceHeap.count(), 0, 2048,
+       std::int64_t{gpu.memory.l2.fetch_sectors} * kSectorBytes, l2_capacity(gpu.memory).count() * 3 / 16}};
   const auto& set = call.context().limits_set;
   return set.contains(limit) ? set.at(limit) : defaults[limit];
 }
@@ -185,7 +190,8 @@ void add_context_calls(CallTable& calls) {
   calls.add_host_only({"cudaSetDevice"}, set_device);
   calls.add({"cudaInitDevice"}, init_device);
   calls.add_host_only({"cudaGetDevice"}, get_device);
-  calls.add_host_only({"cudaDeviceReset", "cudaThreadExit"}, [](Call& call) { reset_primary(call, chosen_context(call).gpu); });
+  calls.add_host_only({"cudaDeviceReset", "cudaThreadExit"},
+                      [](Call& call) { reset_primary(call, chosen_context(call).gpu); });
   calls.add({"cuDevicePrimaryCtxRetain"}, retain_primary);
   calls.add_host_only({"cuDevicePrimaryCtxRelease", "cuDevicePrimaryCtxRelease_v2"}, release_primary);
   calls.add_host_only({"cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxReset_v2"}, reset_primary);
@@ -202,9 +208,11 @@ void add_context_calls(CallTable& calls) {
   calls.add_host_only({"cuCtxGetCurrent"}, get_current);
   calls.add_host_only({"cuCtxGetDevice"}, [](Call& call, Pointer<int> result) { get_context_device(call, result, 0); });
   calls.add_host_only({"cuCtxGetDevice_v2"}, get_context_device);
-  calls.add({"cuCtxGetId"}, [](Call& call, Handle context, Pointer<Handle> id) { id.write(given_or_current(call, context).handle); });
+  calls.add({"cuCtxGetId"},
+            [](Call& call, Handle context, Pointer<Handle> id) { id.write(given_or_current(call, context).handle); });
   calls.add({"cuCtxGetApiVersion"}, [](Call&, Handle, Pointer<unsigned> version) { version.write(3020); });
-  calls.add({"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize"}, [](Call& call) { synchronize(call, 0); });
+  calls.add({"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize"},
+            [](Call& call) { synchronize(call, 0); });
   calls.add({"cuCtxSynchronize_v2"}, synchronize);
 
   calls.add({"cudaSetDeviceFlags", "cuCtxSetFlags"}, set_flags);
@@ -216,7 +224,8 @@ void add_context_calls(CallTable& calls) {
             [](Call& call, Pointer<std::int64_t> result, Limit limit) { result.write(limit_of(call, limit)); });
   calls.add({"cudaDeviceSetLimit", "cudaThreadSetLimit", "cuCtxSetLimit"}, set_limit);
   // Banks have been four bytes wide since Maxwell, and no line persists here.
-  calls.add({"cudaDeviceGetSharedMemConfig", "cuCtxGetSharedMemConfig"}, [](Call&, Pointer<int> result) { result.write(1); });
+  calls.add({"cudaDeviceGetSharedMemConfig", "cuCtxGetSharedMemConfig"},
+            [](Call&, Pointer<int> result) { result.write(1); });
   calls.add({"cudaDeviceSetSharedMemConfig", "cuCtxSetSharedMemConfig", "cu*CtxResetPersistingL2Cache"}, accept);
 
   calls.add({"cudaDeviceEnablePeerAccess"}, set_access_to_device<true>);

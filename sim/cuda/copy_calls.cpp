@@ -38,7 +38,8 @@ CopyWork copy_between_gpus(Call& call, Address to, int to_gpu, Address from, int
   return linear_copy(call, to, from, size, CopyKind::DeviceToDevice);
 }
 
-CopyWork copy_between_contexts(Call& call, Address to, Handle /*context*/, Address from, Handle /*context*/, Size size) {
+CopyWork copy_between_contexts(Call& call, Address to, Handle /*context*/, Address from, Handle /*context*/,
+                               Size size) {
   return linear_copy(call, to, from, size, CopyKind::DeviceToDevice);
 }
 
@@ -51,7 +52,8 @@ CopyWork copy_3d_between_gpus(Call& call, Pointer<RuntimePeerCopy3d> description
 
 CopyWork copy_2d(Call& call, Pointer<DriverCopy2d> description) { return copy_of(call, description.read()); }
 
-void copy_batch(Call& call, Pointer<Address> targets, Pointer<Address> sources, Pointer<Size> sizes, Size count, Handle stream) {
+void copy_batch(Call& call, Pointer<Address> targets, Pointer<Address> sources, Pointer<Size> sizes, Size count,
+                Handle stream) {
   require(count > 0 && !call.stream(stream).is_default);
   const std::vector<Address> to = targets.read(count);
   const std::vector<Address> from = sources.read(count);
@@ -84,8 +86,10 @@ FillWork fill_3d(Call& call, Pointer<PitchedPointer> to, std::uint32_t value, Po
 template <std::uint32_t kElementBytes>
 void add_driver_fills(CallTable& calls) {
   constexpr int kBits = 8 * kElementBytes;
-  add_both_forms(calls, fmt::format("cuMemsetD{}_v2", kBits), fmt::format("cuMemsetD{}Async", kBits), fill_line<kElementBytes>);
-  add_both_forms(calls, fmt::format("cuMemsetD2D{}_v2", kBits), fmt::format("cuMemsetD2D{}Async", kBits), fill_rows<kElementBytes>);
+  add_both_forms(calls, fmt::format("cuMemsetD{}_v2", kBits), fmt::format("cuMemsetD{}Async", kBits),
+                 fill_line<kElementBytes>);
+  add_both_forms(calls, fmt::format("cuMemsetD2D{}_v2", kBits), fmt::format("cuMemsetD2D{}Async", kBits),
+                 fill_rows<kElementBytes>);
 }
 
 }  // namespace
@@ -120,11 +124,11 @@ void add_copy_calls(CallTable& calls) {
 
   // Their attributes only say when the sources may be read, and where they are likely to be.
   calls.add({"cudaMemcpyBatchAsync", "cuMemcpyBatchAsync_v2"},
-            [](Call& call, Pointer<Address> to, Pointer<Address> from, Pointer<Size> sizes, Size count, Address, Address, Size,
-               Handle stream) { copy_batch(call, to, from, sizes, count, stream); });
+            [](Call& call, Pointer<Address> to, Pointer<Address> from, Pointer<Size> sizes, Size count, Address,
+               Address, Size, Handle stream) { copy_batch(call, to, from, sizes, count, stream); });
   calls.add({"cudaMemcpyBatchAsync@12", "cuMemcpyBatchAsync"},
-            [](Call& call, Pointer<Address> to, Pointer<Address> from, Pointer<Size> sizes, Size count, Address, Address, Size,
-               Address /*failed*/, Handle stream) { copy_batch(call, to, from, sizes, count, stream); });
+            [](Call& call, Pointer<Address> to, Pointer<Address> from, Pointer<Size> sizes, Size count, Address,
+               Address, Size, Address /*failed*/, Handle stream) { copy_batch(call, to, from, sizes, count, stream); });
 }
 
 }  // namespace warpsim::cuda

@@ -79,7 +79,10 @@ void get_pci_address(Call& call, Pointer<char> result, int room, int gpu) {
 void find_by_pci_address(Call& call, Pointer<int> result, Address text) {
   const std::string address = call.driver.host.read_text(text);
   std::smatch parts;
-  require(address.size() < 32 && std::regex_match(address, parts, std::regex(R"((?:([\da-f]{1,8}):)?([\da-f]{1,2}):([\da-f]{1,2})(?:\.\d)?)", std::regex::icase)));
+  require(
+      address.size() < 32 &&
+      std::regex_match(address, parts,
+                       std::regex(R"((?:([\da-f]{1,8}):)?([\da-f]{1,2}):([\da-f]{1,2})(?:\.\d)?)", std::regex::icase)));
   const auto number = [&](int part) { return parts[part].matched ? std::stol(parts[part], nullptr, 16) : 0; };
   require(number(1) == 0 && number(3) == 0, Error::InvalidDevice);
   get_device_handle(call, result, static_cast<int>(number(2)) - 1);
@@ -130,7 +133,8 @@ void add_device_calls(CallTable& calls) {
   calls.add_host_only({"cu*DeviceGetP2PAttribute"}, get_peer_attribute);
   calls.add_host_only({"cu*DeviceGetHostAtomicCapabilities"}, get_no_capabilities);
   calls.add_host_only({"cuDeviceGetExecAffinitySupport"}, get_zero);
-  calls.add_host_only({"cu*DeviceGetTexture1DLinearMaxWidth"}, [](Call&, Pointer<std::uint64_t> width) { width.write(0); });
+  calls.add_host_only({"cu*DeviceGetTexture1DLinearMaxWidth"},
+                      [](Call&, Pointer<std::uint64_t> width) { width.write(0); });
   calls.add_host_only({"cuDeviceGetLuid", "cuFlushGPUDirectRDMAWrites", "cudaDeviceFlushGPUDirectRDMAWrites"},
                       [](Call&) { throw CallFailed(Error::NotSupported); });
   calls.add({"cu*ProfilerStart", "cu*ProfilerStop"}, accept);

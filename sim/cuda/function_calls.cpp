@@ -11,8 +11,22 @@ namespace {
 using driver::Function;
 
 enum FunctionAttribute : std::uint8_t {
-  MaxThreads, StaticShared, ConstantBytes, LocalBytes, Registers, PtxVersion, BinaryVersion, CachesInL1, MaxDynamicShared,
-  CarveOut, NeedsClusterSize, ClusterWidth, ClusterHeight, ClusterDepth, AllowsLargeClusters, ClusterPolicy
+  MaxThreads,
+  StaticShared,
+  ConstantBytes,
+  LocalBytes,
+  Registers,
+  PtxVersion,
+  BinaryVersion,
+  CachesInL1,
+  MaxDynamicShared,
+  CarveOut,
+  NeedsClusterSize,
+  ClusterWidth,
+  ClusterHeight,
+  ClusterDepth,
+  AllowsLargeClusters,
+  ClusterPolicy
 };
 
 int attribute_value(Call& call, Function& function, int attribute) {
@@ -39,7 +53,8 @@ int attribute_value(Call& call, Function& function, int attribute) {
 void set_attribute_value(const Call& call, Function& function, int attribute, int value) {
   require(attribute >= MaxDynamicShared && attribute <= ClusterPolicy);
   if (attribute == MaxDynamicShared) {
-    require(value >= 0 && function.header.static_shared + Bytes(value) <= call.driver.config.sm.shared_memory.max_per_block);
+    require(value >= 0 &&
+            function.header.static_shared + Bytes(value) <= call.driver.config.sm.shared_memory.max_per_block);
     function.max_dynamic_shared = Bytes(value);
   } else if (attribute == CarveOut) {
     require(value >= -1 && value <= 100);
@@ -51,7 +66,8 @@ void set_attribute_value(const Call& call, Function& function, int attribute, in
 
 /// A kernel's function on a GPU: in the current context if that is on it, and otherwise in the primary one.
 Function& function_on(Call& call, Handle kernel, int gpu) {
-  driver::Context* context = call.thread.contexts.empty() ? nullptr : call.driver.contexts.find(call.thread.contexts.back());
+  driver::Context* context =
+      call.thread.contexts.empty() ? nullptr : call.driver.contexts.find(call.thread.contexts.back());
   if (context == nullptr || context->gpu != gpu) context = &primary_context(call.driver, gpu);
   activate(call.driver, *context);
   return call.driver.libraries.function(kernel, *context);
@@ -87,7 +103,8 @@ void get_function_name(Call& call, Pointer<Address> result, Address name) {
   result.write(function.name_in_program);
 }
 
-void get_parameter_info(Call& call, Address name, std::uint64_t index, Pointer<std::uint64_t> offset, Pointer<std::uint64_t> size) {
+void get_parameter_info(Call& call, Address name, std::uint64_t index, Pointer<std::uint64_t> offset,
+                        Pointer<std::uint64_t> size) {
   const std::vector<KernelParameter>& parameters = described_function(call, name).header.parameters;
   require(index < parameters.size());
   offset.offer(parameters[index].offset);
@@ -105,11 +122,13 @@ void get_available_shared(Call& call, Pointer<std::int64_t> result, Address name
   // As on the card, this overlooks the space that the driver reserves in each block.
   const SharedMemoryConfig& shared = call.driver.config.sm.shared_memory;
   const Bytes share = shared.allocation_unit * (shared.carve_outs.back() / shared.allocation_unit / blocks);
-  result.write(std::min(share - function.header.static_shared, max_dynamic_shared(call.driver.config, function)).count());
+  result.write(
+      std::min(share - function.header.static_shared, max_dynamic_shared(call.driver.config, function)).count());
 }
 
 /// The largest block that gives the most threads. `shared_by_warps` is what the program says that each size needs.
-void get_best_block(Call& call, Pointer<int> grid, Pointer<int> block, Address name, Pointer<std::uint64_t> shared_by_warps, int limit) {
+void get_best_block(Call& call, Pointer<int> grid, Pointer<int> block, Address name,
+                    Pointer<std::uint64_t> shared_by_warps, int limit) {
   constexpr int kWarp = 32;
   constexpr int kLargest = 1024;
   Function& function = function_named(call, name);
@@ -148,24 +167,35 @@ void add_function_calls(CallTable& calls) {
   calls.add({"cudaKernelSetAttributeForDevice"}, [](Call& call, Handle kernel, int attribute, int value, int gpu) {
     set_attribute_value(call, function_on(call, kernel, gpu), attribute, value);
   });
-  calls.add({"cu*FuncSetCacheConfig"}, [](Call& call, Address name, unsigned preference) { set_cache_preference_of(function_named(call, name), preference); });
+  calls.add({"cu*FuncSetCacheConfig"}, [](Call& call, Address name, unsigned preference) {
+    set_cache_preference_of(function_named(call, name), preference);
+  });
   calls.add({"cuKernelSetCacheConfig"}, [](Call& call, Handle kernel, unsigned preference, int gpu) {
     set_cache_preference_of(function_on(call, kernel, gpu), preference);
   });
   calls.add({"cu*FuncSetSharedMemConfig"}, [](Call& call, Address name) { function_named(call, name); });
   calls.add({"cu*FuncGetName", "cuKernelGetName"}, get_function_name);
   calls.add({"cu*FuncGetParamInfo", "cuKernelGetParamInfo"}, get_parameter_info);
-  calls.add({"cuFuncGetModule"}, [](Call& call, Pointer<Handle> result, Address name) { result.write(function_named(call, name).module); });
-  calls.add({"cuFuncIsLoaded"}, [](Call& call, Pointer<int> result, Address name) { result.write(function_named(call, name).kernel ? 1 : 0); });
-  calls.add({"cuFuncLoad"}, [](Call& call, Address name) { call.driver.libraries.runnable(function_named(call, name), call.context()); });
+  calls.add({"cuFuncGetModule"},
+            [](Call& call, Pointer<Handle> result, Address name) { result.write(function_named(call, name).module); });
+  calls.add({"cuFuncIsLoaded"}, [](Call& call, Pointer<int> result, Address name) {
+    result.write(function_named(call, name).kernel ? 1 : 0);
+  });
+  calls.add({"cuFuncLoad"}, [](Call& call, Address name) {
+    call.driver.libraries.runnable(function_named(call, name), call.context());
+  });
   calls.add({"cudaGetKernel"}, [](Call& call, Pointer<Handle> result, Address name) {
     require(name != 0, Error::InvalidDeviceFunction);
     result.write(call.driver.libraries.kernel(name).handle);
   });
-  calls.add({"cudaGetFuncBySymbol", "cuKernelGetFunction"}, [](Call& call, Pointer<Handle> result, Address name) { result.write(function_named(call, name).handle); });
-  calls.add({"cuKernelGetLibrary"}, [](Call& call, Pointer<Handle> result, Handle kernel) { result.write(call.driver.libraries.kernel(kernel).library); });
+  calls.add({"cudaGetFuncBySymbol", "cuKernelGetFunction"},
+            [](Call& call, Pointer<Handle> result, Address name) { result.write(function_named(call, name).handle); });
+  calls.add({"cuKernelGetLibrary"}, [](Call& call, Pointer<Handle> result, Handle kernel) {
+    result.write(call.driver.libraries.kernel(kernel).library);
+  });
 
-  calls.add({"cu*OccupancyMaxActiveBlocksPerMultiprocessor", "cu*OccupancyMaxActiveBlocksPerMultiprocessorWithFlags"}, get_blocks_per_sm);
+  calls.add({"cu*OccupancyMaxActiveBlocksPerMultiprocessor", "cu*OccupancyMaxActiveBlocksPerMultiprocessorWithFlags"},
+            get_blocks_per_sm);
   calls.add({"cu*OccupancyAvailableDynamicSMemPerBlock"}, get_available_shared);
   calls.add({"cuOccupancyMaxPotentialBlockSize"}, get_best_block);
 }

@@ -57,7 +57,8 @@ struct EdgeLists {
   }
 };
 
-void get_edges(Call& call, Handle graph, Pointer<Handle> from, Pointer<Handle> to, Pointer<EdgeData> data, Count count) {
+void get_edges(Call& call, Handle graph, Pointer<Handle> from, Pointer<Handle> to, Pointer<EdgeData> data,
+               Count count) {
   const EdgeLists edges(call.driver.graphs[graph], [](Handle, Handle) { return true; });
   write_list(to, count.read(), edges.to);
   edges.write(edges.from, from, data, count);
@@ -83,7 +84,8 @@ void get_nodes(Call& call, Handle graph, Pointer<Handle> list, Count count) {
 }
 
 template <bool kAdds>
-void change_edges(Call& call, Handle handle, Pointer<Handle> from, Pointer<Handle> to, Pointer<EdgeData> data, std::uint64_t count) {
+void change_edges(Call& call, Handle handle, Pointer<Handle> from, Pointer<Handle> to, Pointer<EdgeData> data,
+                  std::uint64_t count) {
   Graph& graph = call.driver.graphs[handle];
   const std::vector<Edge> edges = read_edges(from, data, count);
   const std::vector<Handle> ends = to.read(count);
@@ -107,7 +109,8 @@ void print_dot(Call& call, Handle graph, Address path) {
   std::string text = "digraph dot {\n";
   for (const auto& [handle, node] : call.driver.graphs[graph].nodes) {
     const auto* kernel = std::get_if<driver::KernelWork>(&node.work);
-    text += fmt::format("n{:x} [label=\"{}\"];\n", handle, kernel != nullptr ? kernel->launch.kernel->program()->symbol : "");
+    text += fmt::format("n{:x} [label=\"{}\"];\n", handle,
+                        kernel != nullptr ? kernel->launch.kernel->program()->symbol : "");
     for (const Edge& edge : node.edges) text += fmt::format("n{:x} -> n{:x};\n", edge.from, handle);
   }
   try {
@@ -141,7 +144,8 @@ void instantiate_with_parameters(Call& call, Pointer<Handle> result, Handle grap
 
 void update_executable(Call& call, Handle executable, Handle graph, Pointer<Handle> error_node, Pointer<int> result) {
   const Graph& source = call.driver.graphs[graph];
-  const driver::UpdateOutcome outcome = call.driver.graphs.update(*call.driver.graphs.executable(executable).graph, source);
+  const driver::UpdateOutcome outcome =
+      call.driver.graphs.update(*call.driver.graphs.executable(executable).graph, source);
   call.driver.time.spend(driver::cost::kUpdateNode, 0, source.nodes.size());
   error_node.offer(outcome.node);
   result.offer(static_cast<int>(outcome.result));
@@ -150,8 +154,8 @@ void update_executable(Call& call, Handle executable, Handle graph, Pointer<Hand
 
 driver::Node& switchable_node(Call& call, Handle executable, Handle original) {
   driver::Node& node = call.driver.graphs.node_in(call.driver.graphs.executable(executable), original);
-  require(std::holds_alternative<driver::KernelWork>(node.work) || std::holds_alternative<driver::CopyWork>(node.work) ||
-          std::holds_alternative<driver::FillWork>(node.work));
+  require(std::holds_alternative<driver::KernelWork>(node.work) ||
+          std::holds_alternative<driver::CopyWork>(node.work) || std::holds_alternative<driver::FillWork>(node.work));
   return node;
 }
 
@@ -163,21 +167,24 @@ void release_from_graph(Call& call, Handle graph, Handle object, unsigned count)
 
 void add_edge_calls(CallTable& calls) {
   calls.add({"cudaGraphGetEdges", "cu*GraphGetEdges_v2"}, get_edges);
-  calls.add({"cudaGraphGetEdges@12", "cuGraphGetEdges"}, [](Call& call, Handle graph, Pointer<Handle> from, Pointer<Handle> to, Count count) {
-    get_edges(call, graph, from, to, no_edge_data(call), count);
-  });
-  for (const auto& [name, list] : {std::pair("GraphNodeGetDependencies", &get_dependencies), std::pair("GraphNodeGetDependentNodes", &get_dependents)}) {
+  calls.add({"cudaGraphGetEdges@12", "cuGraphGetEdges"},
+            [](Call& call, Handle graph, Pointer<Handle> from, Pointer<Handle> to, Count count) {
+              get_edges(call, graph, from, to, no_edge_data(call), count);
+            });
+  for (const auto& [name, list] : {std::pair("GraphNodeGetDependencies", &get_dependencies),
+                                   std::pair("GraphNodeGetDependentNodes", &get_dependents)}) {
     calls.add({fmt::format("cuda{}", name), fmt::format("cu*{}_v2", name)}, list);
-    calls.add({fmt::format("cuda{}@12", name), fmt::format("cu{}", name)}, [newer = list](Call& call, Handle node, Pointer<Handle> nodes, Count count) {
-      newer(call, node, nodes, no_edge_data(call), count);
-    });
+    calls.add({fmt::format("cuda{}@12", name), fmt::format("cu{}", name)},
+              [newer = list](Call& call, Handle node, Pointer<Handle> nodes, Count count) {
+                newer(call, node, nodes, no_edge_data(call), count);
+              });
   }
-  for (const auto& [name, change] : {std::pair("GraphAddDependencies", &change_edges<true>), std::pair("GraphRemoveDependencies", &change_edges<false>)}) {
+  for (const auto& [name, change] : {std::pair("GraphAddDependencies", &change_edges<true>),
+                                     std::pair("GraphRemoveDependencies", &change_edges<false>)}) {
     calls.add({fmt::format("cuda{}", name), fmt::format("cu*{}_v2", name)}, change);
     calls.add({fmt::format("cuda{}@12", name), fmt::format("cu{}", name)},
-              [newer = change](Call& call, Handle graph, Pointer<Handle> from, Pointer<Handle> to, std::uint64_t count) {
-                newer(call, graph, from, to, no_edge_data(call), count);
-              });
+              [newer = change](Call& call, Handle graph, Pointer<Handle> from, Pointer<Handle> to,
+                               std::uint64_t count) { newer(call, graph, from, to, no_edge_data(call), count); });
   }
 }
 
@@ -188,7 +195,9 @@ void add_graph_calls(CallTable& calls) {
     require(flags == 0);
     result.write(call.driver.graphs.create().handle);
   });
-  calls.add({"cu*GraphClone"}, [](Call& call, Pointer<Handle> result, Handle graph) { result.write(call.driver.graphs.clone(call.driver.graphs[graph]).handle); });
+  calls.add({"cu*GraphClone"}, [](Call& call, Pointer<Handle> result, Handle graph) {
+    result.write(call.driver.graphs.clone(call.driver.graphs[graph]).handle);
+  });
   calls.add({"cu*GraphDestroy"}, [](Call& call, Handle graph) { call.driver.graphs.destroy(graph); });
   calls.add({"cu*GraphDestroyNode"}, [](Call& call, Handle node) { call.driver.graphs.destroy_node(node); });
   calls.add({"cu*GraphGetNodes"}, get_nodes<false>);
@@ -198,32 +207,42 @@ void add_graph_calls(CallTable& calls) {
   add_edge_calls(calls);
 
   calls.add({"cudaGraphInstantiate", "cu*GraphInstantiateWithFlags"}, instantiate);
-  calls.add({"cuGraphInstantiate", "cuGraphInstantiate_v2"}, [](Call& call, Pointer<Handle> result, Handle graph) { instantiate(call, result, graph, 0); });
+  calls.add({"cuGraphInstantiate", "cuGraphInstantiate_v2"},
+            [](Call& call, Pointer<Handle> result, Handle graph) { instantiate(call, result, graph, 0); });
   calls.add({"cu*GraphInstantiateWithParams"}, instantiate_with_parameters);
-  calls.add({"cu*GraphExecDestroy"}, [](Call& call, Handle executable) { call.driver.graphs.destroy_executable(executable); });
-  calls.add({"cu*GraphExecGetFlags"}, [](Call& call, Handle executable, Count result) { result.write(call.driver.graphs.executable(executable).flags); });
-  calls.add({"cuGraphExecUpdate"}, update_executable);
-  calls.add({"cudaGraphExecUpdate", "cuGraphExecUpdate_v2"}, [](Call& call, Handle executable, Handle graph, Pointer<std::array<Handle, 3>> outcome) {
-    outcome.write({});
-    update_executable(call, executable, graph, outcome.as<Handle>(sizeof(Handle)), outcome.as<int>());
+  calls.add({"cu*GraphExecDestroy"},
+            [](Call& call, Handle executable) { call.driver.graphs.destroy_executable(executable); });
+  calls.add({"cu*GraphExecGetFlags"}, [](Call& call, Handle executable, Count result) {
+    // An H100's driver leaves this one out.
+    result.write(call.driver.graphs.executable(executable).flags & ~ExecutableGraph::kNodePriorities);
   });
+  calls.add({"cuGraphExecUpdate"}, update_executable);
+  calls.add({"cudaGraphExecUpdate", "cuGraphExecUpdate_v2"},
+            [](Call& call, Handle executable, Handle graph, Pointer<std::array<Handle, 3>> outcome) {
+              outcome.write({});
+              update_executable(call, executable, graph, outcome.as<Handle>(sizeof(Handle)), outcome.as<int>());
+            });
   calls.add({"cu*GraphNodeSetEnabled"}, [](Call& call, Handle executable, Handle node, unsigned is_enabled) {
     switchable_node(call, executable, node).is_enabled = is_enabled != 0;
   });
   calls.add({"cu*GraphNodeGetEnabled"}, [](Call& call, Handle executable, Handle node, Pointer<unsigned> result) {
     result.write(switchable_node(call, executable, node).is_enabled ? 1 : 0);
   });
-  calls.add({"cu*GraphUpload"}, [](Call& call, Handle executable) { upload_graph(call, call.driver.graphs.executable(executable)); });
+  calls.add({"cu*GraphUpload"},
+            [](Call& call, Handle executable) { upload_graph(call, call.driver.graphs.executable(executable)); });
   calls.add({"cu*GraphLaunch"}, [](Call& call, Handle executable, Handle stream) {
     launch_graph(call, call.stream(stream), call.driver.graphs.executable(executable));
   });
 
-  calls.add({"cu*UserObjectCreate"}, [](Call& call, Pointer<Handle> result, Address data, Address destructor, unsigned references, unsigned flags) {
+  calls.add({"cu*UserObjectCreate"}, [](Call& call, Pointer<Handle> result, Address data, Address destructor,
+                                        unsigned references, unsigned flags) {
     require(result && flags == 1);
     result.write(call.driver.graphs.create_object({destructor, data}, references));
   });
-  calls.add({"cu*UserObjectRetain"}, [](Call& call, Handle object, unsigned count) { call.driver.graphs.retain_object(object, count); });
-  calls.add({"cu*UserObjectRelease"}, [](Call& call, Handle object, unsigned count) { call.driver.graphs.release_object(object, count); });
+  calls.add({"cu*UserObjectRetain"},
+            [](Call& call, Handle object, unsigned count) { call.driver.graphs.retain_object(object, count); });
+  calls.add({"cu*UserObjectRelease"},
+            [](Call& call, Handle object, unsigned count) { call.driver.graphs.release_object(object, count); });
   calls.add({"cu*GraphRetainUserObject"}, [](Call& call, Handle graph, Handle object, unsigned count, unsigned moves) {
     call.driver.graphs.give_object(call.driver.graphs[graph], object, count, moves != 0);
   });

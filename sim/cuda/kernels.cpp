@@ -29,7 +29,8 @@ std::vector<std::byte> read_packed_arguments(const driver::Host& host, const Pro
   return bytes;
 }
 
-std::vector<std::byte> read_arguments(const driver::Host& host, const Program& header, const KernelNodeParameters& given) {
+std::vector<std::byte> read_arguments(const driver::Host& host, const Program& header,
+                                      const KernelNodeParameters& given) {
   require(given.arguments == 0 || given.extra == 0);
   if (given.extra != 0) return read_packed_arguments(host, header, given.extra);
   std::vector<std::byte> bytes(size_of_parameters(header));
@@ -47,10 +48,12 @@ driver::Function& function_named(Call& call, Address name) {
   return call.driver.libraries.function(name, call.context());
 }
 
-KernelWork kernel_work(Call& call, const KernelNodeParameters& given, std::uint64_t shared, const driver::Attributes& attributes) {
+KernelWork kernel_work(Call& call, const KernelNodeParameters& given, std::uint64_t shared,
+                       const driver::Attributes& attributes) {
   driver::Function& function = function_named(call, given.function);
   KernelWork work{.name = given.function, .context = function.context};
-  work.launch.shape = {{given.grid.x, given.grid.y, given.grid.z}, {given.block.x, given.block.y, given.block.z}, as_bytes(shared)};
+  work.launch.shape = {
+      {given.grid.x, given.grid.y, given.grid.z}, {given.block.x, given.block.y, given.block.z}, as_bytes(shared)};
   for (const auto& [id, value] : attributes) set_attribute(work, id, value);
   prepare_launch(call.driver, function, work.launch);
   work.launch.parameters = read_arguments(call.driver.host, function.header, given);
@@ -66,7 +69,8 @@ void check_attribute(std::uint32_t id, const AttributeValue& value) {
   if ((id == ClusterSize || id == PreferredClusterSize) && std::max({value[0], value[1], value[2]}) > 1) {
     refuse("launches thread block clusters");
   }
-  if (id == ProgrammaticEvent || id == CompletionEvent) refuse("has a launch record an event itself", "use cudaEventRecord");
+  if (id == ProgrammaticEvent || id == CompletionEvent)
+    refuse("has a launch record an event itself", "use cudaEventRecord");
   if (id == UpdatableByDevice && value[0] != 0) refuse("lets kernels update a graph");
   require(id != PreferredCarveOut || value[0] <= 100);
 }

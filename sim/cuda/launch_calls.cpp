@@ -22,7 +22,8 @@ void launch(Call& call, const KernelNodeParameters& given, std::uint64_t shared,
   const guest::ErrorText text = guest::text_of(static_cast<int>(failure.error));
   const std::string warning =
       fmt::format("a launch of {} did not run ({}): {}", call.driver.libraries.name_of(given.function),
-                  call.is_runtime() ? text.runtime_name : text.driver_name, failure.cause.empty() ? text.description : failure.cause);
+                  call.is_runtime() ? text.runtime_name : text.driver_name,
+                  failure.cause.empty() ? text.description : failure.cause);
   call.driver.warnings.add(warning, warning);
   throw;
 }
@@ -39,16 +40,20 @@ void launch_by_runtime(Call& call, Address function, Pointer<Size3> grid, Pointe
 
 template <bool kIsCooperative>
 void launch_by_driver(Call& call, Address function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                      unsigned block_y, unsigned block_z, unsigned shared, Handle stream, Address arguments, Address extra) {
-  launch(call, {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, 0, arguments, kIsCooperative ? 0 : extra},
+                      unsigned block_y, unsigned block_z, unsigned shared, Handle stream, Address arguments,
+                      Address extra) {
+  launch(call,
+         {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, 0, arguments, kIsCooperative ? 0 : extra},
          shared, stream, cooperative_if(kIsCooperative));
 }
 
 template <class Configuration>
-void launch_with_attributes(Call& call, Pointer<Configuration> given, Address function, Address arguments, Address extra) {
+void launch_with_attributes(Call& call, Pointer<Configuration> given, Address function, Address arguments,
+                            Address extra) {
   const Configuration configuration = given.read();
   driver::Attributes attributes;
-  for (const auto& [id, value] : call.driver.host.read_array<LaunchAttribute>(configuration.attributes, configuration.attribute_count)) {
+  for (const auto& [id, value] :
+       call.driver.host.read_array<LaunchAttribute>(configuration.attributes, configuration.attribute_count)) {
     attributes[id] = value;
   }
   launch(call, {function, configuration.grid, configuration.block, 0, arguments, call.is_runtime() ? 0 : extra},

@@ -45,7 +45,14 @@ void prefetch_batch(Call& call, Pointer<Address> addresses, Pointer<std::uint64_
 void get_range_attribute(Call& call, Pointer<int> result, std::uint64_t room, int attribute, Address address,
                          std::uint64_t size) {
   enum RangeAttribute : std::uint8_t {
-    ReadMostly = 1, Preferred, AccessedBy, LastPrefetch, PreferredType, PreferredId, LastPrefetchType, LastPrefetchId
+    ReadMostly = 1,
+    Preferred,
+    AccessedBy,
+    LastPrefetch,
+    PreferredType,
+    PreferredId,
+    LastPrefetchType,
+    LastPrefetchId
   };
   constexpr std::uint64_t kMostRoom = 1 << 16;
   const driver::PageNotes notes = call.driver.managed.notes_on(call.driver.managed.checked(address, size));
@@ -71,7 +78,8 @@ void get_range_attributes(Call& call, Pointer<Address> results, Pointer<std::uin
   const std::vector<Address> places = results.read(count);
   const std::vector<std::uint64_t> room = rooms.read(count);
   const std::vector<int> asked = attributes.read(count);
-  for (std::size_t i = 0; i < count; ++i) get_range_attribute(call, {call.driver.host, places[i]}, room[i], asked[i], address, size);
+  for (std::size_t i = 0; i < count; ++i)
+    get_range_attribute(call, {call.driver.host, places[i]}, room[i], asked[i], address, size);
 }
 
 /// Where the host and the GPU can use managed memory at once, as here, attaching it to a stream moves nothing.
@@ -85,13 +93,13 @@ void attach(Call& call, Handle stream, Address address, std::uint64_t /*size*/, 
 
 void add_managed_calls(CallTable& calls) {
   calls.add({"cudaMemAdvise", "cu*MemAdvise_v2"}, advise);
-  calls.add({"cudaMemAdvise@12", "cuMemAdvise"}, [](Call& call, Address address, std::uint64_t size, int advice, int id) {
-    advise(call, address, size, advice, location_of(id));
-  });
+  calls.add({"cudaMemAdvise@12", "cuMemAdvise"}, [](Call& call, Address address, std::uint64_t size, int advice,
+                                                    int id) { advise(call, address, size, advice, location_of(id)); });
   calls.add({"cudaMemPrefetchAsync", "cu*MemPrefetchAsync_v2"}, prefetch);
-  calls.add({"cudaMemPrefetchAsync@12", "cuMemPrefetchAsync"}, [](Call& call, Address address, std::uint64_t size, int id, Handle stream) {
-    prefetch(call, address, size, location_of(id), 0, stream);
-  });
+  calls.add({"cudaMemPrefetchAsync@12", "cuMemPrefetchAsync"},
+            [](Call& call, Address address, std::uint64_t size, int id, Handle stream) {
+              prefetch(call, address, size, location_of(id), 0, stream);
+            });
   calls.add({"cu*MemPrefetchBatchAsync"}, prefetch_batch);
   calls.add({"cu*MemRangeGetAttribute"}, get_range_attribute);
   calls.add({"cu*MemRangeGetAttributes"}, get_range_attributes);

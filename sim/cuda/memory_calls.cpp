@@ -58,7 +58,8 @@ void free_device(Call& call, Address address) {
   // Programs free nothing in order to start the runtime.
   if (call.is_runtime()) std::ignore = call.context();
   if (address == 0) return;
-  free(call, call.driver.regions.starting_at(address, {RegionKind::Device, RegionKind::Managed, RegionKind::Pooled, RegionKind::OfGraph}));
+  free(call, call.driver.regions.starting_at(
+                 address, {RegionKind::Device, RegionKind::Managed, RegionKind::Pooled, RegionKind::OfGraph}));
 }
 
 void free_pinned(Call& call, Address address) {
@@ -125,12 +126,32 @@ void get_runtime_pointer_attributes(Call& call, Pointer<std::byte> result, Addre
 /// Returns false, having written a default, if the attribute does not apply. `region` is null for pageable memory.
 bool write_pointer_attribute(Pointer<std::byte> result, int attribute, const Region* region, Address address) {
   enum PointerAttribute : std::uint8_t {
-    Context = 1, Type, OnDevice, OnHost, SyncsCopies = 6, BufferId, IsManaged, Gpu, SharesByIpc, Start, RangeSize, IsMapped,
-    ShareableAs, IsRdmaCapable, Access, Pool, MappingSize, MappingStart, BlockId, Decompresses
+    Context = 1,
+    Type,
+    OnDevice,
+    OnHost,
+    SyncsCopies = 6,
+    BufferId,
+    IsManaged,
+    Gpu,
+    SharesByIpc,
+    Start,
+    RangeSize,
+    IsMapped,
+    ShareableAs,
+    IsRdmaCapable,
+    Access,
+    Pool,
+    MappingSize,
+    MappingStart,
+    BlockId,
+    Decompresses
   };
   const Region known = region != nullptr ? *region : Region{.gpu = kNoDevice};
   const auto give_int = [&](int value) { return result.as<int>().write(value), region != nullptr; };
-  const auto give_word = [&](std::uint64_t value) { return result.as<std::uint64_t>().write(value), region != nullptr; };
+  const auto give_word = [&](std::uint64_t value) {
+    return result.as<std::uint64_t>().write(value), region != nullptr;
+  };
   // clang-format off
   switch (attribute) {
     case Context: return give_word(known.context);
@@ -156,7 +177,8 @@ void get_pointer_attribute(Call& call, Pointer<std::byte> result, int attribute,
   require(region != nullptr && write_pointer_attribute(result, attribute, region, address));
 }
 
-void get_pointer_attributes(Call& call, unsigned count, Pointer<int> attributes, Pointer<Address> results, Address address) {
+void get_pointer_attributes(Call& call, unsigned count, Pointer<int> attributes, Pointer<Address> results,
+                            Address address) {
   const std::vector<int> asked = attributes.read(count);
   const std::vector<Address> places = results.read(count);
   for (unsigned i = 0; i < count; ++i) {
@@ -171,10 +193,11 @@ void add_memory_calls(CallTable& calls) {
   calls.add({"cudaMallocHost", "cuMemAllocHost_v2"},
             [](Call& call, Pointer<Address> result, std::uint64_t size) { allocate_pinned(call, result, size, 0); });
   calls.add({"cudaHostAlloc", "cuMemHostAlloc"}, allocate_pinned);
-  calls.add({"cudaMallocManaged", "cuMemAllocManaged"}, [](Call& call, Pointer<Address> result, std::uint64_t size, unsigned attachment) {
-    require(attachment == 1 || attachment == 2);
-    allocate_into(call, result, RegionKind::Managed, size);
-  });
+  calls.add({"cudaMallocManaged", "cuMemAllocManaged"},
+            [](Call& call, Pointer<Address> result, std::uint64_t size, unsigned attachment) {
+              require(attachment == 1 || attachment == 2);
+              allocate_into(call, result, RegionKind::Managed, size);
+            });
   calls.add({"cudaMallocPitch", "cuMemAllocPitch_v2"}, allocate_pitched);
   calls.add({"cudaMalloc3D"}, allocate_3d);
   calls.add({"cudaFree", "cuMemFree_v2"}, free_device);

@@ -13,12 +13,23 @@ using Description = Pointer<std::byte>;
 
 /// As CUDA numbers them.
 enum NodeType : std::uint8_t {
-  KernelNode, CopyNode, MemsetNode, HostNode, ChildNode, EmptyNode, WaitNode, RecordNode, AllocationNode = 10, FreeNode, ValuesNode
+  KernelNode,
+  CopyNode,
+  MemsetNode,
+  HostNode,
+  ChildNode,
+  EmptyNode,
+  WaitNode,
+  RecordNode,
+  AllocationNode = 10,
+  FreeNode,
+  ValuesNode
 };
 
 NodeType type_of(const Work& work) {
   // In the order of Work's kinds; a prefetch is never a node.
-  constexpr std::array kTypes{EmptyNode, KernelNode, CopyNode, MemsetNode, HostNode, ChildNode, WaitNode, RecordNode, AllocationNode, FreeNode, ValuesNode, EmptyNode};
+  constexpr std::array kTypes{EmptyNode, KernelNode, CopyNode,       MemsetNode, HostNode,   ChildNode,
+                              WaitNode,  RecordNode, AllocationNode, FreeNode,   ValuesNode, EmptyNode};
   static_assert(kTypes.size() == std::variant_size_v<Work>);
   return kTypes[work.index()];
 }
@@ -42,7 +53,9 @@ KernelWork described_kernel(Call& call, Description description) {
   return kernel_work(call, given, given.shared);
 }
 
-FillWork described_fill(Call& call, Description description) { return fill_of(call, description.as<MemsetNodeParameters>().read()); }
+FillWork described_fill(Call& call, Description description) {
+  return fill_of(call, description.as<MemsetNodeParameters>().read());
+}
 
 driver::HostWork described_host_function(Call& /*call*/, Description description) {
   const auto [function, data] = description.as<HostNodeParameters>().read();
@@ -50,7 +63,9 @@ driver::HostWork described_host_function(Call& /*call*/, Description description
   return {{function, data}};
 }
 
-driver::ChildGraph described_child(Call& call, Handle graph) { return call.driver.graphs.embed(call.driver.graphs[graph]); }
+driver::ChildGraph described_child(Call& call, Handle graph) {
+  return call.driver.graphs.embed(call.driver.graphs[graph]);
+}
 
 template <class Kind>
 Kind described_event(Call& call, Handle event) {
@@ -63,10 +78,12 @@ driver::AllocateWork described_allocation(Call& call, Description description) {
   AllocationNodeParameters given = description.as<AllocationNodeParameters>().read();
   require(given.properties.type == MemoryProperties::kPinned);
   std::vector<int> peers;
-  for (const auto& [location, flags] : call.driver.host.read_array<AccessDescription>(given.access, given.access_count)) {
+  for (const auto& [location, flags] :
+       call.driver.host.read_array<AccessDescription>(given.access, given.access_count)) {
     if (flags != 0) peers.push_back(gpu_at(call, location, "a user of a graph's memory"));
   }
-  const auto memory = call.driver.graphs.allocate(gpu_at(call, given.properties.location, "a graph's memory"), given.size, std::move(peers));
+  const auto memory = call.driver.graphs.allocate(gpu_at(call, given.properties.location, "a graph's memory"),
+                                                  given.size, std::move(peers));
   given.address = memory->region.address;
   description.as<AllocationNodeParameters>().write(given);
   return {memory};
@@ -101,9 +118,11 @@ Work described_node(Call& call, Description description) {
   // clang-format on
 }
 
-void add_node(Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> nodes, Pointer<EdgeData> data, std::uint64_t count, Work work) {
+void add_node(Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> nodes, Pointer<EdgeData> data,
+              std::uint64_t count, Work work) {
   require(result.address != 0);
-  result.write(call.driver.graphs.add_node(call.driver.graphs[graph], std::move(work), read_edges(nodes, data, count)).handle);
+  result.write(
+      call.driver.graphs.add_node(call.driver.graphs[graph], std::move(work), read_edges(nodes, data, count)).handle);
 }
 
 void change_node(driver::Node& node, Work work) {
@@ -125,20 +144,26 @@ struct Form {
 
 template <class Kind, class... Parameters>
 void add_form(CallTable& calls, const Form& names, Kind (*describe)(Call&, Parameters...)) {
-  calls.add({names.add}, [=](Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> nodes, std::uint64_t count, Parameters... parameters) {
+  calls.add({names.add}, [=](Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> nodes,
+                             std::uint64_t count, Parameters... parameters) {
     add_node(call, result, graph, nodes, no_edge_data(call), count, describe(call, parameters...));
   });
   if (!names.set.empty()) {
-    calls.add({names.set}, [=](Call& call, Handle node, Parameters... parameters) { change_node(call.driver.graphs.node(node), describe(call, parameters...)); });
+    calls.add({names.set}, [=](Call& call, Handle node, Parameters... parameters) {
+      change_node(call.driver.graphs.node(node), describe(call, parameters...));
+    });
   }
   if (names.set_in_executable.empty()) return;
   calls.add({names.set_in_executable}, [=](Call& call, Handle executable, Handle node, Parameters... parameters) {
-    change_node(call.driver.graphs.node_in(call.driver.graphs.executable(executable), node), describe(call, parameters...));
+    change_node(call.driver.graphs.node_in(call.driver.graphs.executable(executable), node),
+                describe(call, parameters...));
   });
 }
 
-Form form_named(std::string_view api, std::string_view kind, std::string_view ending = "", std::string_view what = "Params") {
-  return {fmt::format("{}GraphAdd{}Node{}", api, kind, ending), fmt::format("{}Graph{}NodeSet{}{}", api, kind, what, ending),
+Form form_named(std::string_view api, std::string_view kind, std::string_view ending = "",
+                std::string_view what = "Params") {
+  return {fmt::format("{}GraphAdd{}Node{}", api, kind, ending),
+          fmt::format("{}Graph{}NodeSet{}{}", api, kind, what, ending),
           fmt::format("{}GraphExec{}NodeSet{}{}", api, kind, what, ending)};
 }
 
@@ -146,12 +171,15 @@ void get_kernel_parameters(Call& call, Handle node, Pointer<KernelNodeParameters
   const KernelWork& work = work_of<KernelWork>(call, node);
   const Address packed = call.driver.regions.keep_in_program(work.launch.parameters);
   std::vector<Address> places;
-  for (const KernelParameter& parameter : work.launch.kernel->program()->parameters) places.push_back(packed + parameter.offset);
+  for (const KernelParameter& parameter : work.launch.kernel->program()->parameters)
+    places.push_back(packed + parameter.offset);
   const auto size = [](const Dim3& one) {
     return Size3{static_cast<unsigned>(one.x), static_cast<unsigned>(one.y), static_cast<unsigned>(one.z)};
   };
   const LaunchShape& shape = work.launch.shape;
-  const Address name = call.is_runtime() ? work.name : call.driver.libraries.function(work.name, call.driver.contexts[work.context]).handle;
+  const Address name = call.is_runtime()
+                           ? work.name
+                           : call.driver.libraries.function(work.name, call.driver.contexts[work.context]).handle;
   result.write({name, size(shape.grid), size(shape.block), static_cast<unsigned>(shape.dynamic_shared.count()),
                 call.driver.regions.keep_in_program(std::as_bytes(std::span(places)))});
 }
@@ -163,7 +191,9 @@ void get_fill_parameters(Call& call, Handle node, Pointer<MemsetNodeParameters> 
 
 void get_allocation_parameters(Call& call, Handle node, Pointer<AllocationNodeParameters> result) {
   const driver::Region& region = work_of<driver::AllocateWork>(call, node).memory->region;
-  result.write({.properties = {.type = MemoryProperties::kPinned, .location = {Location::Type::Device, region.gpu}}, .size = region.size, .address = region.address});
+  result.write({.properties = {.type = MemoryProperties::kPinned, .location = {Location::Type::Device, region.gpu}},
+                .size = region.size,
+                .address = region.address});
 }
 
 void get_node_attribute(Call& call, Handle node, std::uint32_t id, Pointer<AttributeValue> result) {
@@ -175,23 +205,35 @@ void get_node_attribute(Call& call, Handle node, std::uint32_t id, Pointer<Attri
 }
 
 void add_node_queries(CallTable& calls) {
-  calls.add({"cu*GraphNodeGetType"}, [](Call& call, Handle node, Pointer<int> result) { result.write(type_of(call.driver.graphs.node(node).work)); });
+  calls.add({"cu*GraphNodeGetType"}, [](Call& call, Handle node, Pointer<int> result) {
+    result.write(type_of(call.driver.graphs.node(node).work));
+  });
   calls.add({"cu*GraphKernelNodeGetParams"}, get_kernel_parameters);
   calls.add({"cuGraphKernelNodeGetParams_v2"}, [](Call& call, Handle node, Pointer<KernelNodeParameters> result) {
     get_kernel_parameters(call, node, result);
     result.as<std::array<Handle, 2>>(sizeof(KernelNodeParameters)).write({0, work_of<KernelWork>(call, node).context});
   });
-  calls.add({"cu*GraphMemcpyNodeGetParams"}, [](Call& call, Handle node, Description result) { write_copy_3d(call, result, work_of<CopyWork>(call, node)); });
+  calls.add({"cu*GraphMemcpyNodeGetParams"}, [](Call& call, Handle node, Description result) {
+    write_copy_3d(call, result, work_of<CopyWork>(call, node));
+  });
   calls.add({"cu*GraphMemsetNodeGetParams"}, get_fill_parameters);
   calls.add({"cu*GraphHostNodeGetParams"}, [](Call& call, Handle node, Pointer<HostNodeParameters> result) {
     const driver::HostFunction& held = work_of<driver::HostWork>(call, node).function;
     result.write({held.function, held.data});
   });
-  calls.add({"cu*GraphChildGraphNodeGetGraph"}, [](Call& call, Handle node, Pointer<Handle> result) { result.write(work_of<driver::ChildGraph>(call, node).graph->handle); });
-  calls.add({"cu*GraphEventWaitNodeGetEvent"}, [](Call& call, Handle node, Pointer<Handle> result) { result.write(work_of<driver::EventWait>(call, node).event); });
-  calls.add({"cu*GraphEventRecordNodeGetEvent"}, [](Call& call, Handle node, Pointer<Handle> result) { result.write(work_of<driver::EventRecord>(call, node).event); });
+  calls.add({"cu*GraphChildGraphNodeGetGraph"}, [](Call& call, Handle node, Pointer<Handle> result) {
+    result.write(work_of<driver::ChildGraph>(call, node).graph->handle);
+  });
+  calls.add({"cu*GraphEventWaitNodeGetEvent"}, [](Call& call, Handle node, Pointer<Handle> result) {
+    result.write(work_of<driver::EventWait>(call, node).event);
+  });
+  calls.add({"cu*GraphEventRecordNodeGetEvent"}, [](Call& call, Handle node, Pointer<Handle> result) {
+    result.write(work_of<driver::EventRecord>(call, node).event);
+  });
   calls.add({"cu*GraphMemAllocNodeGetParams"}, get_allocation_parameters);
-  calls.add({"cu*GraphMemFreeNodeGetParams"}, [](Call& call, Handle node, Pointer<Address> result) { result.write(work_of<driver::FreeWork>(call, node).memory->region.address); });
+  calls.add({"cu*GraphMemFreeNodeGetParams"}, [](Call& call, Handle node, Pointer<Address> result) {
+    result.write(work_of<driver::FreeWork>(call, node).memory->region.address);
+  });
   calls.add({"cu*GraphKernelNodeGetAttribute"}, get_node_attribute);
 }
 
@@ -214,15 +256,19 @@ void add_node_calls(CallTable& calls) {
   add_form(calls, {"cu*GraphAddMemFreeNode"}, described_free);
   add_form(calls, {"cuGraphAddNode", "cu*GraphNodeSetParams", "cu*GraphExecNodeSetParams"}, described_node);
   add_form(calls, {"cudaGraphAddNode@12"}, described_node);
-  calls.add({"cudaGraphAddNode", "cu*GraphAddNode_v2"}, [](Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> nodes, Pointer<EdgeData> data, std::uint64_t count, Description description) {
-    add_node(call, result, graph, nodes, data, count, described_node(call, description));
-  });
+  calls.add({"cudaGraphAddNode", "cu*GraphAddNode_v2"},
+            [](Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> nodes, Pointer<EdgeData> data,
+               std::uint64_t count, Description description) {
+              add_node(call, result, graph, nodes, data, count, described_node(call, description));
+            });
 
-  calls.add({"cu*GraphKernelNodeSetAttribute"}, [](Call& call, Handle node, std::uint32_t id, Pointer<AttributeValue> value) {
-    set_attribute(work_of<KernelWork>(call, node), id, value.read());
-  });
+  calls.add({"cu*GraphKernelNodeSetAttribute"},
+            [](Call& call, Handle node, std::uint32_t id, Pointer<AttributeValue> value) {
+              set_attribute(work_of<KernelWork>(call, node), id, value.read());
+            });
   calls.add({"cu*GraphKernelNodeCopyAttributes"}, [](Call& call, Handle to, Handle from) {
-    for (const auto& [id, value] : driver::Attributes(work_of<KernelWork>(call, from).attributes)) set_attribute(work_of<KernelWork>(call, to), id, value);
+    for (const auto& [id, value] : driver::Attributes(work_of<KernelWork>(call, from).attributes))
+      set_attribute(work_of<KernelWork>(call, to), id, value);
   });
   add_node_queries(calls);
 }

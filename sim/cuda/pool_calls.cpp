@@ -6,7 +6,15 @@ namespace {
 
 using driver::MemoryPool;
 
-enum PoolAttribute : std::uint8_t { FirstPolicy = 1, LastPolicy = 3, Threshold, Reserved, ReservedHigh, Used, UsedHigh };
+enum PoolAttribute : std::uint8_t {
+  FirstPolicy = 1,
+  LastPolicy = 3,
+  Threshold,
+  Reserved,
+  ReservedHigh,
+  Used,
+  UsedHigh
+};
 
 void allocate_from_pool(Call& call, Pointer<Address> result, std::uint64_t size, Handle pool, Handle stream) {
   result.write(0);
@@ -22,7 +30,8 @@ void create_pool(Call& call, Pointer<Handle> result, Pointer<MemoryProperties> g
   require(properties.type != 0);
   if (properties.type != MemoryProperties::kPinned) refuse("makes a pool of managed memory", "use cudaMallocManaged");
   require(properties.shareable_as == 0, Error::NotSupported);
-  result.write(call.driver.pools.create(gpu_at(call, properties.location, "a memory pool"), properties.size_or_flags).handle);
+  result.write(
+      call.driver.pools.create(gpu_at(call, properties.location, "a memory pool"), properties.size_or_flags).handle);
 }
 
 void get_default_pool(Call& call, Pointer<Handle> result, int gpu) {
@@ -59,7 +68,8 @@ void reset_gauge(MemoryPool& pool, int attribute, Pointer<std::uint64_t> value) 
 
 void get_pool_attribute(Call& call, Handle handle, int attribute, Pointer<std::uint64_t> result) {
   const MemoryPool& pool = call.driver.pools[handle];
-  if (attribute >= FirstPolicy && attribute <= LastPolicy) return result.as<int>().write(pool.reuse_policies[attribute - FirstPolicy]);
+  if (attribute >= FirstPolicy && attribute <= LastPolicy)
+    return result.as<int>().write(pool.reuse_policies[attribute - FirstPolicy]);
   attribute == Threshold ? result.write(pool.release_threshold) : read_gauge(pool, attribute, result);
 }
 
@@ -117,9 +127,10 @@ void add_pool_calls(CallTable& calls) {
   calls.add({"cu*DeviceGetDefaultMemPool"}, get_default_pool);
   calls.add({"cu*DeviceGetMemPool"}, get_current_pool);
   calls.add({"cu*DeviceSetMemPool"}, set_current_pool);
-  calls.add({"cu*MemGetDefaultMemPool"}, [](Call& call, Pointer<Handle> result, Pointer<Location> location, unsigned type) {
-    get_default_pool(call, result, gpu_of_pool(call, location, type));
-  });
+  calls.add({"cu*MemGetDefaultMemPool"},
+            [](Call& call, Pointer<Handle> result, Pointer<Location> location, unsigned type) {
+              get_default_pool(call, result, gpu_of_pool(call, location, type));
+            });
   calls.add({"cu*MemGetMemPool"}, [](Call& call, Pointer<Handle> result, Pointer<Location> location, unsigned type) {
     get_current_pool(call, result, gpu_of_pool(call, location, type));
   });
@@ -134,11 +145,13 @@ void add_pool_calls(CallTable& calls) {
             [](Call& call, Handle pool, std::uint64_t kept) { call.driver.pools.trim(call.driver.pools[pool], kept); });
 
   calls.add({"cu*DeviceGetGraphMemAttribute"}, get_graph_memory);
-  calls.add({"cu*DeviceSetGraphMemAttribute"}, [](Call& call, int gpu, unsigned attribute, Pointer<std::uint64_t> value) {
-    const int asked = as_pool_attribute(attribute);
-    reset_gauge(pool_of_graphs(call, gpu), asked == UsedHigh ? ReservedHigh : asked, value);
-  });
-  calls.add({"cu*DeviceGraphMemTrim"}, [](Call& call, int gpu) { call.driver.pools.trim(pool_of_graphs(call, gpu), 0); });
+  calls.add({"cu*DeviceSetGraphMemAttribute"},
+            [](Call& call, int gpu, unsigned attribute, Pointer<std::uint64_t> value) {
+              const int asked = as_pool_attribute(attribute);
+              reset_gauge(pool_of_graphs(call, gpu), asked == UsedHigh ? ReservedHigh : asked, value);
+            });
+  calls.add({"cu*DeviceGraphMemTrim"},
+            [](Call& call, int gpu) { call.driver.pools.trim(pool_of_graphs(call, gpu), 0); });
 }
 
 }  // namespace warpsim::cuda

@@ -21,7 +21,8 @@ void get_priority_range(Call& /*call*/, Pointer<int> least, Pointer<int> greates
 }
 
 void require_stream_attribute(std::uint32_t id) {
-  require(id == AccessPolicyWindow || id == SynchronizationPolicy || id == Priority || id == SyncDomainMap || id == SyncDomain);
+  require(id == AccessPolicyWindow || id == SynchronizationPolicy || id == Priority || id == SyncDomainMap ||
+          id == SyncDomain);
 }
 
 void get_stream_attribute(Call& call, Handle handle, std::uint32_t id, Pointer<AttributeValue> result) {
@@ -51,10 +52,13 @@ void copy_stream_attributes(Call& call, Handle to, Handle from) {
 void create_event(Call& call, Pointer<Handle> result, unsigned flags) {
   enum Flag : std::uint8_t { Blocks = 1, KeepsNoTime = 2, IsShared = 4 };
   const driver::Context& context = call.context();
-  require(result && flags <= (Blocks | KeepsNoTime | IsShared) && ((flags & IsShared) == 0 || (flags & KeepsNoTime) != 0));
+  require(result && flags <= (Blocks | KeepsNoTime | IsShared) &&
+          ((flags & IsShared) == 0 || (flags & KeepsNoTime) != 0));
   call.driver.time.spend(driver::cost::kMakeEvent);
   result.write(call.driver.streams.events()
-                   .add({.context = context.handle, .keeps_time = (flags & KeepsNoTime) == 0, .waits_asleep = (flags & Blocks) != 0})
+                   .add({.context = context.handle,
+                         .keeps_time = (flags & KeepsNoTime) == 0,
+                         .waits_asleep = (flags & Blocks) != 0})
                    .handle);
 }
 
@@ -70,7 +74,8 @@ void await_event(Call& call, Handle stream, Handle event, unsigned is_external) 
 
 void get_elapsed_time(Call& call, Pointer<float> milliseconds, Handle start, Handle end) {
   require(milliseconds.address != 0);
-  measure_events(call, start, end, [milliseconds](Picoseconds time) { milliseconds.write(static_cast<float>(in_seconds(time) * 1e3)); });
+  measure_events(call, start, end,
+                 [milliseconds](Picoseconds time) { milliseconds.write(static_cast<float>(in_seconds(time) * 1e3)); });
 }
 
 void launch_host_function(Call& call, Handle stream, Address function, Address data) {
@@ -94,8 +99,8 @@ void operate_on_values(Call& call, Handle stream, const std::vector<ValueOperati
     const std::size_t bytes = type >= Type::Wait64 ? 8 : 4;
     require(address % bytes == 0 && call.driver.regions.checked(address, bytes) != nullptr);
     const bool writes = type == Type::Write32 || type == Type::Write64;
-    work.steps.push_back({writes ? ValueWork::Action::Write : static_cast<ValueWork::Action>(flags & kComparisons), address,
-                          bytes == 4 ? static_cast<std::uint32_t>(value) : value, bytes});
+    work.steps.push_back({writes ? ValueWork::Action::Write : static_cast<ValueWork::Action>(flags & kComparisons),
+                          address, bytes == 4 ? static_cast<std::uint32_t>(value) : value, bytes});
   }
   submit(call, call.stream(stream), std::move(work));
 }
@@ -109,15 +114,23 @@ void operate_on_value(Call& call, Handle stream, Address address, std::uint64_t 
 
 void add_stream_calls(CallTable& calls) {
   calls.add({"cudaStreamCreate"}, [](Call& call, Pointer<Handle> result) { create_stream(call, result, 0, 0); });
-  calls.add({"cudaStreamCreateWithFlags", "cuStreamCreate"}, [](Call& call, Pointer<Handle> result, unsigned flags) { create_stream(call, result, flags, 0); });
+  calls.add({"cudaStreamCreateWithFlags", "cuStreamCreate"},
+            [](Call& call, Pointer<Handle> result, unsigned flags) { create_stream(call, result, flags, 0); });
   calls.add({"cu*StreamCreateWithPriority"}, create_stream);
-  calls.add({"cudaStreamDestroy", "cuStreamDestroy_v2"}, [](Call& call, Handle stream) { call.driver.streams.destroy(stream); });
+  calls.add({"cudaStreamDestroy", "cuStreamDestroy_v2"},
+            [](Call& call, Handle stream) { call.driver.streams.destroy(stream); });
   calls.add({"cudaDeviceGetStreamPriorityRange", "cuCtxGetStreamPriorityRange"}, get_priority_range);
-  calls.add({"cu*StreamGetPriority"}, [](Call& call, Handle stream, Pointer<int> result) { result.write(call.stream(stream).priority); });
-  calls.add({"cu*StreamGetFlags"}, [](Call& call, Handle stream, Pointer<int> result) { result.write(call.stream(stream).is_blocking ? 0 : 1); });
-  calls.add({"cu*StreamGetDevice"}, [](Call& call, Handle stream, Pointer<int> result) { result.write(call.stream(stream).queue.gpu); });
-  calls.add({"cu*StreamGetId"}, [](Call& call, Handle stream, Pointer<std::uint64_t> result) { result.write(call.stream(stream).id); });
-  calls.add({"cuStreamGetCtx"}, [](Call& call, Handle stream, Pointer<Handle> result) { result.write(call.stream(stream).context); });
+  calls.add({"cu*StreamGetPriority"},
+            [](Call& call, Handle stream, Pointer<int> result) { result.write(call.stream(stream).priority); });
+  calls.add({"cu*StreamGetFlags"}, [](Call& call, Handle stream, Pointer<int> result) {
+    result.write(call.stream(stream).is_blocking ? 0 : 1);
+  });
+  calls.add({"cu*StreamGetDevice"},
+            [](Call& call, Handle stream, Pointer<int> result) { result.write(call.stream(stream).queue.gpu); });
+  calls.add({"cu*StreamGetId"},
+            [](Call& call, Handle stream, Pointer<std::uint64_t> result) { result.write(call.stream(stream).id); });
+  calls.add({"cuStreamGetCtx"},
+            [](Call& call, Handle stream, Pointer<Handle> result) { result.write(call.stream(stream).context); });
   calls.add({"cuStreamGetCtx_v2"}, [](Call& call, Handle stream, Pointer<Handle> result, Pointer<Handle> green) {
     result.offer(call.stream(stream).context);
     green.offer(0);
@@ -132,7 +145,8 @@ void add_stream_calls(CallTable& calls) {
 
   calls.add({"cudaEventCreate"}, [](Call& call, Pointer<Handle> result) { create_event(call, result, 0); });
   calls.add({"cudaEventCreateWithFlags", "cuEventCreate"}, create_event);
-  calls.add({"cudaEventDestroy", "cuEventDestroy_v2"}, [](Call& call, Handle event) { call.driver.streams.events().remove(event); });
+  calls.add({"cudaEventDestroy", "cuEventDestroy_v2"},
+            [](Call& call, Handle event) { call.driver.streams.events().remove(event); });
   calls.add({"cu*EventRecord"}, [](Call& call, Handle event, Handle stream) { record(call, event, stream, 0); });
   calls.add({"cu*EventRecordWithFlags"}, record);
   calls.add({"cu*EventQuery"}, [](Call& call, Handle event) { query_event(call, event); });
@@ -147,9 +161,10 @@ void add_stream_calls(CallTable& calls) {
   calls.add({"cuStreamWaitValue64_v2"}, operate_on_value<Type::Wait64>);
   calls.add({"cuStreamWriteValue32_v2"}, operate_on_value<Type::Write32>);
   calls.add({"cuStreamWriteValue64_v2"}, operate_on_value<Type::Write64>);
-  calls.add({"cuStreamBatchMemOp_v2"}, [](Call& call, Handle stream, unsigned count, Pointer<ValueOperation> operations) {
-    operate_on_values(call, stream, operations.read(count));
-  });
+  calls.add({"cuStreamBatchMemOp_v2"},
+            [](Call& call, Handle stream, unsigned count, Pointer<ValueOperation> operations) {
+              operate_on_values(call, stream, operations.read(count));
+            });
 }
 
 }  // namespace warpsim::cuda

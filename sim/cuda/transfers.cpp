@@ -50,13 +50,15 @@ CopyWork linear_copy(Call& call, Address to, Address from, std::uint64_t size, C
   return stated_copy(call, line_at(to, size), line_at(from, size), kind);
 }
 
-CopyWork copy_to_symbol(Call& call, Address symbol, Address from, std::uint64_t size, std::uint64_t offset, CopyKind kind) {
+CopyWork copy_to_symbol(Call& call, Address symbol, Address from, std::uint64_t size, std::uint64_t offset,
+                        CopyKind kind) {
   const Box to = part_of_variable(call, symbol, size, offset);
   require(kind != CopyKind::DeviceToHost && kind != CopyKind::HostToHost, Error::InvalidMemcpyDirection);
   return stated_copy(call, to, line_at(from, size), kind);
 }
 
-CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t size, std::uint64_t offset, CopyKind kind) {
+CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t size, std::uint64_t offset,
+                          CopyKind kind) {
   const Box from = part_of_variable(call, symbol, size, offset);
   require(kind != CopyKind::HostToDevice && kind != CopyKind::HostToHost, Error::InvalidMemcpyDirection);
   return stated_copy(call, line_at(to, size), from, kind);
@@ -71,7 +73,8 @@ CopyWork pitched_copy(Call& call, Address to, std::uint64_t to_pitch, Address fr
 CopyWork copy_of(Call& call, const RuntimeCopy3d& copy) {
   const auto& [from, to, extent, kind] = copy;
   require(from.array == 0 && to.array == 0);
-  require(extent.width <= std::min(to.pointer.pitch, from.pointer.pitch) || extent.height * extent.depth <= 1, Error::InvalidPitchValue);
+  require(extent.width <= std::min(to.pointer.pitch, from.pointer.pitch) || extent.height * extent.depth <= 1,
+          Error::InvalidPitchValue);
   return stated_copy(call, box_at(to.pointer, extent, to.position), box_at(from.pointer, extent, from.position), kind);
 }
 
@@ -81,7 +84,11 @@ CopyWork copy_of(Call& call, const DriverCopy3d& copy) {
 
 CopyWork copy_of(Call& call, const DriverCopy2d& copy) {
   const auto in_3d = [](const DriverCopy2d::End& end) {
-    return DriverCopy3d::End{.position = {end.x, end.y, 0}, .type = end.type, .on_host = end.on_host, .on_device = end.on_device, .pitch = end.pitch};
+    return DriverCopy3d::End{.position = {end.x, end.y, 0},
+                             .type = end.type,
+                             .on_host = end.on_host,
+                             .on_device = end.on_device,
+                             .pitch = end.pitch};
   };
   return copy_of(call, DriverCopy3d{in_3d(copy.from), in_3d(copy.to), {copy.width, copy.height}});
 }
@@ -96,7 +103,8 @@ void write_copy_3d(const Call& call, Pointer<std::byte> description, const CopyW
     const auto end = [](const Box& box) {
       return RuntimeCopyEnd{.pointer = {box.address, box.pitch, box.extent.width, rows_in_slice(box)}};
     };
-    return description.as<RuntimeCopy3d>().write({end(copy.from), end(copy.to), copy.to.extent, static_cast<CopyKind>(copy.stated_kind)});
+    return description.as<RuntimeCopy3d>().write(
+        {end(copy.from), end(copy.to), copy.to.extent, static_cast<CopyKind>(copy.stated_kind)});
   }
   const auto end = [](const Box& box) {
     return DriverCopy3d::End{.on_device = box.address, .pitch = box.pitch, .height = rows_in_slice(box)};
@@ -106,8 +114,8 @@ void write_copy_3d(const Call& call, Pointer<std::byte> description, const CopyW
 
 FillWork fill_of(Call& call, const MemsetNodeParameters& fill) {
   require(fill.width < driver::kDeviceAddresses);
-  return checked_fill(call.driver, {fill.address, {fill.width * fill.element_bytes, fill.height}, fill.pitch}, fill.value,
-                      fill.element_bytes);
+  return checked_fill(call.driver, {fill.address, {fill.width * fill.element_bytes, fill.height}, fill.pitch},
+                      fill.value, fill.element_bytes);
 }
 
 }  // namespace warpsim::cuda

@@ -9,8 +9,10 @@ using driver::CopyWork;
 using driver::FillWork;
 
 CopyWork linear_copy(Call& call, Address to, Address from, std::uint64_t size, CopyKind kind);
-CopyWork copy_to_symbol(Call& call, Address symbol, Address from, std::uint64_t size, std::uint64_t offset, CopyKind kind);
-CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t size, std::uint64_t offset, CopyKind kind);
+CopyWork copy_to_symbol(Call& call, Address symbol, Address from, std::uint64_t size, std::uint64_t offset,
+                        CopyKind kind);
+CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t size, std::uint64_t offset,
+                          CopyKind kind);
 CopyWork pitched_copy(Call& call, Address to, std::uint64_t to_pitch, Address from, std::uint64_t from_pitch,
                       std::uint64_t width, std::uint64_t height, CopyKind kind);
 CopyWork copy_of(Call& call, const RuntimeCopy3d& copy);

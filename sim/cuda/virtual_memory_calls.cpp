@@ -37,18 +37,21 @@ void retain_physical(Call& call, Pointer<Handle> result, Address address) {
 }
 
 void get_physical_properties(Call& call, Pointer<MemoryProperties> result, Handle physical) {
-  result.write({.type = MemoryProperties::kPinned, .location = {Location::Type::Device, call.driver.virtual_memory[physical].gpu}});
+  result.write({.type = MemoryProperties::kPinned,
+                .location = {Location::Type::Device, call.driver.virtual_memory[physical].gpu}});
 }
 
 }  // namespace
 
 void add_virtual_memory_calls(CallTable& calls) {
   // The address that a program would like is a hint, which it must be ready to do without.
-  calls.add({"cuMemAddressReserve"}, [](Call& call, Pointer<Address> result, std::uint64_t size, std::uint64_t alignment) {
-    result.write(call.driver.virtual_memory.reserve(size, alignment));
+  calls.add({"cuMemAddressReserve"},
+            [](Call& call, Pointer<Address> result, std::uint64_t size, std::uint64_t alignment) {
+              result.write(call.driver.virtual_memory.reserve(size, alignment));
+            });
+  calls.add({"cuMemAddressFree"}, [](Call& call, Address address, std::uint64_t size) {
+    call.driver.virtual_memory.unreserve(address, size);
   });
-  calls.add({"cuMemAddressFree"},
-            [](Call& call, Address address, std::uint64_t size) { call.driver.virtual_memory.unreserve(address, size); });
   calls.add({"cuMemCreate"}, create_physical);
   calls.add({"cuMemRelease"}, [](Call& call, Handle physical) { call.driver.virtual_memory.release(physical); });
   calls.add({"cuMemMap"}, [](Call& call, Address address, std::uint64_t size, std::uint64_t offset, Handle physical) {

@@ -19,7 +19,8 @@ bool is_joined(Driver& driver, const ProgramStream& origin) {
   }
   return std::ranges::all_of(driver.streams.all(), [&](const auto& entry) {
     return entry.second.capture != origin.capture ||
-           std::ranges::all_of(entry.second.capture_edges, [&](const Edge& edge) { return reached.contains(edge.from); });
+           std::ranges::all_of(entry.second.capture_edges,
+                               [&](const Edge& edge) { return reached.contains(edge.from); });
   });
 }
 

@@ -139,10 +139,12 @@ std::string read_code_image(const Host& host, Address address) {
 }
 
 std::string choose_code(std::string image, int architecture) {
-  if (image.size() >= 4 && read_at<std::uint32_t>(image, 0) == kFatBinaryMagic) return choose_entry(image, architecture);
+  if (image.size() >= 4 && read_at<std::uint32_t>(image, 0) == kFatBinaryMagic)
+    return choose_entry(image, architecture);
   if (image.starts_with(ELFMAG)) {
     const int own = architecture_of_cubin(image);
-    if (own / 10 != architecture / 10 || own > architecture) refuse_architectures({fmt::format("sm_{}", own)}, architecture);
+    if (own / 10 != architecture / 10 || own > architecture)
+      refuse_architectures({fmt::format("sm_{}", own)}, architecture);
     return image;
   }
   image.resize(std::min(image.find('\0'), image.size()));

@@ -30,7 +30,8 @@ void empty_context(Driver& driver, Context& context) {
   release_regions(driver, [&](const Region& region) { return region.context == context.handle; });
   driver.streams.remove_those_of(context.handle);
   driver.regions.give_room(context.gpu, as_size(context.own_memory));
-  context = {.handle = context.handle, .gpu = context.gpu, .is_primary = context.is_primary, .retains = context.retains};
+  context = {
+      .handle = context.handle, .gpu = context.gpu, .is_primary = context.is_primary, .retains = context.retains};
 }
 
 }  // namespace
@@ -54,7 +55,8 @@ Driver::Driver(SimulatedDevice& simulated, Host& program, Observer& follower, Wa
       streams(handles, device, time, observer),
       contexts(handles) {
   device.system().memory().attach(&host);
-  for (int gpu = 0; gpu < gpus; ++gpu) primary_contexts.push_back(contexts.add({.gpu = gpu, .is_primary = true}).handle);
+  for (int gpu = 0; gpu < gpus; ++gpu)
+    primary_contexts.push_back(contexts.add({.gpu = gpu, .is_primary = true}).handle);
 }
 
 void Driver::clear() {

@@ -8,7 +8,8 @@ namespace warpsim::driver {
 
 bool Graph::has_memory_nodes() const {
   return std::ranges::any_of(nodes, [](const auto& entry) {
-    return std::holds_alternative<AllocateWork>(entry.second.work) || std::holds_alternative<FreeWork>(entry.second.work);
+    return std::holds_alternative<AllocateWork>(entry.second.work) ||
+           std::holds_alternative<FreeWork>(entry.second.work);
   });
 }
 
@@ -60,7 +61,8 @@ std::shared_ptr<Graph> Graphs::copy_of(const Graph& original) {
     copies[handle] = added.handle;
   }
   for (const auto& [handle, node] : original.nodes) {
-    for (const Edge& edge : node.edges) copy->nodes[copies[handle]].edges.push_back({copies[edge.from], edge.is_programmatic});
+    for (const Edge& edge : node.edges)
+      copy->nodes[copies[handle]].edges.push_back({copies[edge.from], edge.is_programmatic});
   }
   return copy;
 }
@@ -105,7 +107,8 @@ void Graphs::destroy_node(Handle handle) {
   require(!graph.has_memory_nodes(), Error::NotSupported);
   graph.nodes.erase(handle);
   graph_of_node_.erase(handle);
-  for (auto& [other, node] : graph.nodes) std::erase_if(node.edges, [handle](const Edge& edge) { return edge.from == handle; });
+  for (auto& [other, node] : graph.nodes)
+    std::erase_if(node.edges, [handle](const Edge& edge) { return edge.from == handle; });
 }
 
 void Graphs::add_edge(Graph& graph, Handle to, Edge edge) {
@@ -117,7 +120,8 @@ void Graphs::add_edge(Graph& graph, Handle to, Edge edge) {
 
 ExecutableGraph& Graphs::instantiate(Graph& graph, std::uint64_t flags) {
   require(graph.in_order().has_value());
-  const bool is_instantiated = std::ranges::any_of(executables_, [&](const auto& entry) { return entry.second.source == graph.handle; });
+  const bool is_instantiated =
+      std::ranges::any_of(executables_, [&](const auto& entry) { return entry.second.source == graph.handle; });
   require(!is_instantiated || !graph.has_memory_nodes(), Error::NotSupported);
   // The copy's free nodes are the same frees.
   for (const auto& [handle, node] : graph.nodes) {
@@ -186,7 +190,8 @@ std::shared_ptr<GraphMemory> Graphs::allocate(int gpu, std::uint64_t size, std::
   const Region& region = regions_.allocate({.size = size, .kind = RegionKind::OfGraph, .gpu = gpu});
   regions_.grant(region, gpu);
   for (const int peer : peers) regions_.grant(region, peer);
-  return memory_[region.address] = std::make_shared<GraphMemory>(GraphMemory{.region = region, .peers = std::move(peers)});
+  return memory_[region.address] =
+             std::make_shared<GraphMemory>(GraphMemory{.region = region, .peers = std::move(peers)});
 }
 
 std::shared_ptr<GraphMemory> Graphs::memory_at(Address address) const {

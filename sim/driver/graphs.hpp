@@ -42,6 +42,9 @@ struct Graph {
 };
 
 struct ExecutableGraph {
+  static constexpr std::uint64_t kFreesOnLaunch = 1;
+  static constexpr std::uint64_t kNodePriorities = 8;
+
   Handle handle = 0;
   std::shared_ptr<Graph> graph;  ///< a copy
   Handle source = 0;
@@ -50,8 +53,8 @@ struct ExecutableGraph {
   bool is_uploaded = false;
   SharedEvent last_end{};
 
-  [[nodiscard]] bool frees_on_launch() const { return (flags & 1U) != 0; }
-  [[nodiscard]] bool uses_node_priorities() const { return (flags & 8U) != 0; }
+  [[nodiscard]] bool frees_on_launch() const { return (flags & kFreesOnLaunch) != 0; }
+  [[nodiscard]] bool uses_node_priorities() const { return (flags & kNodePriorities) != 0; }
 };
 
 struct UpdateOutcome {

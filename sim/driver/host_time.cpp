@@ -24,7 +24,8 @@ bool Wait::has_happened() const { return all_have_happened(events); }
 
 void HostTime::spend(const HostCost& cost, std::uint64_t bytes, std::size_t times) {
   const double launches = cost.launches + cost.launches_per_mebibyte * static_cast<double>(bytes) / mebibytes(1).real();
-  spend(Picoseconds(std::llround(system_.config().system.host.call_time.real() * launches * static_cast<double>(times))));
+  spend(
+      Picoseconds(std::llround(system_.config().system.host.call_time.real() * launches * static_cast<double>(times))));
 }
 
 void HostTime::note_work(HostThread& thread) {
@@ -58,7 +59,8 @@ void HostTime::wait(HostThread& thread, std::vector<SharedEvent> events, bool sl
 }
 
 void HostTime::wait_for_room(HostThread& thread, const SharedEvent& event) {
-  thread.wait = {{event}, Picoseconds::never(), [this, event] { system_.scheduler().resume_host(last_of({event}), {}); }};
+  thread.wait = {
+      {event}, Picoseconds::never(), [this, event] { system_.scheduler().resume_host(last_of({event}), {}); }};
 }
 
 void HostTime::poll(HostThread& thread, std::vector<SharedEvent> events, std::function<void()> then) {
@@ -69,21 +71,22 @@ void HostTime::poll(HostThread& thread, std::vector<SharedEvent> events, std::fu
   const Picoseconds asked = now();
   spend(cost::kQuery);
   const Picoseconds end = std::max(now(), asked + std::max(kShortestStep, thread.polled / kStepsToDouble));
-  thread.wait = {events, end - latency(), [this, &thread, events, asked, end, then = std::move(then)] {
-                   const bool have_happened = all_have_happened(events);
-                   if (events.empty() || (have_happened && last_of(events).time <= std::max(end - latency(), seen_unasked_))) {
-                     system_.scheduler().resume_host(last_of(events), events.empty() ? Picoseconds(0) : latency());
-                     if (std::exchange(thread.polled, {}) > Picoseconds(0)) observer_.on_host_wait();
-                     if (then) then();
-                     return;
-                   }
-                   // Otherwise the GPU is waiting for the host, whose own work takes no time.
-                   if (have_happened || system_.scheduler().now() + latency() >= end) {
-                     spend(end - now());
-                     thread.polled += end - asked;
-                   }
-                   throw CallFailed(Error::NotReady);
-                 }};
+  thread.wait = {
+      events, end - latency(), [this, &thread, events, asked, end, then = std::move(then)] {
+        const bool have_happened = all_have_happened(events);
+        if (events.empty() || (have_happened && last_of(events).time <= std::max(end - latency(), seen_unasked_))) {
+          system_.scheduler().resume_host(last_of(events), events.empty() ? Picoseconds(0) : latency());
+          if (std::exchange(thread.polled, {}) > Picoseconds(0)) observer_.on_host_wait();
+          if (then) then();
+          return;
+        }
+        // Otherwise the GPU is waiting for the host, whose own work takes no time.
+        if (have_happened || system_.scheduler().now() + latency() >= end) {
+          spend(end - now());
+          thread.polled += end - asked;
+        }
+        throw CallFailed(Error::NotReady);
+      }};
 }
 
 void HostTime::sleep(HostThread& thread, Picoseconds duration, std::vector<SharedEvent> work) {

@@ -28,7 +28,7 @@ enum class CaptureMode : std::uint32_t { Global, ThreadLocal, Relaxed };
 /// One of the program's threads.
 struct HostThread {
   std::uint64_t id = 0;
-  std::vector<Handle> contexts{};  ///< the last is current
+  std::vector<Handle> contexts{};          ///< the last is current
   std::map<Handle, Handle> own_streams{};  ///< by context
   CaptureMode capture_mode = CaptureMode::Global;
   bool has_queued_work = false;

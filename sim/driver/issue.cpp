@@ -72,8 +72,9 @@ class Issuer {
     Driver& driver = driver_;
     driver.host.expect_calls();
     ++driver.host_functions_queued;
-    const auto listed = work.function.is_stream_callback ? driver.callbacks.insert(driver.callbacks.end(), work.function)
-                                                         : driver.callbacks.end();
+    const auto listed = work.function.is_stream_callback
+                            ? driver.callbacks.insert(driver.callbacks.end(), work.function)
+                            : driver.callbacks.end();
     spend(cost::kHostFunction);
     SimulatedSystem& system = driver.device.system();
     const auto call = [&driver, &system, function = work.function, listed](Task& task) {
@@ -84,11 +85,14 @@ class Issuer {
     // The thread that runs it has slept since it was queued.
     driver.device.issue(queue_, {[&driver, &system, call, queued = system.scheduler().host().time](Task& task) {
                           const Picoseconds now = system.scheduler().now();
-                          system.scheduler().at(now + driver.time.wake_time(now - queued), [call, &task] { call(task); });
+                          system.scheduler().at(now + driver.time.wake_time(now - queued),
+                                                [call, &task] { call(task); });
                         }});
   }
 
-  void operator()(const EventWait& wait) const { driver_.streams.wait(queue_, driver_.streams.events()[wait.event].mark); }
+  void operator()(const EventWait& wait) const {
+    driver_.streams.wait(queue_, driver_.streams.events()[wait.event].mark);
+  }
 
   void operator()(const EventRecord& record) const {
     ProgramEvent& event = driver_.streams.events()[record.event];
@@ -153,7 +157,9 @@ class Issuer {
 
   /// `attempt` is called at its turn in the queue, and then again until it returns true.
   void do_in_turn(Picoseconds gap, std::function<bool()> attempt) const {
-    auto start = [&system = driver_.device.system(), attempt = std::move(attempt)](Task& task) { system.hold(task, attempt); };
+    auto start = [&system = driver_.device.system(), attempt = std::move(attempt)](Task& task) {
+      system.hold(task, attempt);
+    };
     driver_.device.issue(queue_, {.start = std::move(start), .gap = gap});
   }
 
@@ -218,11 +224,13 @@ class GraphIssuer {
 
   void issue_node(const Node& node, const Stream& branch, bool may_overlap) {
     if (const auto* child = std::get_if<ChildGraph>(&node.work)) {
-      for (const SharedEvent& end : issue_all(*child->graph, {driver_.streams.end_of(branch)})) driver_.streams.wait(branch, end);
+      for (const SharedEvent& end : issue_all(*child->graph, {driver_.streams.end_of(branch)}))
+        driver_.streams.wait(branch, end);
     } else if (const auto* kernel = std::get_if<KernelWork>(&node.work)) {
       KernelWork overlapping = *kernel;
       overlapping.launch.may_overlap = may_overlap;
-      issue(driver_, branch, overlapping, executable_.uses_node_priorities() ? kernel->priority.value_or(0) : priority_);
+      issue(driver_, branch, overlapping,
+            executable_.uses_node_priorities() ? kernel->priority.value_or(0) : priority_);
     } else {
       issue(driver_, branch, node.work, priority_);
     }

@@ -34,7 +34,8 @@ Bytes max_dynamic_shared(const GpuConfig& gpu, const Function& function) {
 int max_block_threads(const Driver& driver, Function& function) {
   const Program& header = function.header;
   int threads = header.max_block_threads > 0 ? header.max_block_threads : driver.config.launch.max_block_threads;
-  while (threads > header.lanes && compute_occupancy(driver.config.sm, demand_of(header, threads, {})).blocks_per_sm == 0) {
+  while (threads > header.lanes &&
+         compute_occupancy(driver.config.sm, demand_of(header, threads, {})).blocks_per_sm == 0) {
     threads -= header.lanes;
   }
   return threads;
@@ -42,17 +43,20 @@ int max_block_threads(const Driver& driver, Function& function) {
 
 int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t dynamic_shared) {
   const GpuConfig& gpu = driver.config;
-  if (threads > gpu.launch.max_block_threads || std::cmp_greater(dynamic_shared, max_dynamic_shared(gpu, function).count())) {
+  if (threads > gpu.launch.max_block_threads ||
+      std::cmp_greater(dynamic_shared, max_dynamic_shared(gpu, function).count())) {
     return 0;
   }
   const std::optional<int> carve_out = preferred_carve_out(function, driver.contexts[function.context]);
-  return compute_occupancy(gpu.sm, demand_of(function.header, threads, as_bytes(dynamic_shared), carve_out)).blocks_per_sm;
+  return compute_occupancy(gpu.sm, demand_of(function.header, threads, as_bytes(dynamic_shared), carve_out))
+      .blocks_per_sm;
 }
 
 void prepare_launch(Driver& driver, Function& function, Launch& launch) {
   const GpuConfig& gpu = driver.config;
   const LaunchShape& shape = launch.shape;
-  if (const Bytes most = max_dynamic_shared(gpu, function); shape.dynamic_shared > most || shape.dynamic_shared < Bytes(0)) {
+  if (const Bytes most = max_dynamic_shared(gpu, function);
+      shape.dynamic_shared > most || shape.dynamic_shared < Bytes(0)) {
     throw CallFailed(Error::InvalidValue, fmt::format("it asks for {} bytes of dynamic shared memory, and its "
                                                       "cudaFuncAttributeMaxDynamicSharedMemorySize is {}",
                                                       as_size(shape.dynamic_shared), most.count()));
@@ -63,8 +67,8 @@ void prepare_launch(Driver& driver, Function& function, Launch& launch) {
   });
   Context& context = driver.contexts[function.context];
   if (!launch.carve_out_percent) launch.carve_out_percent = preferred_carve_out(function, context);
-  const BlockDemand demand =
-      demand_of(function.header, static_cast<int>(shape.block.volume()), shape.dynamic_shared, launch.carve_out_percent);
+  const BlockDemand demand = demand_of(function.header, static_cast<int>(shape.block.volume()), shape.dynamic_shared,
+                                       launch.carve_out_percent);
   std::int64_t resident = gpu.sm.count;
   reject_unless(Error::LaunchOutOfResources, [&] { resident *= check_block(gpu, demand).blocks_per_sm; });
   if (launch.cooperative && shape.grid.volume() > resident) {

@@ -13,8 +13,8 @@ int max_block_threads(const Driver& driver, Function& function);
 /// As the occupancy calls give it; 0 for a block that does not fit.
 int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t dynamic_shared);
 
-/// Completes a launch that has its shape, and perhaps a carve-out of its own. Throws a CallFailed that says why, for one
-/// that the GPU refuses.
+/// Completes a launch that has its shape, and perhaps a carve-out of its own. Throws a CallFailed that says why, for
+/// one that the GPU refuses.
 void prepare_launch(Driver& driver, Function& function, Launch& launch);
 
 }  // namespace warpsim::driver

@@ -7,9 +7,9 @@
 
 #include "driver/code_image.hpp"
 #include "frontend/sass/architecture.hpp"
+#include "frontend/sass/compiler.hpp"
 #include "frontend/sass/kernel_name.hpp"
 #include "support/error.hpp"
-#include "frontend/sass/compiler.hpp"
 
 namespace warpsim::driver {
 namespace {
@@ -67,7 +67,9 @@ Library& Libraries::load(std::string image, const std::vector<std::string>& flag
   const bool is_cubin = code.starts_with(ELFMAG);
   try {
     if (!is_cubin && !flags.empty()) {
-      code = sass::cubin_of({.path = sass::keep_generated_file(code, ".ptx"), .architecture = architecture, .flags = flags}).bytes;
+      code = sass::cubin_of(
+                 {.path = sass::keep_generated_file(code, ".ptx"), .architecture = architecture, .flags = flags})
+                 .bytes;
     }
     return libraries_.add({.code = std::make_shared<sass::CubinModule>(std::move(code), architecture)});
   } catch (const InputError& error) {
@@ -119,9 +121,11 @@ ContextModule& Libraries::module_in(Library& library, const Context& context) {
   // The device tells modules apart by their data.
   const auto data = std::make_shared<const Module>(*code_of(library).data());
   system_.gpu(context.gpu).load(data).resize_heap(limit_set_in(context, Limit::Heap, kDefaultDeviceHeap));
-  ContextModule& module = modules_.add({.library = library.handle, .context = context.handle, .gpu = context.gpu, .data = data});
+  ContextModule& module =
+      modules_.add({.library = library.handle, .context = context.handle, .gpu = context.gpu, .data = data});
   library.modules[context.handle] = module.handle;
-  for (const ConstantVariable& variable : data->constants) place_variable(library, module, variable.name, variable.size);
+  for (const ConstantVariable& variable : data->constants)
+    place_variable(library, module, variable.name, variable.size);
   for (const GlobalVariable& variable : data->globals) place_variable(library, module, variable.name, variable.size);
   return module;
 }
@@ -174,7 +178,8 @@ LibraryKernel& Libraries::kernel(std::uint64_t name) {
   const auto found = host_functions_.find(name);
   if (found == host_functions_.end()) return kernels_[name];
   Registered& registered = found->second;
-  if (registered.kernel == 0) registered.kernel = kernel(of_unit(registered.unit), host_.read_text(registered.name)).handle;
+  if (registered.kernel == 0)
+    registered.kernel = kernel(of_unit(registered.unit), host_.read_text(registered.name)).handle;
   return kernels_[registered.kernel];
 }
 

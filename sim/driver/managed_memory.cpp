@@ -66,7 +66,8 @@ std::vector<AddressRange> ManagedMemory::ranges() const {
 }
 
 void ManagedMemory::collect_touches() {
-  for (const AddressRange& touched : host_.take_touched_pages(ranges())) time_.spend(placement_.touch_from_host(touched));
+  for (const AddressRange& touched : host_.take_touched_pages(ranges()))
+    time_.spend(placement_.touch_from_host(touched));
 }
 
 }  // namespace warpsim::driver

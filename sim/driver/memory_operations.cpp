@@ -20,12 +20,14 @@ const Region* region_of(Driver& driver, const Box& box) {
 }
 
 void spend_on_memory(Driver& driver, const Region& region, bool is_freed) {
-  const auto choose = [is_freed](const HostCost& making, const HostCost& freeing) { return is_freed ? freeing : making; };
-  const HostCost cost = region.kind == RegionKind::Registered      ? choose(cost::kRegister, cost::kUnregister)
-                        : region.kind == RegionKind::Managed       ? cost::kAllocateManaged
+  const auto choose = [is_freed](const HostCost& making, const HostCost& freeing) {
+    return is_freed ? freeing : making;
+  };
+  const HostCost cost = region.kind == RegionKind::Registered        ? choose(cost::kRegister, cost::kUnregister)
+                        : region.kind == RegionKind::Managed         ? cost::kAllocateManaged
                         : region.size <= cost::kLargestSuballocation ? cost::kSuballocate
-                        : region.kind == RegionKind::Pinned        ? choose(cost::kPin, cost::kUnpin)
-                                                                   : choose(cost::kAllocate, cost::kFree);
+                        : region.kind == RegionKind::Pinned          ? choose(cost::kPin, cost::kUnpin)
+                                                                     : choose(cost::kAllocate, cost::kFree);
   driver.time.spend(cost, region.size);
 }
 
@@ -67,8 +69,9 @@ void register_host(const Caller& caller, Address address, std::uint64_t size, un
   require(size > 0 && !is_device_address(address) && driver.host.read(address, {&probe, 1}) &&
           driver.host.read(address + size - 1, {&probe, 1}));
   require(!driver.regions.overlaps(address, size), Error::HostMemoryAlreadyRegistered);
-  spend_on_memory(driver, driver.regions.allocate({address, size, RegionKind::Registered, context.gpu, context.handle, 0, flags}),
-                  false);
+  spend_on_memory(
+      driver, driver.regions.allocate({address, size, RegionKind::Registered, context.gpu, context.handle, 0, flags}),
+      false);
 }
 
 void free(const Caller& caller, const Region& region) {
@@ -80,9 +83,9 @@ void free(const Caller& caller, const Region& region) {
     return entry.second.peers.contains(region.context);
   });
   const auto release = [&driver, address = region.address] {
-    const Region& freed = driver.regions.starting_at(
-        address, {RegionKind::Device, RegionKind::Pooled, RegionKind::OfGraph, RegionKind::Managed, RegionKind::Pinned,
-                  RegionKind::Registered});
+    const Region& freed =
+        driver.regions.starting_at(address, {RegionKind::Device, RegionKind::Pooled, RegionKind::OfGraph,
+                                             RegionKind::Managed, RegionKind::Pinned, RegionKind::Registered});
     spend_on_memory(driver, freed, true);
     if (freed.kind == RegionKind::Pooled) {
       driver.pools.free(address, {}, nullptr);

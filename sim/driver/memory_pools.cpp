@@ -66,7 +66,11 @@ void MemoryPools::use(MemoryPool& pool, std::uint64_t size) {
   require(size < kDeviceAddresses, Error::OutOfMemory);
   const std::uint64_t needed = round_up(pool.used.now + size, kPoolUnit);
   if (needed > pool.reserved.now) {
-    require(pool.largest_size == 0 || needed <= round_up(pool.largest_size, kPoolUnit), Error::OutOfMemory);
+    const std::uint64_t most = round_up(pool.largest_size, kPoolUnit);
+    if (most != 0 && needed > most) {
+      pool.reserved.highest = most;  // it grows as far as it may before it gives up
+      throw CallFailed(Error::OutOfMemory);
+    }
     regions_.take_room(pool.gpu, needed - pool.reserved.now);
     time_.spend(cost::kGrowPool, needed - pool.reserved.now);
     pool.reserved.set(needed);

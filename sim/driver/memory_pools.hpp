@@ -43,7 +43,8 @@ struct MemoryPool {
 class MemoryPools {
  public:
   /// The arguments must outlive this.
-  MemoryPools(HandleSource& handles, Regions& regions, HostTime& time) : pools_(handles), regions_(regions), time_(time) {}
+  MemoryPools(HandleSource& handles, Regions& regions, HostTime& time)
+      : pools_(handles), regions_(regions), time_(time) {}
 
   MemoryPool& create(int gpu, std::uint64_t largest_size);
   void destroy(Handle pool);

@@ -29,8 +29,9 @@ void Streams::destroy(Handle stream) {
   require(!(*this)[stream].is_default, Error::InvalidHandle);
   // Its work goes on, and the default stream still waits for that.
   streams_[stream].is_destroyed = true;
-  streams_.remove_if(
-      [this](const ProgramStream& one) { return one.is_destroyed && !one.capture && time_.has_seen(end_of(one.queue)); });
+  streams_.remove_if([this](const ProgramStream& one) {
+    return one.is_destroyed && !one.capture && time_.has_seen(end_of(one.queue));
+  });
 }
 
 ProgramStream& Streams::operator[](Handle stream) {
@@ -66,7 +67,8 @@ void Streams::note_queued(HostThread& thread, ProgramStream& stream, std::size_t
   stream.queued.push_back({end, entries});
   stream.entries_queued += entries;
   SharedEvent makes_room;
-  while (!stream.queued.empty() && (stream.entries_queued > kQueueEntries || time_.has_seen(stream.queued.front().end))) {
+  while (!stream.queued.empty() &&
+         (stream.entries_queued > kQueueEntries || time_.has_seen(stream.queued.front().end))) {
     if (!time_.has_seen(stream.queued.front().end)) makes_room = stream.queued.front().end;
     stream.entries_queued -= stream.queued.front().entries;
     stream.queued.pop_front();

@@ -46,7 +46,8 @@ void VirtualMemory::map(Address address, std::uint64_t size, std::uint64_t offse
 std::vector<const Region*> VirtualMemory::mappings_of(Address address, std::uint64_t size) {
   std::vector<const Region*> mappings;
   std::uint64_t covered = 0;
-  while (covered < size) covered += mappings.emplace_back(&regions_.starting_at(address + covered, {RegionKind::Virtual}))->size;
+  while (covered < size)
+    covered += mappings.emplace_back(&regions_.starting_at(address + covered, {RegionKind::Virtual}))->size;
   require(size > 0 && covered == size);
   return mappings;
 }

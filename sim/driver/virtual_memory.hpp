@@ -21,7 +21,8 @@ class VirtualMemory {
   };
 
   /// The arguments must outlive this.
-  VirtualMemory(HandleSource& handles, Regions& regions, Host& host) : physical_(handles), regions_(regions), host_(host) {}
+  VirtualMemory(HandleSource& handles, Regions& regions, Host& host)
+      : physical_(handles), regions_(regions), host_(host) {}
 
   Address reserve(std::uint64_t size, std::uint64_t alignment);
   void unreserve(Address address, std::uint64_t size);

@@ -59,8 +59,9 @@ void* map_file(void* address, std::uint64_t size, std::uint64_t offset) {
     std::strncpy(path.data(), named, path.size() - 1);
   }
   const int file = open(path.data(), O_RDWR | O_CLOEXEC);
-  void* const mapped = mmap(address, size, PROT_READ | PROT_WRITE,
-                            MAP_SHARED | (address == nullptr ? 0 : MAP_FIXED_NOREPLACE), file, static_cast<off_t>(offset));
+  void* const mapped =
+      mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address == nullptr ? 0 : MAP_FIXED_NOREPLACE), file,
+           static_cast<off_t>(offset));
   close(file);
   return mapped;
 }

@@ -29,10 +29,10 @@ Function* original(Function*& kept, const char* name) {
   return kept;
 }
 
-#define ORIGINAL(name)                             \
-  [] {                                             \
-    static decltype(&::name) kept = nullptr;       \
-    return warpsim::guest::original(kept, #name);  \
+#define ORIGINAL(name)                            \
+  [] {                                            \
+    static decltype(&::name) kept = nullptr;      \
+    return warpsim::guest::original(kept, #name); \
   }()
 
 }  // namespace warpsim::guest

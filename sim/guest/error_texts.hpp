@@ -18,7 +18,8 @@ inline constexpr auto kErrorTexts = std::to_array<ErrorText>({
 
 inline ErrorText text_of(int code) {
   const auto* found = std::ranges::find(kErrorTexts, code, &ErrorText::code);
-  return found != kErrorTexts.end() ? *found : ErrorText{code, "unrecognized error code", "", "unrecognized error code"};
+  return found != kErrorTexts.end() ? *found
+                                    : ErrorText{code, "unrecognized error code", "", "unrecognized error code"};
 }
 
 }  // namespace warpsim::guest

@@ -46,7 +46,8 @@ Outcome wait_once(const timespec* deadline, const Wait& wait) {
 template <class Wait>
 int wait_until(const timespec* deadline, const Wait& wait, int timed_out = ETIMEDOUT) {
   int error = 0;
-  while (wait_once(deadline, [&](const timespec* real) { return (error = wait(real)) == timed_out; }) == Outcome::Early) {
+  while (wait_once(deadline, [&](const timespec* real) { return (error = wait(real)) == timed_out; }) ==
+         Outcome::Early) {
   }
   return error;
 }
@@ -128,11 +129,12 @@ unsigned sleep(unsigned seconds) {
 }
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline) {
-  return wait_on_condition(deadline,
-                           [&](const timespec* real) { return ORIGINAL(pthread_cond_timedwait)(condition, mutex, real); });
+  return wait_on_condition(
+      deadline, [&](const timespec* real) { return ORIGINAL(pthread_cond_timedwait)(condition, mutex, real); });
 }
 
-int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock, const timespec* deadline) {
+int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
+                           const timespec* deadline) {
   return wait_on_condition(
       deadline, [&](const timespec* real) { return ORIGINAL(pthread_cond_clockwait)(condition, mutex, clock, real); });
 }
@@ -142,13 +144,13 @@ int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* deadline) {
       deadline, [&](const timespec* real) { return ORIGINAL(cnd_timedwait)(condition, mutex, real); }, thrd_timedout);
 }
 
-#define TIMED_LOCK(kind, object, action)                                                                          \
-  int pthread_##kind##_timed##action(object* lock, const timespec* deadline) noexcept {                           \
-    return wait_until(deadline,                                                                                   \
-                      [&](const timespec* real) { return ORIGINAL(pthread_##kind##_timed##action)(lock, real); }); \
-  }                                                                                                               \
-  int pthread_##kind##_clock##action(object* lock, clockid_t clock, const timespec* deadline) noexcept {          \
-    return wait_until(                                                                                            \
+#define TIMED_LOCK(kind, object, action)                                                                              \
+  int pthread_##kind##_timed##action(object* lock, const timespec* deadline) noexcept {                               \
+    return wait_until(deadline,                                                                                       \
+                      [&](const timespec* real) { return ORIGINAL(pthread_##kind##_timed##action)(lock, real); });    \
+  }                                                                                                                   \
+  int pthread_##kind##_clock##action(object* lock, clockid_t clock, const timespec* deadline) noexcept {              \
+    return wait_until(                                                                                                \
         deadline, [&](const timespec* real) { return ORIGINAL(pthread_##kind##_clock##action)(lock, clock, real); }); \
   }
 // NOLINTBEGIN(bugprone-macro-parentheses): `object` is a type
@@ -158,7 +160,8 @@ TIMED_LOCK(rwlock, pthread_rwlock_t, wrlock)
 // NOLINTEND(bugprone-macro-parentheses)
 
 int pthread_timedjoin_np(pthread_t other, void** result, const timespec* deadline) {
-  return wait_until(deadline, [&](const timespec* real) { return ORIGINAL(pthread_timedjoin_np)(other, result, real); });
+  return wait_until(deadline,
+                    [&](const timespec* real) { return ORIGINAL(pthread_timedjoin_np)(other, result, real); });
 }
 
 int sem_timedwait(sem_t* semaphore, const timespec* deadline) {
@@ -186,7 +189,9 @@ long syscall(long number, ...) noexcept {  // NOLINT(cert-dcl50-cpp,modernize-av
   va_start(words, number);
   for (long& one : word) one = va_arg(words, long);
   va_end(words);
-  const auto call = [&](auto fourth) { return ORIGINAL(syscall)(number, word[0], word[1], word[2], fourth, word[4], word[5]); };
+  const auto call = [&](auto fourth) {
+    return ORIGINAL(syscall)(number, word[0], word[1], word[2], fourth, word[4], word[5]);
+  };
   if (number != SYS_futex || (static_cast<int>(word[1]) & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET) return call(word[3]);
   return wait_setting_errno(reinterpret_cast<const timespec*>(word[3]), call);  // NOLINT(performance-no-int-to-ptr)
 }

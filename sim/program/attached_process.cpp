@@ -18,7 +18,8 @@ using guest::Slot;
 
 /// `transfer` is process_vm_readv or process_vm_writev.
 template <class Transfer>
-bool transfer_memory(Transfer transfer, const ProcessView* process, DeviceAddress address, void* bytes, std::size_t size) {
+bool transfer_memory(Transfer transfer, const ProcessView* process, DeviceAddress address, void* bytes,
+                     std::size_t size) {
   for (std::size_t done = 0; done < size;) {
     const iovec local{static_cast<char*>(bytes) + done, size - done};
     const iovec remote{reinterpret_cast<void*>(address + done), size - done};  // NOLINT(performance-no-int-to-ptr)
@@ -35,11 +36,16 @@ bool transfer_memory(Transfer transfer, const ProcessView* process, DeviceAddres
 }
 
 std::uint64_t page_size() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
-std::uint64_t offset_of(AddressRange range) { return guest::kChannelBytes + range.address - driver::kFirstDeviceAddress; }
+std::uint64_t offset_of(AddressRange range) {
+  return guest::kChannelBytes + range.address - driver::kFirstDeviceAddress;
+}
 DeviceAddress end_of(AddressRange range) { return range.address + as_size(range.size); }
 
 Order order_for(Order::Kind kind, AddressRange range) {
-  return {.kind = kind, .address = range.address, .size = round_up(as_size(range.size), page_size()), .offset = offset_of(range)};
+  return {.kind = kind,
+          .address = range.address,
+          .size = round_up(as_size(range.size), page_size()),
+          .offset = offset_of(range)};
 }
 
 /// Sorted, with those that meet joined.
@@ -113,13 +119,14 @@ bool AttachedProcess::write(DeviceAddress to, std::span<const std::byte> bytes) 
 }
 
 driver::FilePlace AttachedProcess::file_place(AddressRange range) {
-  driver::require(file_.grow_to(offset_of(range) + round_up(as_size(range.size), as_size(mebibytes(2)))), driver::Error::OutOfMemory);
+  driver::require(file_.grow_to(offset_of(range) + round_up(as_size(range.size), as_size(mebibytes(2)))),
+                  driver::Error::OutOfMemory);
   return {file_.descriptor().number(), offset_of(range)};
 }
 
 void AttachedProcess::discard(AddressRange range) {
-  fallocate(file_.descriptor().number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset_of(range)),
-            static_cast<off_t>(round_up(as_size(range.size), page_size())));
+  fallocate(file_.descriptor().number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+            static_cast<off_t>(offset_of(range)), static_cast<off_t>(round_up(as_size(range.size), page_size())));
 }
 
 void AttachedProcess::map(AddressRange range) {
@@ -153,8 +160,9 @@ std::vector<AddressRange> AttachedProcess::take_touched_pages(const std::vector<
 std::function<bool()> AttachedProcess::call(const driver::HostFunction& function) {
   ++calls_queued_;
   if (view_) {
-    service_orders_.push_back({function.is_stream_callback ? Order::Kind::CallStreamCallback : Order::Kind::CallFunction,
-                               static_cast<std::int32_t>(function.status), function.function, function.data, function.stream});
+    service_orders_.push_back(
+        {function.is_stream_callback ? Order::Kind::CallStreamCallback : Order::Kind::CallFunction,
+         static_cast<std::int32_t>(function.status), function.function, function.data, function.stream});
   } else {
     ++calls_returned_;
   }

@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 /// The program that warpsim has started. It does not outlive this.
 class StartedProgram {
  public:
-  StartedProgram(const std::filesystem::path& executable, const ProgramRequest& request, const GuestLibraries& libraries,
-                 const SharedFile& file)
+  StartedProgram(const std::filesystem::path& executable, const ProgramRequest& request,
+                 const GuestLibraries& libraries, const SharedFile& file)
       : file_(file),
         child_(executable, request.arguments,
                {request.directory, libraries.environment(file.descriptor().path()), request.output}) {}
@@ -45,9 +45,9 @@ class StartedProgram {
   ChildProcess child_;
 };
 
-ProgramOutcome run_executable(const std::filesystem::path& executable, const ProgramRequest& request, const GpuConfig& gpu,
-                              const PolicyRegistry& policies, SimulationOptions options, const GuestLibraries& libraries,
-                              CommandFiles& files) {
+ProgramOutcome run_executable(const std::filesystem::path& executable, const ProgramRequest& request,
+                              const GpuConfig& gpu, const PolicyRegistry& policies, SimulationOptions options,
+                              const GuestLibraries& libraries, CommandFiles& files) {
   // Kernels print through the program's own output. The caller's way, given no text, clears the terminal for that.
   std::string printed;
   const auto print = std::exchange(options.print, [&printed](std::string_view text) { printed += text; });
@@ -86,7 +86,8 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Pro
 
 std::filesystem::path build_program(const CompiledKernelSource& source, const GuestLibraries& libraries,
                                     const ScratchFolder& scratch, CommandFiles& files) {
-  const sass::Product built = sass::compile_cuda_program(source, {{"cudart", libraries.runtime()}, {"cuda", libraries.driver()}});
+  const sass::Product built =
+      sass::compile_cuda_program(source, {{"cudart", libraries.runtime()}, {"cuda", libraries.driver()}});
   files.note_inputs(built.input_files);
   std::filesystem::path executable = scratch.write(source.path.stem().string(), built.bytes);
   permissions(executable, std::filesystem::perms::owner_all);

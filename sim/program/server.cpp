@@ -196,7 +196,8 @@ void Server::end_process(const guest::Slot* newcomer) {
     return system_.scheduler().unfinished_tasks() == 0 || ++looks > kMostLooksWithNoProgress;
   });
   file_.hold_clock(-1);
-  has_abandoned_work_ = system_.scheduler().unfinished_tasks() > 0 && !system_.stopped() && driver_.fault == Error::None;
+  has_abandoned_work_ =
+      system_.scheduler().unfinished_tasks() > 0 && !system_.stopped() && driver_.fault == Error::None;
   system_.scheduler().resume_host(system_.scheduler().last_end(), {});
 }
 

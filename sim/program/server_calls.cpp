@@ -46,7 +46,8 @@ void Server::take_own_call(CallingThread& thread, std::string_view name, const g
   if (name == guest::kStartCall) {
     driver_.launches_block = words[0] != 0;
   } else if (name == guest::kRegisterCall) {
-    for (const Registration& entry : process_.read_array<Registration>(words[0], words[1])) register_code(driver_.libraries, entry);
+    for (const Registration& entry : process_.read_array<Registration>(words[0], words[1]))
+      register_code(driver_.libraries, entry);
   } else if (name == guest::kTouchCall) {
     driver_.managed.collect_touches();
   } else if (name == guest::kSleepCall && driver_.fault == Error::None) {
@@ -67,7 +68,8 @@ void Server::start_process(CallingThread& thread) {
     end_process(&thread.slot);
     file_.hold_clock(1);
   }
-  if (has_abandoned_work_) throw InputError("a process calls CUDA after another has ended with a kernel that never does");
+  if (has_abandoned_work_)
+    throw InputError("a process calls CUDA after another has ended with a kernel that never does");
   if (was_called_ && driver_.fault == Error::None) driver_.clear();
   process_.detach();
   process_.attach(id);
@@ -89,7 +91,8 @@ void Server::carry_on(CallingThread& thread, const std::function<void()>& part) 
   if (scheduler.unfinished_tasks() != tasks) silence_.restart(idle_time_);
   if (thread.is_waiting()) return;
   // Only a call of the program's own can print: another may come from within printf, or from a signal's handler.
-  if (thread.slot.api != Api::Guest && std::exchange(has_run_since_answer_, false)) thread.printed += hooks_.take_printed();
+  if (thread.slot.api != Api::Guest && std::exchange(has_run_since_answer_, false))
+    thread.printed += hooks_.take_printed();
   thread.answer(error);
 }
 
@@ -99,9 +102,10 @@ bool Server::end_waits(bool is_gpu_stuck) {
     const driver::Wait& wait = *thread->state.wait;
     const bool has_deadline = wait.deadline != Picoseconds::never();
     // Stream callbacks hear of a fault before a wait does.
-    const bool is_over = driver_.fault != Error::None
-                             ? has_deadline || process_.calls_queued() == process_.calls_returned()
-                             : wait.has_happened() || (has_deadline && (is_gpu_stuck || system_.scheduler().now() >= wait.deadline));
+    const bool is_over =
+        driver_.fault != Error::None
+            ? has_deadline || process_.calls_queued() == process_.calls_returned()
+            : wait.has_happened() || (has_deadline && (is_gpu_stuck || system_.scheduler().now() >= wait.deadline));
     if (!is_over) continue;
     has_any_ended = true;
     stuck_since_.reset();

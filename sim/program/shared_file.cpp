@@ -49,11 +49,17 @@ std::chrono::nanoseconds SharedFile::real_time() const {
   return std::chrono::steady_clock::now().time_since_epoch() - std::chrono::nanoseconds(channel_->origin);
 }
 
-Picoseconds SharedFile::clock() const { return Picoseconds(channel_->clock.at(real_time().count()) * kPicosecondsPerNanosecond); }
+Picoseconds SharedFile::clock() const {
+  return Picoseconds(channel_->clock.at(real_time().count()) * kPicosecondsPerNanosecond);
+}
 
-void SharedFile::advance_clock_to(Picoseconds time) const { channel_->clock.advance_to(time.count() / kPicosecondsPerNanosecond); }
+void SharedFile::advance_clock_to(Picoseconds time) const {
+  channel_->clock.advance_to(time.count() / kPicosecondsPerNanosecond);
+}
 
-void SharedFile::rewind_clock_to(Picoseconds time) const { channel_->clock.rewind_to(time.count() / kPicosecondsPerNanosecond); }
+void SharedFile::rewind_clock_to(Picoseconds time) const {
+  channel_->clock.rewind_to(time.count() / kPicosecondsPerNanosecond);
+}
 
 void SharedFile::hold_clock(int holds) const {
   if (holds != 0) channel_->clock.change_holds(real_time().count(), holds);

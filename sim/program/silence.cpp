@@ -53,7 +53,8 @@ std::optional<Silence::Waiting> Silence::look(IdleTime now) {
 }
 
 bool Silence::are_threads_blocked() const {
-  return std::ranges::none_of(process_.view()->threads(), &ProcessView::Thread::is_running) && !file_.channel().clock.is_held();
+  return std::ranges::none_of(process_.view()->threads(), &ProcessView::Thread::is_running) &&
+         !file_.channel().clock.is_held();
 }
 
 bool Silence::spins_on_clock(IdleTime passed) {
@@ -71,7 +72,8 @@ bool Silence::spins_on(const std::vector<AddressRange>& ranges) {
     const std::vector<AddressRange> touched = process_.watch_pages(ranges);
     Bytes size;
     for (const AddressRange& run : touched) size += run.size;
-    if (touched.empty() || size > kLargestFlag || flag.value_or(touched.front().address) != touched.front().address) return false;
+    if (touched.empty() || size > kLargestFlag || flag.value_or(touched.front().address) != touched.front().address)
+      return false;
     flag = touched.front().address;
   }
   return flag.has_value();

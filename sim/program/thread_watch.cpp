@@ -21,7 +21,8 @@ bool ThreadWatch::has_other_threads(const std::set<int>& waiting) const {
   return status && status->threads > std::ssize(waiting) + (has_idle_service ? 1 : 0);
 }
 
-bool ThreadWatch::must_gpu_wait(const std::set<int>& waiting, const std::function<std::set<int>()>& callers, IdleTime now) {
+bool ThreadWatch::must_gpu_wait(const std::set<int>& waiting, const std::function<std::set<int>()>& callers,
+                                IdleTime now) {
   if (!has_other_threads(waiting)) return false;
   std::set<int> running;
   for (const auto [thread, is_running] : process_.view()->threads()) {
@@ -34,16 +35,19 @@ bool ThreadWatch::must_gpu_wait(const std::set<int>& waiting, const std::functio
 
   if (process_.calls_queued() > process_.calls_returned()) {
     if (std::exchange(function_, process_.calls_returned() + 1) != function_) function_since_ = now;
-    if (now - function_since_ < (is_function_running ? kPatienceWithFunction : kPatienceWithBlockedFunction)) return true;
+    if (now - function_since_ < (is_function_running ? kPatienceWithFunction : kPatienceWithBlockedFunction))
+      return true;
   }
-  return std::ranges::any_of(running_since_, [now](const auto& entry) { return now - entry.second < kPatienceWithThread; });
+  return std::ranges::any_of(running_since_,
+                             [now](const auto& entry) { return now - entry.second < kPatienceWithThread; });
 }
 
 ThreadWatch::Prospect ThreadWatch::prospect(const std::set<int>& waiting) const {
   if (process_.calls_queued() > process_.calls_returned()) return Prospect::MayAct;
   if (!has_other_threads(waiting)) return Prospect::NoOtherThread;
   const auto may_act = [&](const ProcessView::Thread& thread) {
-    return !waiting.contains(thread.id) && thread.id != process_.service_thread() && !process_.view()->waits_for_others(thread.id);
+    return !waiting.contains(thread.id) && thread.id != process_.service_thread() &&
+           !process_.view()->waits_for_others(thread.id);
   };
   return std::ranges::any_of(process_.view()->threads(), may_act) ? Prospect::MayAct : Prospect::AllBlocked;
 }

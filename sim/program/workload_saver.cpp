@@ -113,7 +113,8 @@ struct WorkloadSaver::State {
   }
 
   std::size_t add_step(const Stream& stream, Json step) {
-    const std::string name = stream.graph_branch == 0 ? stream.name : fmt::format("{}_branch_{}", stream.name, stream.graph_branch);
+    const std::string name =
+        stream.graph_branch == 0 ? stream.name : fmt::format("{}_branch_{}", stream.name, stream.graph_branch);
     if (name != Stream().name) step["stream"] = name;
     if (stream.gpu != 0) step["gpu"] = stream.gpu;
     steps.push_back(std::move(step));

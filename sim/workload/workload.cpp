@@ -9,8 +9,8 @@
 #include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
-#include "workload/parameters.hpp"
 #include "warpsim/run_options.hpp"
+#include "workload/parameters.hpp"
 
 namespace warpsim {
 namespace {

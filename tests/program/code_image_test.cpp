@@ -16,7 +16,9 @@ struct FatEntry {
 
 /// Laid out as nvcc's are.
 std::string fat_binary_of(const std::vector<FatEntry>& entries) {
-  const auto put = [](std::string& bytes, std::size_t at, auto value) { std::memcpy(&bytes[at], &value, sizeof value); };
+  const auto put = [](std::string& bytes, std::size_t at, auto value) {
+    std::memcpy(&bytes[at], &value, sizeof value);
+  };
   std::string whole(16, '\0');
   for (const auto& [is_cubin, architecture, code] : entries) {
     std::string header(64, '\0');

@@ -7,7 +7,9 @@ namespace warpsim {
 namespace {
 
 struct Scenarios : ExecFixture {
-  static std::string source(const std::string& name) { return std::filesystem::absolute("tests/data/scenarios/" + name + ".cu"); }
+  static std::string source(const std::string& name) {
+    return std::filesystem::absolute("tests/data/scenarios/" + name + ".cu");
+  }
 
   static Words scenarios_of(const std::string& name) {
     const std::string text = read_binary_file(source(name), mebibytes(1));

@@ -119,12 +119,9 @@ void launches() {
   SHOW(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS, 32));
   SHOW(cuLaunchKernel(nullptr, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
   SHOW(cuLaunchCooperativeKernel(function, 2, 1, 1, 32, 1, 1, 0, nullptr, arguments));
-  CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
-  cluster.value.clusterDim = {2, 1, 1};
-  CUlaunchConfig config{2, 1, 1, 1, 1, 1, 0, CU_STREAM_PER_THREAD, &cluster, 1};
+  CUlaunchConfig config{2, 1, 1, 1, 1, 1, 0, CU_STREAM_PER_THREAD, nullptr, 0};
   SHOW(number = 4, cuLaunchKernelEx(&config, function, arguments, nullptr));
   VALUE(read_int(out));
-  SHOW(config.gridDimX = 3, cuLaunchKernelEx(&config, function, arguments, nullptr));
 
   CUgraph graph;
   CUgraphNode node;

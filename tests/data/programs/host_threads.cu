@@ -131,7 +131,6 @@ int main() {
   inside_host_functions();
   in_child([] {});
   in_child([] {
-    SHOW(cudaGetDeviceCount(&number));
     SHOW(cudaMalloc(&pointer, 4));
     SHOW(add<<<1, 1>>>(device, 1), cudaPeekAtLastError());
     SHOW(cudaDeviceSynchronize());

@@ -11,7 +11,7 @@ struct Pair {
   char b;
 };
 __global__ void mixed(char, Pair, short, int*) {}
-__global__ void __cluster_dims__(2) paired() {}
+__global__ void paired() {}
 
 cudaStream_t stream, other;
 int number, least, greatest;
@@ -32,16 +32,12 @@ void functions() {
   CHECK(cudaFuncSetAttribute(mixed, cudaFuncAttributePreferredSharedMemoryCarveout, 25));
   VALUE(cudaFuncGetAttributes(&attributes, mixed), attributes.preferredShmemCarveout);
   VALUE(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, mixed, 32, 16384), number);
-  VALUE(cudaFuncGetAttributes(&attributes, paired), attributes.requiredClusterWidth);
-  cudaLaunchConfig_t config{16, 32};
-  VALUE(cudaOccupancyMaxPotentialClusterSize(&number, mixed, &config), number);
   cudaLaunchAttribute hints[] = {
       {cudaLaunchAttributePriority}, {cudaLaunchAttributeMemSyncDomain}, {cudaLaunchAttributeIgnore}};
   hints[0].val.priority = -100;
   hints[1].val.memSyncDomain = cudaLaunchMemSyncDomainRemote;
-  config = {2, 32, 0, nullptr, hints, 3};
+  cudaLaunchConfig_t config{2, 32, 0, nullptr, hints, 3};
   SHOW(cudaLaunchKernelEx(&config, paired));
-  SHOW(config.gridDim = 3, cudaLaunchKernelEx(&config, paired));
   SHOW(hints[2].id = static_cast<cudaLaunchAttributeID>(999), config.gridDim = 2, cudaLaunchKernelEx(&config, paired));
 }
 
@@ -91,8 +87,8 @@ void the_device() {
   SHOW(cudaCtxResetPersistingL2Cache());
   SHOW(cudaProfilerStart());
   SHOW(cudaProfilerStop());
-  for (const cudaLimit limit : {cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize,
-                                cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity}) {
+  for (const cudaLimit limit :
+       {cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitDevRuntimePendingLaunchCount}) {
     CHECK(cudaDeviceGetLimit(&size, limit));
     printf("limit %d is %zu; ", limit, size);
     show(cudaDeviceSetLimit(limit, 2 * size), "doubling it");

@@ -78,7 +78,9 @@ __global__ void bump(float4* x) { x[blockIdx.x * blockDim.x + threadIdx.x].x += 
 constexpr int kBytes = 1 << 20;
 
 /// In GB/s. PCIe 5 carries 64 at the most.
-double rate_over(float4* x) { return kBytes / 1e3 / gpu_us([&] { bump<<<kBytes / 16 / 256, 256>>>(x); }); }
+double rate_over(float4* x) {
+  return kBytes / 1e3 / gpu_us([&] { bump<<<kBytes / 16 / 256, 256>>>(x); });
+}
 
 float4* warmed_device_memory() {
   float4* x;

@@ -1,4 +1,5 @@
-// Programs that check themselves, and pass on a card. The first argument names the scenario; with none, they are listed.
+// Programs that check themselves, and pass on a card. The first argument names the scenario; with none, they are
+// listed.
 #pragma once
 
 #include <chrono>
@@ -11,8 +12,8 @@
 
 inline std::map<std::string, void (*)()> scenarios;
 
-#define SCENARIO(name)                                              \
-  void name();                                                      \
+#define SCENARIO(name)                                           \
+  void name();                                                   \
   const bool name##_is_listed = (scenarios[#name] = name, true); \
   void name()
 

@@ -53,7 +53,9 @@ SCENARIO(they_run_side_by_side) {
 SCENARIO(peer_access_lets_a_copy_take_nvlink) {
   constexpr std::size_t kBytes = 64 << 20;
   int *theirs = zero_on(1, kBytes), *ours = zero_on(0, kBytes);
-  const auto gigabytes_a_second = [&] { return kBytes / 1e3 / gpu_us([&] { cudaMemcpyPeerAsync(theirs, 1, ours, 0, kBytes); }); };
+  const auto gigabytes_a_second = [&] {
+    return kBytes / 1e3 / gpu_us([&] { cudaMemcpyPeerAsync(theirs, 1, ours, 0, kBytes); });
+  };
   EXPECT(gigabytes_a_second() < 64);
   cudaDeviceEnablePeerAccess(1, 0);
   const double rate = gigabytes_a_second();

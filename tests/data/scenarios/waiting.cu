@@ -103,7 +103,12 @@ SCENARIO(host_function_waits_for_another_stream) {
   static volatile int* flag = pinned_flag();
   const cudaStream_t first = new_stream(), second = new_stream();
   warm_up();
-  cudaLaunchHostFunc(first, [](void*) { while (*flag == 0) usleep(1000); }, nullptr);
+  cudaLaunchHostFunc(
+      first,
+      [](void*) {
+        while (*flag == 0) usleep(1000);
+      },
+      nullptr);
   nap<<<1, 1, 0, second>>>(100, flag);
   EXPECT(cudaDeviceSynchronize() == cudaSuccess);
 }
@@ -115,7 +120,8 @@ SCENARIO(second_thread_releases_a_kernel) {
   int* flag;
   cudaMalloc(&flag, 4), cudaMemset(flag, 0, 4), cudaDeviceSynchronize();
   await<<<1, 1, 0, first>>>(flag);
-  std::thread other([&] { usleep(50000), cudaMemcpyAsync(flag, const_cast<int*>(one), 4, cudaMemcpyHostToDevice, second); });
+  std::thread other(
+      [&] { usleep(50000), cudaMemcpyAsync(flag, const_cast<int*>(one), 4, cudaMemcpyHostToDevice, second); });
   EXPECT(cudaStreamSynchronize(first) == cudaSuccess);
   other.join();
 }
