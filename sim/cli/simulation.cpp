@@ -28,7 +28,7 @@ void log_speed(const Run& run, std::chrono::duration<double> elapsed, const Log&
 OptionGroup simulation_options() {
   return {
       "The run",
-      {{"cold-caches", "", "empty the caches before each launch, as Nsight Compute does"},
+      {{"cold-caches", "", "time launches as Nsight Compute does: empty caches, more overhead"},
        {"check", "", "stop at a shared-memory race, or a read that is uninitialised there or out of bounds anywhere"},
        {"untimed", "", "compute the values only, which is faster"},
        {"write-traces", "FOLDER", "write each launch as an Accel-Sim trace, with a kernelslist.g"},

@@ -130,6 +130,8 @@ void declare_instruction_cache(Settings& s, InstructionCacheConfig& c) {
   s.add("second_level_interval", c.second_level_interval, kDelay, "Between 8-instruction lines from the second level");
   s.add("memory_interval", c.memory_interval, kDelay, "Between lines fetched again from memory");
   s.add("prefetch_lines", c.prefetch_lines, {0, 64}, "lines", "How far the stream buffer runs ahead");
+  s.add("launch_prefetch", c.launch_prefetch, {Bytes(0), mebibytes(16)},
+        "How much of its code a launch brings into the second level");
 }
 
 void declare_constant_cache(Settings& s, ConstantCacheConfig& c) {
@@ -201,7 +203,17 @@ void declare(Settings& settings, LaunchConfig& launch) {
   s.add("max_concurrent_kernels", launch.max_concurrent_kernels, {1, 128}, "kernels",
         "Launches that can share the GPU");
   s.add("start_overhead", launch.start_overhead, kOverhead, "From a launch's start to its first block");
-  s.add("end_overhead", launch.end_overhead, kOverhead, "From its last block and write to its end");
+  s.add("end_overhead", launch.end_overhead, kOverhead,
+        "From its last block to its end, unless its last write takes longer");
+  s.add("profiled_start_overhead", launch.profiled_start_overhead, kOverhead,
+        "The least start overhead under a profiler, and so with --cold-caches");
+  s.add("profiled_end_overhead", launch.profiled_end_overhead, kOverhead,
+        "The least end overhead there, which counts from the last write too");
+  s.add("release_latency", launch.release_latency, kOverhead,
+        "From a launch's end until the warps of a dependent launch that wait for it go on");
+  s.add("graph_release_latency", launch.graph_release_latency, kOverhead, "The same within a graph");
+  s.add("max_dependent_chain", launch.max_dependent_chain, {1, 128}, "kernels",
+        "A stream's launches that dependent launch lets overlap");
   s.add("blocks_per_cycle", launch.blocks_per_cycle, {0.001, 256}, "blocks/cycle", "How fast blocks are handed out");
   s.add("dispatch_latency", launch.dispatch_latency, kLatency, "From a block's end until another can take its place");
   s.add("warp_start_interval", launch.warp_start_interval, kDelay, "Between the starts of two warps on one SM");

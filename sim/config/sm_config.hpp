@@ -103,6 +103,7 @@ struct InstructionCacheConfig : FetchCacheConfig {
   Cycles second_level_interval{19};
   Cycles memory_interval{59};
   int prefetch_lines = 8;
+  Bytes launch_prefetch = kibibytes(64);
 };
 
 struct ConstantCacheConfig : FetchCacheConfig {
@@ -164,8 +165,13 @@ struct LaunchConfig {
   int max_grid_x = 2147483647;
   int max_grid_yz = 65535;
   int max_concurrent_kernels = 128;
-  Picoseconds start_overhead = nanoseconds(1550);
-  Picoseconds end_overhead = nanoseconds(500);
+  Picoseconds start_overhead = nanoseconds(500);
+  Picoseconds end_overhead = nanoseconds(310);
+  Picoseconds profiled_start_overhead = nanoseconds(1550);
+  Picoseconds profiled_end_overhead = nanoseconds(500);
+  Picoseconds release_latency = nanoseconds(380);
+  Picoseconds graph_release_latency = nanoseconds(160);
+  int max_dependent_chain = 8;
   double blocks_per_cycle = 0.83;
   Cycles dispatch_latency{260};
   Cycles warp_start_interval{2};

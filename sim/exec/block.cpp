@@ -152,7 +152,11 @@ Spinning Block::spinning() const {
   if (!spin_watch_ || barriers_.live_warps() == 0) return Spinning::No;
   WarpMask blocked = 0;
   for (const Warp& warp : warps_) {
-    if (warp.active == 0 || !barriers_.describe_wait(warp.index, warp.lanes).empty()) blocked |= bit(warp.index);
+    // The timing model holds a warp just past this until another launch has ended.
+    const bool awaits_primary =
+        warp.active != 0 && warp.pc > 0 && launch_.program().instructions[warp.pc - 1].opcode == "ACQBULK";
+    if (warp.active == 0 || awaits_primary || !barriers_.describe_wait(warp.index, warp.lanes).empty())
+      blocked |= bit(warp.index);
   }
   return spin_watch_->verdict(blocked);
 }

@@ -13,6 +13,7 @@ BlockDispatcher::BlockDispatcher(const GpuConfig& config, const PolicyRegistry& 
       placement_(policies.create<BlockPlacement>(config.launch.placement, {config.sm.count}, "placement", counters)),
       interval_(fine_cycles(1 / config.launch.blocks_per_cycle)),
       used_(config.sm.count),
+      carve_outs_(config.sm.count),
       loads_(config.sm.count),
       blocks_by_account_(config.launch.max_concurrent_kernels) {}
 
@@ -27,10 +28,18 @@ BlockDispatcher::Resources BlockDispatcher::demand_of(const RunningLaunch& launc
           .barriers = occupancy.barriers_per_block};
 }
 
-void BlockDispatcher::add(RunningLaunch& launch, Cycles from) {
+void BlockDispatcher::add(RunningLaunch& launch, Cycles from, int priority) {
   blocks_by_account_[launch.account].resize(config_.sm.count);
-  queue_.push_back({&launch, from, demand_of(launch)});
-  if (queue_.size() == 1) reassess_all();
+  starting_.insert(std::ranges::upper_bound(starting_, from, {}, &Grid::from),
+                   {&launch, from, priority, demand_of(launch)});
+}
+
+void BlockDispatcher::enqueue_started(Cycles now) {
+  for (; !starting_.empty() && starting_.front().from <= now; starting_.pop_front()) {
+    const Grid& grid = starting_.front();
+    const auto place = queue_.insert(std::ranges::upper_bound(queue_, grid.priority, {}, &Grid::priority), grid);
+    if (place == queue_.begin()) reassess_all();
+  }
 }
 
 void BlockDispatcher::collect(std::vector<BlockEvent>& finished_blocks) {
@@ -45,7 +54,9 @@ void BlockDispatcher::collect(std::vector<BlockEvent>& finished_blocks) {
 }
 
 std::int64_t BlockDispatcher::withdraw(const RunningLaunch& launch) {
-  const std::int64_t sent = queue_.empty() ? launch.blocks() : queue_.front().next_block;
+  std::int64_t sent = starting_.empty() ? launch.blocks() : 0;
+  if (!queue_.empty()) sent = queue_.front().next_block;
+  starting_.clear();
   queue_.clear();
   reassess_all();
   return sent;
@@ -56,31 +67,36 @@ void BlockDispatcher::forget(const RunningLaunch& launch, Cycles now) {
     if (vacancy.account == launch.account) change_use(vacancy.sm, vacancy.account, vacancy.block, -1);
   }
   std::erase_if(vacancies_, [&](const Vacancy& vacancy) { return vacancy.account == launch.account; });
-  last_vacancy_ = std::max(last_vacancy_, now);
+  last_change_ = std::max(last_change_, now);
 }
 
 Cycles BlockDispatcher::next_event() const {
-  if (queue_.empty()) return Cycles::never();
-  const Cycles earliest = std::max({queue_.front().from, port_.free_at(), last_vacancy_});
-  if (sms_with_room_ > 0) return earliest;
-  return vacancies_.empty() ? Cycles::never() : std::max(earliest, vacancies_.front().from);
+  Cycles next = starting_.empty() ? Cycles::never() : starting_.front().from;
+  if (sms_with_room_ > 0) {
+    next = last_change_;
+  } else if (!queue_.empty() && !vacancies_.empty()) {
+    next = std::min(next, vacancies_.front().from);
+  }
+  return std::max({next, port_.free_at(), last_change_});
 }
 
 void BlockDispatcher::dispatch(Cycles end, std::vector<BlockEvent>& arrivals) {
   for (Cycles now = next_event(); now < end; now = next_event()) {
+    enqueue_started(now);
     for (; !vacancies_.empty() && vacancies_.front().from <= now; vacancies_.pop_front()) {
       const Vacancy& vacancy = vacancies_.front();
       change_use(vacancy.sm, vacancy.account, vacancy.block, -1);
-      last_vacancy_ = vacancy.from;
     }
+    last_change_ = now;
     if (sms_with_room_ == 0) continue;
 
-    QueuedLaunch& head = queue_.front();
+    Grid& head = queue_.front();
     const int sm = placement_->place(head.next_block, loads_);
     if (sm < 0 || sm >= config_.sm.count || !loads_[sm].has_room) {
       throw InputError(fmt::format("the block placement policy chose SM {}, which has no room", sm));
     }
-    arrivals.push_back({port_.reserve(now, interval_), sm, head.launch, head.next_block});
+    if (loads_[sm].blocks == 0) carve_outs_[sm] = head.launch->statistics.occupancy.carve_out;
+    arrivals.push_back({port_.reserve(now, interval_), sm, head.launch, head.next_block, carve_outs_[sm]});
     change_use(sm, head.launch->account, head.block, 1);
     if (++head.next_block == head.launch->blocks()) {
       queue_.pop_front();
@@ -91,10 +107,12 @@ void BlockDispatcher::dispatch(Cycles end, std::vector<BlockEvent>& arrivals) {
 
 bool BlockDispatcher::head_fits_on(int sm) const {
   if (queue_.empty()) return false;
-  const QueuedLaunch& head = queue_.front();
+  const Grid& head = queue_.front();
   const int own_blocks = blocks_by_account_[head.launch->account][sm];
-  if (own_blocks >= head.launch->statistics.occupancy.blocks_per_sm) return false;
+  const Occupancy& occupancy = head.launch->statistics.occupancy;
+  if (own_blocks >= occupancy.blocks_per_sm) return false;
   if (own_blocks == loads_[sm].blocks) return true;
+  if (carve_outs_[sm] < occupancy.least_carve_out || carve_outs_[sm] > occupancy.most_carve_out) return false;
   // Blocks of several launches share the SM's totals.
   const SmConfig& limits = config_.sm;
   const std::int64_t scalar_registers = std::int64_t{limits.register_file.scalar_registers} * limits.schedulers;
@@ -105,7 +123,7 @@ bool BlockDispatcher::head_fits_on(int sm) const {
          used.warps + head.block.warps <= limits.max_warps &&
          used.registers + head.block.registers <= limits.register_file.registers &&
          (scalar_registers == 0 || used.scalar_registers + head.block.scalar_registers <= scalar_registers) &&
-         used.shared + head.block.shared <= limits.shared_memory.carve_outs.back();
+         used.shared + head.block.shared <= carve_outs_[sm];
 }
 
 void BlockDispatcher::change_use(int sm, Account account, const Resources& block, int blocks) {

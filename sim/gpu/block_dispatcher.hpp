@@ -9,13 +9,14 @@
 
 namespace warpsim {
 
-/// Hands blocks to SMs that have room for them, at a finite rate. A launch's blocks all go before the next one's.
+/// Hands blocks to SMs that have room for them, at a finite rate. It serves one launch at a time: the most urgent
+/// of those that have blocks to start, and among equals the first. No other's blocks pass those that wait for room.
 class BlockDispatcher {
  public:
   BlockDispatcher(const GpuConfig& config, const PolicyRegistry& policies, PolicyCounters& counters);
 
   /// Its first block can start at `from`.
-  void add(RunningLaunch& launch, Cycles from);
+  void add(RunningLaunch& launch, Cycles from, int priority);
   /// Takes note of the blocks that ended in the last window, and empties the list.
   void collect(std::vector<BlockEvent>& finished_blocks);
   /// Appends the blocks that start before `end`, in order of time. No block that ends from now on makes room for them.
@@ -25,7 +26,7 @@ class BlockDispatcher {
   /// The launch has ended, so all the room that it had is free.
   void forget(const RunningLaunch& launch, Cycles now);
 
-  [[nodiscard]] bool has_blocks() const { return !queue_.empty(); }
+  [[nodiscard]] bool has_blocks() const { return !queue_.empty() || !starting_.empty(); }
   [[nodiscard]] Cycles next_event() const;
 
  private:
@@ -39,9 +40,10 @@ class BlockDispatcher {
     int barriers = 0;
   };
 
-  struct QueuedLaunch {
+  struct Grid {
     RunningLaunch* launch = nullptr;
     Cycles from;
+    int priority = 0;
     Resources block;
     std::int64_t next_block = 0;
   };
@@ -54,6 +56,7 @@ class BlockDispatcher {
   };
 
   [[nodiscard]] Resources demand_of(const RunningLaunch& launch) const;
+  void enqueue_started(Cycles now);
   [[nodiscard]] bool head_fits_on(int sm) const;
   void change_use(int sm, Account account, const Resources& block, int blocks);
   void reassess(int sm);
@@ -63,10 +66,12 @@ class BlockDispatcher {
   std::unique_ptr<BlockPlacement> placement_;
   FineCycles interval_;
   Server port_;
-  std::deque<QueuedLaunch> queue_;
+  std::deque<Grid> starting_;      ///< before their first block can start, in order of that
+  std::deque<Grid> queue_;         ///< in the order in which they are served
   std::deque<Vacancy> vacancies_;  ///< in order of time
-  Cycles last_vacancy_;
+  Cycles last_change_;             ///< no block starts before this
   std::vector<Resources> used_;
+  std::vector<Bytes> carve_outs_;
   std::vector<SmLoad> loads_;
   std::vector<std::vector<int>> blocks_by_account_;  ///< then by SM
   int sms_with_room_ = 0;

@@ -4,11 +4,9 @@
 #include <list>
 
 #include "exec/spin_detector.hpp"
-#include "gpu/block_dispatcher.hpp"
+#include "gpu/active_launch.hpp"
 #include "gpu/deadlock.hpp"
-#include "gpu/policy_counters.hpp"
-#include "gpu/recording/activity_recorder.hpp"
-#include "gpu/sm_array.hpp"
+#include "gpu/plan_cache.hpp"
 #include "support/error.hpp"
 
 namespace warpsim {
@@ -40,19 +38,20 @@ class Gpu::Machine {
         memory_(make_memory_system(config_, policies, workers_)),
         window_(cycles_within(memory_->shortest_round_trip(), slowest_clock(config_.sm))),
         dispatcher_(config_, policies, policy_counters_),
-        sms_({config_, policies, clock_, *memory_, window_}, workers_) {}
+        sms_({config_, policies, clock_, *memory_, window_}, workers_),
+        plans_(config_),
+        parts_{config_, sms_, *memory_, dispatcher_, policy_counters_, cycle_, workers_.count()} {}
 
-  LaunchId launch(KernelExecution& kernel, Picoseconds time, const std::optional<RecordingRequest>& recording,
-                  LaunchSampler* sampler) {
-    const Occupancy occupancy = check_launch(config_, kernel.program(), kernel.shape());
-    const Picoseconds start = std::max(time, time_);
-    const auto later = std::ranges::find_if(queued_, [&](const Queued& other) { return other.start > start; });
-    queued_.insert(later, {next_id_, &kernel, occupancy, start, recording, sampler});
+  LaunchId launch(KernelExecution& kernel, Picoseconds time, LaunchOptions options) {
+    const Occupancy occupancy = check_launch(config_, kernel.program(), kernel.shape(), options.carve_out_percent);
+    std::shared_ptr<const KernelPlan> plan = plans_.plan_of(kernel.program(), options.program);
+    queue_.add({next_id_, &kernel, std::move(plan), occupancy, std::max(time, time_), std::move(options)});
     return next_id_++;
   }
 
   std::vector<FinishedLaunch> advance(Picoseconds limit, const std::function<bool()>& keep_going) {
     while (busy()) {
+      release_dependents();
       std::vector<FinishedLaunch> ended = take_ended();
       if (!ended.empty()) return ended;
       if (time_ >= limit) break;
@@ -68,19 +67,15 @@ class Gpu::Machine {
   }
 
   std::vector<FinishedLaunch> abandon() {
-    for (Active& active : active_) active.running.merge_tallies();
+    for (ActiveLaunch& active : active_) active.running().merge_tallies();
     sms_.for_each([this](Sm& sm) { sm.abandon(cycle_); });
-    std::vector<FinishedLaunch> stopped;
-    for (Active& active : active_) stopped.push_back(conclude(active, true));
-    active_.clear();
-    for (const Queued& queued : queued_) {
-      Active unstarted(queued, config_, 0, 1);
-      unstarted.running.statistics.start = time_;
-      unstarted.running.statistics.sm_clock = frequency_;
-      unstarted.first_cycle = cycle_;
-      stopped.push_back(conclude(unstarted, true));
+    for (QueuedLaunch& queued : queue_.take_all()) {
+      active_.emplace_back(parts_, std::move(queued), ActiveLaunch::Beginning{time_, cycle_, frequency_});
     }
-    queued_.clear();
+    std::vector<FinishedLaunch> stopped;
+    for (ActiveLaunch& active : active_)
+      stopped.push_back({active.id(), active.conclude(clock_.time_of(cycle_), true)});
+    active_.clear();
     return stopped;
   }
 
@@ -95,78 +90,63 @@ class Gpu::Machine {
     if (active_.empty()) memory_->empty_caches();
   }
 
-  [[nodiscard]] bool busy() const { return !active_.empty() || !queued_.empty(); }
+  [[nodiscard]] bool busy() const { return !active_.empty() || !queue_.is_empty(); }
   [[nodiscard]] Picoseconds now() const { return time_; }
 
   [[nodiscard]] LaunchProgress progress() const {
     LaunchProgress progress;
-    for (const Active& active : active_) {
-      progress.blocks_finished += active.running.statistics.blocks_finished;
-      progress.blocks += active.running.kernel.shape().grid.volume();
+    for (const ActiveLaunch& active : active_) {
+      progress.blocks_finished += active.running().statistics.blocks_finished;
+      progress.blocks += active.running().kernel.shape().grid.volume();
     }
     return progress;
   }
 
  private:
-  struct Queued {
-    LaunchId id = 0;
-    KernelExecution* kernel = nullptr;
-    Occupancy occupancy;
-    Picoseconds start;
-    std::optional<RecordingRequest> recording;
-    LaunchSampler* sampler = nullptr;
-  };
-
-  struct Active {
-    Active(const Queued& queued, const GpuConfig& config, Account account, int threads)
-        : id(queued.id), running(*queued.kernel, config, queued.occupancy, account, threads), sampler(queued.sampler) {
-      if (!queued.recording) return;
-      running.recorder = std::make_unique<WarpRecorder>(*queued.recording);
-      activity.add({});
-    }
-
-    LaunchId id;
-    RunningLaunch running;
-    LaunchSampler* sampler;
-    std::optional<LaunchStatistics> extrapolated;
-    Cycles first_cycle;
-    Cycles end = Cycles::never();  ///< known once it has drained
-    ActivityRecorder activity;     ///< used if the launch has a recorder
-  };
-
   [[nodiscard]] bool has_room_for_launch() const {
     // What is left of a launch that was cut short would fill the GPU.
     return std::ssize(active_) < config_.launch.max_concurrent_kernels &&
-           (active_.empty() || !active_.front().running.is_cut_short());
+           (active_.empty() || !active_.front().is_cut_short());
   }
-  [[nodiscard]] Cycles cycles_for(Picoseconds duration) const { return Clock(frequency_).cycle_at(duration); }
   [[nodiscard]] Cycles cycle_at(Picoseconds time) const {
     return time >= Picoseconds::never() ? Cycles::never() : clock_.cycle_at(time);
   }
 
-  void admit_queued() {
-    for (; !queued_.empty() && queued_.front().start <= clock_.time_of(cycle_) && has_room_for_launch();
-         queued_.pop_front()) {
-      Account account = 0;
-      while (std::ranges::any_of(active_, [&](const Active& other) { return other.running.account == account; }))
-        ++account;
-      Active& active = active_.emplace_back(queued_.front(), config_, account, workers_.count());
-      if (active_.size() == 1) {
-        set_clock_for(active.running);
-      } else {
-        active.sampler = active_.front().sampler = nullptr;
+  void release_dependents() {
+    for (ActiveLaunch& active : active_) {
+      if (!queue_.holds_dependent_of(active.id())) continue;
+      if (const std::optional<Cycles> from = active.dependents_may_begin()) {
+        queue_.release_dependents_of(active.id(), clock_.time_of(*from));
       }
-      active.first_cycle = cycle_;
-      active.running.statistics.start = std::max(queued_.front().start, time_of_last_room_);
-      active.running.statistics.sm_clock = frequency_;
-      dispatcher_.add(active.running, cycle_ + cycles_for(config_.launch.start_overhead));
     }
   }
 
+  void admit_queued() {
+    const Picoseconds now = clock_.time_of(cycle_);
+    while (queue_.next_start() <= now && has_room_for_launch()) admit(queue_.take_next(now));
+  }
+
+  void admit(QueuedLaunch queued) {
+    if (active_.empty()) set_clock_for(*queued.plan);
+    ActiveLaunch::Beginning beginning{std::max(queued.start, time_of_last_room_), cycle_, frequency_};
+    const auto has_account = [&](const ActiveLaunch& other) { return other.running().account == beginning.account; };
+    while (std::ranges::any_of(active_, has_account)) ++beginning.account;
+    for (ActiveLaunch& other : active_) {
+      other.note_sharing();
+      if (other.id() != queued.options.primary) continue;
+      beginning.primary = &other;
+      // The trigger came within the last window.
+      beginning.cycle = cycle_at(beginning.time);
+    }
+    const int priority = queued.options.priority;
+    ActiveLaunch& active = active_.emplace_back(parts_, std::move(queued), beginning);
+    if (active_.size() > 1) active.note_sharing();
+    dispatcher_.add(active.running(), std::max(cycle_, beginning.cycle + active.start_overhead()), priority);
+  }
+
   /// Using the tensor cores lowers the clock, even for one warp. It changes only while the GPU is idle.
-  void set_clock_for(const RunningLaunch& launch) {
-    const bool limited = launch.plan.uses_tensor_cores();
-    const Hertz frequency = limited ? slowest_clock(config_.sm) : config_.sm.clock;
+  void set_clock_for(const KernelPlan& plan) {
+    const Hertz frequency = plan.uses_tensor_cores() ? slowest_clock(config_.sm) : config_.sm.clock;
     if (frequency == frequency_) return;
     frequency_ = frequency;
     clock_ = Clock(frequency, clock_.time_of(cycle_), cycle_);
@@ -174,19 +154,24 @@ class Gpu::Machine {
 
   /// The next cycle in which a launch starts or ends.
   [[nodiscard]] Cycles next_launch_event() const {
-    Cycles next = queued_.empty() || !has_room_for_launch() ? Cycles::never() : cycle_at(queued_.front().start);
-    for (const Active& active : active_) next = std::min(next, active.end);
+    Cycles next = has_room_for_launch() ? cycle_at(queue_.next_start()) : Cycles::never();
+    for (const ActiveLaunch& active : active_) next = std::min(next, active.end());
     return next;
   }
 
   [[nodiscard]] Cycles window_length() const {
-    const LaunchConfig& launch = config_.launch;
+    const Cycles dispatch_latency = config_.launch.dispatch_latency;
     // A block that ends in a window must not make room for another within it.
-    if (dispatcher_.has_blocks()) return std::min(window_, launch.dispatch_latency);
-    // A launch that overlaps another cannot end before the window does.
-    if (active_.size() > 1)
-      return std::min(window_, std::max(launch.dispatch_latency, cycles_for(launch.end_overhead)));
-    return window_;
+    if (dispatcher_.has_blocks()) return std::min(window_, dispatch_latency);
+    Cycles length = window_;
+    for (const ActiveLaunch& active : active_) {
+      // A launch that overlaps another cannot end before the window does, nor can a dependent one's blocks start.
+      const bool has_dependent = queue_.holds_dependent_of(active.id());
+      if (has_dependent || active_.size() > 1)
+        length = std::min(length, std::max(dispatch_latency, active.end_overhead()));
+      if (has_dependent) length = std::min(length, std::max(dispatch_latency, active.start_overhead()));
+    }
+    return length;
   }
 
   void run_window(Picoseconds limit) {
@@ -202,29 +187,34 @@ class Gpu::Machine {
     Cycles end = std::min(start + window_length(), stop);
     if (start > cycle_) {
       exchange_with_memory(start);
-      record_activity(start);
+      move_on_to(start);
     }
     if (end > start) {
       run_sms(start, end);
-      end = note_drained_launches(start, end);
+      end = look_for_ends(start, end);
       end_window(end);
-      record_activity(end);
+      move_on_to(end);
     }
-    cycle_ = end;
     time_ = std::max(time_, std::min(clock_.time_of(end), limit));
     ++visits_;
-    consult_sampler();
+  }
+
+  void move_on_to(Cycles cycle) {
+    cycle_ = cycle;
+    for (ActiveLaunch& active : active_) active.note_progress();
   }
 
   void run_sms(Cycles start, Cycles end) {
     dispatcher_.dispatch(end, block_events_);
     for (const BlockEvent& arrival : block_events_) {
-      if (arrival.launch->recorder) arrival.launch->recorder->note_dispatch(arrival.sm);
+      if (arrival.launch->recorder != nullptr) arrival.launch->recorder->note_dispatch(arrival.sm);
       sms_.assign(arrival);
     }
     block_events_.clear();
 
-    const auto allows_threads = [](const Active& active) { return active.running.kernel.allows_concurrent_sms(); };
+    const auto allows_threads = [](const ActiveLaunch& active) {
+      return active.running().kernel.allows_concurrent_sms();
+    };
     try {
       visits_ += sms_.run(start, end, std::ranges::all_of(active_, allows_threads), block_events_, senders_);
     } catch (const ProgramFault&) {
@@ -236,16 +226,10 @@ class Gpu::Machine {
   }
 
   /// Returns where the window really ends: earlier, if the only launch ended inside it.
-  Cycles note_drained_launches(Cycles start, Cycles end) {
-    for (Active& active : active_) {
-      const std::optional<Cycles> drained = active.end == Cycles::never() ? active.running.drained_at() : std::nullopt;
-      if (!drained) continue;
-      const Cycles last = active.running.is_cut_short() ? std::max(*drained, extrapolate(active, *drained)) : *drained;
-      active.end = std::max(start, last + cycles_for(config_.launch.end_overhead));
-      if (active_.size() == 1) return std::min(end, active.end);
-      active.end = std::max(active.end, end);
-    }
-    return end;
+  Cycles look_for_ends(Cycles start, Cycles end) {
+    const bool is_alone = active_.size() == 1 && !queue_.holds_dependent_of(active_.front().id());
+    for (ActiveLaunch& active : active_) active.look_for_end(is_alone ? start : end);
+    return is_alone ? std::min(end, active_.front().end()) : end;
   }
 
   /// The memory's contents and its timing have nothing in common, so they catch up side by side.
@@ -255,7 +239,7 @@ class Gpu::Machine {
   }
 
   void commit() {
-    for (Active& active : active_) active.running.kernel.commit();
+    for (ActiveLaunch& active : active_) active.running().kernel.commit();
   }
 
   void exchange_with_memory(Cycles horizon) {
@@ -265,103 +249,30 @@ class Gpu::Machine {
     deliveries_.clear();
   }
 
-  void consult_sampler() {
-    if (active_.empty()) return;
-    Active& active = active_.front();
-    if (active.sampler == nullptr || active.running.is_cut_short() || active.end != Cycles::never() ||
-        cycle_ - active.first_cycle < active.sampler->next_look()) {
-      return;
-    }
-    if (!active.sampler->has_enough(counted_until(cycle_, active))) return;
-    active.running.cut_short(dispatcher_.withdraw(active.running), *active.sampler);
-    sms_.for_each([&](Sm& sm) { sm.cut_short(active.running); });
-  }
-
-  LaunchStatistics counted_until(Cycles now, const Active& active) {
-    LaunchStatistics so_far = active.running.add_up();
-    so_far.cycles = now - active.first_cycle;
-    so_far.memory = memory_->counters(active.running.account);
-    so_far.policy_counters = gather_policy_counts();
-    return so_far;
-  }
-
-  /// Returns the cycle in which the whole launch's last block would have ended.
-  Cycles extrapolate(Active& active, Cycles drained) {
-    active.extrapolated = active.sampler->extrapolate(counted_until(drained, active));
-    active.extrapolated->recording = take_recording(active, false);
-    active.running.recorder.reset();
-    return active.first_cycle + active.extrapolated->cycles;
-  }
-
-  /// Launches that overlap share the policies, so this is what was counted since the last one ended.
-  const PolicyCounters& gather_policy_counts() {
-    memory_->move_policy_counts(policy_counters_);
-    sms_.for_each([this](Sm& sm) { move_counts(sm.policy_counters(), policy_counters_); });
-    return policy_counters_;
-  }
-
-  void record_activity(Cycles now) {
-    for (Active& active : active_) {
-      if (active.running.recorder && active.activity.is_due(now - active.first_cycle)) sample_activity(active, now);
-    }
-  }
-
-  void sample_activity(Active& active, Cycles now) {
-    ActivitySample sample{now - active.first_cycle};
-    sms_.for_each([&](const Sm& sm) { sm.count_warps(active.running, sample); });
-    sample.warp_instructions = active.running.warp_instructions();
-    const MemoryCounters memory = memory_->counters(active.running.account);
-    sample.l2_sectors =
-        memory.l2_read_sectors_from_l1 + memory.l2_write_sectors_from_l1 + memory.l2_atomic_sectors_from_l1;
-    sample.dram_read = memory.dram_read;
-    sample.dram_written = memory.dram_written;
-    active.activity.add(sample);
-  }
-
-  std::shared_ptr<const LaunchRecording> take_recording(Active& active, bool partial) {
-    if (!active.running.recorder) return nullptr;
-    sample_activity(active, cycle_);
-    const std::optional<Cycles> stopped_at = partial ? std::optional(cycle_) : std::nullopt;
-    return std::make_shared<LaunchRecording>(LaunchRecording{
-        active.running.recorder->take_history(active.first_cycle, stopped_at), active.activity.take_samples()});
-  }
-
   std::vector<FinishedLaunch> take_ended() {
     std::vector<FinishedLaunch> ended;
-    active_.remove_if([&](Active& active) {
-      if (active.end > cycle_) return false;
-      if (!has_room_for_launch()) time_of_last_room_ = clock_.time_of(cycle_);
-      dispatcher_.forget(active.running, cycle_);
+    for (auto active = active_.begin(); active != active_.end();) {
+      if (active->end() > cycle_) {
+        ++active;
+        continue;
+      }
+      const Picoseconds now = clock_.time_of(cycle_);
+      if (!has_room_for_launch()) time_of_last_room_ = now;
+      dispatcher_.forget(active->running(), cycle_);
+      queue_.note_end(active->id(), now);
+      for (ActiveLaunch& other : active_) other.note_end_of(*active);
       endless_wait_.clear();
-      ended.push_back(conclude(active, false));
-      return true;
-    });
+      ended.push_back({active->id(), active->conclude(now, false)});
+      active = active_.erase(active);
+    }
     return ended;
-  }
-
-  FinishedLaunch conclude(Active& active, bool partial) {
-    LaunchStatistics statistics = active.running.add_up();
-    statistics.recording = take_recording(active, partial);
-    statistics.memory = memory_->take_counters(active.running.account);
-    statistics.policy_counters = gather_policy_counts();
-    for (auto& [name, count] : policy_counters_) count = 0;
-    if (active.extrapolated && !partial) statistics = std::move(*active.extrapolated);
-    statistics.partial = partial;
-    statistics.end = std::max(statistics.start, clock_.time_of(cycle_));
-    statistics.cycles = cycle_ - active.first_cycle;
-    const Picoseconds overhead =
-        config_.launch.start_overhead + (partial ? Picoseconds(0) : config_.launch.end_overhead);
-    statistics.overhead = std::min(overhead, statistics.end - statistics.start);
-    return {active.id, std::move(statistics)};
   }
 
   bool finds_endless_wait() {
     const std::vector<BlockExecution*> blocks = sms_.resident_blocks();
-    const auto is_ending = [](const Active& active) {
-      return active.running.statistics.blocks_finished == active.running.blocks();
-    };
+    release_dependents();
     if (std::min(dispatcher_.next_event(), next_launch_event()) != Cycles::never() ||
-        std::ranges::any_of(active_, is_ending)) {
+        std::ranges::any_of(active_, &ActiveLaunch::has_event_coming)) {
       spin_detector_.rest(blocks);
     } else if (spin_detector_.look(blocks)) {
       endless_wait_ = explain("every warp spins or waits, and nothing is left to release them");
@@ -386,12 +297,14 @@ class Gpu::Machine {
   SmArray sms_;
   SpinDetector spin_detector_;
   std::string endless_wait_;
+  PlanCache plans_;
 
   Cycles cycle_;  ///< every earlier cycle has been simulated
   Picoseconds time_;
   Picoseconds time_of_last_room_;  ///< when a launch last had to end before another could start
-  std::list<Queued> queued_;
-  std::list<Active> active_;
+  const ActiveLaunch::Context parts_;
+  LaunchQueue queue_;
+  std::list<ActiveLaunch> active_;  ///< a primary comes before its dependents
   LaunchId next_id_ = 0;
   int visits_ = 0;
   std::vector<BlockEvent> block_events_;
@@ -403,9 +316,8 @@ Gpu::Gpu(const GpuConfig& config, const PolicyRegistry& policies, int threads)
     : machine_(std::make_unique<Machine>(config, policies, threads)) {}
 Gpu::~Gpu() = default;
 
-LaunchId Gpu::launch(KernelExecution& kernel, Picoseconds time, const std::optional<RecordingRequest>& recording,
-                     LaunchSampler* sampler) {
-  return machine_->launch(kernel, time, recording, sampler);
+LaunchId Gpu::launch(KernelExecution& kernel, Picoseconds time, LaunchOptions options) {
+  return machine_->launch(kernel, time, std::move(options));
 }
 std::vector<FinishedLaunch> Gpu::advance(Picoseconds limit, const std::function<bool()>& keep_going) {
   return machine_->advance(limit, keep_going);

@@ -3,18 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "config/gpu_config.hpp"
 #include "exec/execution.hpp"
-#include "gpu/launch_sampler.hpp"
-#include "gpu/recording/recording.hpp"
+#include "gpu/launch_options.hpp"
 
 namespace warpsim {
-
-using LaunchId = std::int64_t;
 
 struct FinishedLaunch {
   LaunchId id = 0;
@@ -26,7 +22,8 @@ struct LaunchProgress {
   std::int64_t blocks = 0;
 };
 
-/// The timing model of one GPU. It lives across launches, and so do the contents of its L2.
+/// The timing model of one GPU. It lives across launches, and so do the contents of its L2 and
+/// its instruction caches.
 class Gpu {
  public:
   /// `policies` must outlive the GPU. The number of host threads changes no result.
@@ -36,10 +33,9 @@ class Gpu {
   ~Gpu();
 
   /// Queues a launch that begins at `time`, or at `now()` if that is later. It shares the SMs with any others.
-  /// `kernel` and `sampler` must live until the launch is returned. Throws InputError for a launch that this GPU would
-  /// refuse.
-  LaunchId launch(KernelExecution& kernel, Picoseconds time, const std::optional<RecordingRequest>& recording = {},
-                  LaunchSampler* sampler = nullptr);
+  /// `kernel` and the observers must live until the launch is returned. Throws InputError for a launch that this GPU
+  /// would refuse.
+  LaunchId launch(KernelExecution& kernel, Picoseconds time, LaunchOptions options = {});
 
   /// Simulates until a launch has ended or `now()` reaches `limit`, and returns the launches that ended; none ends
   /// before `now()`. Returns at once when there is no launch. Throws ProgramFault, for a deadlock too.
@@ -55,7 +51,7 @@ class Gpu {
   /// Ends every launch where it stands, with partial statistics. The GPU takes no more launches.
   std::vector<FinishedLaunch> abandon();
 
-  /// Does nothing while a launch runs.
+  /// Empties the L2. Does nothing while a launch runs.
   void empty_caches();
 
   [[nodiscard]] bool busy() const;

@@ -118,7 +118,7 @@ void check_launch_bounds(const Program& program, const Dim3& block) {
 }
 
 Occupancy check_block(const GpuConfig& gpu, const BlockDemand& demand) {
-  const Occupancy occupancy = compute_occupancy(gpu.sm, demand);
+  const Occupancy occupancy = launch_occupancy(gpu.sm, demand);
   if (occupancy.blocks_per_sm == 0) throw InputError(why_no_block_fits(gpu, demand, occupancy));
   return occupancy;
 }

@@ -31,24 +31,12 @@ Bytes choose_carve_out(const SmConfig& sm, const Occupancy& occupancy) {
   return carve_out_holding(shared, std::max(needed, roomy));
 }
 
-/// A preference gives way only as far as one block needs.
-Bytes preferred_carve_out(const SharedMemoryConfig& shared, int percent, Bytes per_block) {
-  return carve_out_holding(shared, std::max(Bytes(shared.carve_outs.back().count() * percent / 100), per_block));
+Bytes preferred_bytes(const SharedMemoryConfig& shared, int percent) {
+  return Bytes(shared.carve_outs.back().count() * percent / 100);
 }
 
-}  // namespace
-
-BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared, std::optional<int> carve_out_percent) {
-  return {.threads = threads,
-          .lanes = program.lanes,
-          .registers_per_thread = program.registers,
-          .scalar_registers = program.uniform_registers,
-          .shared = program.static_shared + dynamic_shared,
-          .barriers = count_named_barriers(program),
-          .carve_out_percent = carve_out_percent};
-}
-
-Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
+/// A wish for some amount of shared memory gives way only as far as one block needs.
+Occupancy occupancy_within(const SmConfig& sm, const BlockDemand& demand, std::optional<Bytes> wish) {
   const RegisterFileConfig& file = sm.register_file;
   const SharedMemoryConfig& shared = sm.shared_memory;
 
@@ -70,9 +58,8 @@ Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
         blocks_by_register_file(sm, file.scalar_registers, result.scalar_registers_per_warp, warps);
     if (demand.scalar_registers > file.scalar_max_per_warp) allowed[Limiter::ScalarRegisters] = 0;
   }
-  const Bytes shared_room = demand.carve_out_percent
-                                ? preferred_carve_out(shared, *demand.carve_out_percent, result.shared_per_block)
-                                : shared.carve_outs.back();
+  const Bytes shared_room =
+      wish ? carve_out_holding(shared, std::max(*wish, result.shared_per_block)) : shared.carve_outs.back();
   if (result.shared_per_block > Bytes(0)) {
     allowed[Limiter::SharedMemory] =
         demand.shared > shared.max_per_block ? 0 : static_cast<int>(shared_room / result.shared_per_block);
@@ -92,8 +79,36 @@ Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
     result.limiter = limiter;
   }
   result.theoretical_pct = 100.0 * result.blocks_per_sm * warps / sm.max_warps;
-  result.carve_out = demand.carve_out_percent ? shared_room : choose_carve_out(sm, result);
+  result.carve_out = wish ? shared_room : choose_carve_out(sm, result);
+  result.least_carve_out = carve_out_holding(shared, result.shared_per_block * result.blocks_per_sm);
+  result.most_carve_out = shared_room;
   return result;
+}
+
+}  // namespace
+
+BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared, std::optional<int> carve_out_percent) {
+  return {.threads = threads,
+          .lanes = program.lanes,
+          .registers_per_thread = program.registers,
+          .scalar_registers = program.uniform_registers,
+          .shared = program.static_shared + dynamic_shared,
+          .barriers = count_named_barriers(program),
+          .carve_out_percent = carve_out_percent};
+}
+
+Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand) {
+  if (!demand.carve_out_percent) return occupancy_within(sm, demand, std::nullopt);
+  return occupancy_within(sm, demand, preferred_bytes(sm.shared_memory, *demand.carve_out_percent));
+}
+
+Occupancy launch_occupancy(const SmConfig& sm, const BlockDemand& demand) {
+  const Occupancy unbounded = occupancy_within(sm, demand, std::nullopt);
+  if (!demand.carve_out_percent) return unbounded;
+  const Bytes preferred = preferred_bytes(sm.shared_memory, *demand.carve_out_percent);
+  std::int64_t blocks = unbounded.blocks_per_sm;
+  if (demand.shared > Bytes(0)) blocks = std::min(blocks, preferred / demand.shared);
+  return occupancy_within(sm, demand, std::max(preferred, unbounded.shared_per_block * blocks));
 }
 
 }  // namespace warpsim

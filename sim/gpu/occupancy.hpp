@@ -45,10 +45,17 @@ struct Occupancy {
   double theoretical_pct = 0;
   /// The part of the L1 that the driver sets aside as shared memory.
   Bytes carve_out;
+  /// An SM changes its carve-out only while it is empty. Blocks join others under any within these bounds.
+  Bytes least_carve_out;
+  Bytes most_carve_out;
 };
 
-/// `blocks_per_sm` is 0 for a block that does not fit.
+/// As CUDA's occupancy calculator has it. `blocks_per_sm` is 0 for a block that does not fit.
 Occupancy compute_occupancy(const SmConfig& sm, const BlockDemand& demand);
+
+/// As a launch has it: the same, but for a preferred carve-out, which the driver enlarges by the reserved space of the
+/// blocks that it was meant for.
+Occupancy launch_occupancy(const SmConfig& sm, const BlockDemand& demand);
 
 /// Throws InputError, saying why, for a grid or block of a size that the GPU would refuse.
 void check_shape(const GpuConfig& gpu, const LaunchShape& shape);

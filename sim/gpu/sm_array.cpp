@@ -21,6 +21,14 @@ void SmArray::assign(const BlockEvent& arrival) {
   next_events_[arrival.sm] = std::min(next_events_[arrival.sm], arrival.cycle);
 }
 
+void SmArray::release_waiting_warps(const RunningLaunch& launch, Cycles at) {
+  for (int index = 0; index < std::ssize(seats_); ++index) {
+    if (!launch.has_used(index)) continue;
+    seats_[index].sm->expect_release(at);
+    next_events_[index] = std::min(next_events_[index], at);
+  }
+}
+
 void SmArray::note_deliveries(const std::vector<Delivery>& deliveries) {
   for (const auto& [sm, first] : deliveries) {
     next_events_[sm] = std::min(next_events_[sm], context_.clock.cycle_at(first));

@@ -23,6 +23,8 @@ class SmArray {
 
   [[nodiscard]] Cycles next_event() const { return std::ranges::min(next_events_); }
   void assign(const BlockEvent& arrival);
+  /// The launch's warps that wait for its primary go on at `at`.
+  void release_waiting_warps(const RunningLaunch& launch, Cycles at);
   void note_deliveries(const std::vector<Delivery>& deliveries);
 
   /// Simulates a window, appends the blocks that ended and the SMs that have requests, and returns how many SMs ran.

@@ -23,7 +23,7 @@ void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds t
                          const std::function<bool()>& keep_going) {
   if (!timing_) timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads);
   if (options_.cold_caches) timing_->empty_caches();
-  Running running{launch.kernel, nullptr, nullptr, std::move(on_finish)};
+  Running running{launch.kernel, nullptr, nullptr, std::move(on_finish), number};
   // A trace is read once, from its start, so it has no parts to choose from.
   if (options_.sampling == Sampling::Off || launch.replay) {
     running.execution = prepare(launch, number);
@@ -41,9 +41,25 @@ void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds t
     running.sample = std::make_unique<Sample>(config_, options_.sampling, std::move(subject));
   }
   const LaunchId id = timing_->launch(running.sample ? running.sample->execution() : *running.execution, time,
-                                      options_.record ? options_.record(number, launch.kernel->name) : std::nullopt,
-                                      running.sample ? running.sample->sampler() : nullptr);
+                                      options_for(launch, running));
   running_.emplace(id, std::move(running));
+  running_by_number_[number] = id;
+}
+
+LaunchOptions SimulatedGpu::options_for(const Launch& launch, Running& running) const {
+  LaunchOptions options{.program = launch.kernel->program(),
+                        .priority = launch.priority,
+                        .carve_out_percent = launch.carve_out_percent,
+                        .in_graph = launch.in_graph,
+                        .profiled = options_.profiled || options_.cold_caches};
+  const auto primary = launch.primary ? running_by_number_.find(*launch.primary) : running_by_number_.end();
+  if (primary != running_by_number_.end()) options.primary = primary->second;
+  if (running.sample && running.sample->sampler() != nullptr) options.observers.push_back(running.sample->sampler());
+  if (const auto request = options_.record ? options_.record(running.number, launch.kernel->name) : std::nullopt) {
+    running.recorder = std::make_unique<LaunchRecorder>(*request);
+    options.observers.push_back(running.recorder.get());
+  }
+  return options;
 }
 
 SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
@@ -53,7 +69,7 @@ SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
   if (!module.can_be_undone(module.bind(launch.kernel->program()))) why_whole = "it may print or allocate";
   if (launch.cooperative) why_whole = "it is cooperative";
   if (busy()) why_whole = "it shares the GPU";
-  const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape);
+  const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);
   return {Repeats::key_of(launch), untimed_options(occupancy, keep_going), std::move(why_whole),
           [this, launch, number](Journal* journal) { return prepare(launch, number, journal); }};
 }
@@ -67,7 +83,7 @@ std::unique_ptr<UntimedLaunch> SimulatedGpu::start_untimed(const Launch& launch,
   statistics.start = time;
   statistics.end = time;
   statistics.sm_clock = config_.sm.clock;
-  statistics.occupancy = check_launch(config_, *launch.kernel->program(), launch.shape);
+  statistics.occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);
   return std::make_unique<UntimedLaunch>(prepare(launch, number), untimed_options(statistics.occupancy, {}),
                                          statistics);
 }
@@ -112,6 +128,7 @@ std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std
 void SimulatedGpu::retire(std::vector<FinishedLaunch> finished) {
   for (FinishedLaunch& launch : finished) {
     const Running running = std::move(running_.extract(launch.id).mapped());
+    running_by_number_.erase(running.number);
     if (running.sample && !launch.statistics.partial) {
       running.sample->annotate(launch.statistics);
       repeats_.note_timed(running.sample->key(), launch.statistics);

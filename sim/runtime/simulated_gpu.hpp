@@ -7,6 +7,7 @@
 
 #include "exec/executor.hpp"
 #include "gpu/gpu.hpp"
+#include "gpu/recording/launch_recorder.hpp"
 #include "runtime/sampling/sampled_launches.hpp"
 #include "runtime/simulation_options.hpp"
 #include "runtime/untimed_launch.hpp"
@@ -50,8 +51,11 @@ class SimulatedGpu {
     std::unique_ptr<KernelExecution> execution;  ///< null if `sample` has it
     std::unique_ptr<Sample> sample;
     OnFinish on_finish;
+    std::size_t number = 0;
+    std::unique_ptr<LaunchRecorder> recorder{};
   };
 
+  LaunchOptions options_for(const Launch& launch, Running& running) const;
   std::unique_ptr<KernelExecution> prepare(const Launch& launch, std::size_t number, Journal* journal = nullptr);
   SampleSubject subject_of(const Launch& launch, std::size_t number, const std::function<bool()>& keep_going);
   [[nodiscard]] UntimedOptions untimed_options(const Occupancy& occupancy, std::function<bool()> keep_going) const;
@@ -64,6 +68,7 @@ class SimulatedGpu {
   DeviceMemory& memory_;
   std::map<const Module*, LoadedModule> modules_;
   std::map<LaunchId, Running> running_;
+  std::map<std::size_t, LaunchId> running_by_number_;
   Repeats repeats_;
   Picoseconds skipped_until_;  ///< the end of the last launch that was not timed, as a repeat
   /// Made at the first launch, as a GPU that only copies needs none.

@@ -19,8 +19,10 @@ struct SimulationOptions {
   /// The host threads to use. It changes no result.
   int threads = 1;
   Sampling sampling = Sampling::Off;
-  /// Empty a GPU's caches before each launch that finds it idle.
+  /// Empty a GPU's caches before each launch that finds it idle, as Nsight Compute does. It implies `profiled`.
   bool cold_caches = false;
+  /// Time launches as under Nsight Compute: with its overheads, and with no code or parameter in an SM's caches.
+  bool profiled = false;
   /// Fault on shared-memory races, on reads of shared memory that nothing wrote, and on every read out of bounds.
   bool checked = false;
   /// Stop after this many cycles of the SM clock, counted from the start of the run.

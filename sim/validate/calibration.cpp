@@ -197,8 +197,9 @@ void Calibration::fit(const Recording& recording) {
   fit_clocks(recording);
   fit_copies(recording);
   // Other timers leave out, or add, a part of a launch that the presets count as Nsight Compute does.
-  if (recording.timer == "nsight_compute") {
-    fit_latency(recording, kLaunchBenchmark, "launch.start_overhead", preset_.launch.start_overhead, nanoseconds(10));
+  if (recording.is_profiled()) {
+    fit_latency(recording, kLaunchBenchmark, "launch.profiled_start_overhead", preset_.launch.profiled_start_overhead,
+                nanoseconds(10));
   }
   // Each path includes those before it.
   fit_latency(recording, kSharedBenchmark, "sm.shared_memory.latency", preset_.sm.shared_memory.latency, Cycles(1));

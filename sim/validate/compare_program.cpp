@@ -11,7 +11,7 @@
 namespace warpsim {
 namespace {
 
-ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, const GpuConfig& config,
+ProgramTimes simulate_program(const ProgramCommand& command, const Recording& recording, const GpuConfig& config,
                               const PolicyRegistry& policies, const ComparisonOptions& options) {
   const ScratchFolder scratch;
   std::string fault;
@@ -24,7 +24,8 @@ ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, c
   request.is_timed = [](std::int64_t /*number*/, std::string_view /*kernel*/) { return true; };
   request.on_fault = [&fault](std::string_view text) { fault = text; };
   const SimulationOptions simulation{.threads = options.jobs,
-                                     .cold_caches = cold_caches,
+                                     .cold_caches = recording.cold_caches,
+                                     .profiled = recording.is_profiled(),
                                      .keep_going = [](const RunProgress&) { return !Interruption::requested(); },
                                      .most_records = kAllRecords};
   // A failed run would discard the command's outputs, which here report the failure.
@@ -46,12 +47,12 @@ ProgramTimes simulate_program(const ProgramCommand& command, bool cold_caches, c
 
 }  // namespace
 
-WorkloadComparison compare_program(const RecordedProgram& recorded, bool cold_caches, const GpuConfig& config,
+WorkloadComparison compare_program(const RecordedProgram& recorded, const Recording& recording, const GpuConfig& config,
                                    const PolicyRegistry& policies, const ComparisonOptions& options) {
   WorkloadComparison comparison{.name = recorded.name, .is_program = true};
   ProgramTimes simulated;
   try {
-    simulated = simulate_program(recorded.command, cold_caches, config, policies, options);
+    simulated = simulate_program(recorded.command, recording, config, policies, options);
   } catch (const InputError& error) {
     comparison.fault = error.what();
   } catch (const ProgramFault& fault) {

@@ -118,7 +118,9 @@ WorkloadComparison compare_workload(const RecordedWorkload& recorded, const Reco
     file.synthetic_as_cuda = options.synthetic_as_cuda;
     Workload workload(std::move(file), config, recorded.parameters);
     inputs = workload.input_files();
-    SimulatedDevice device(config, policies, workload.gpus(), {.cold_caches = recording.cold_caches, .most_records = kAllRecords});
+    SimulatedDevice device(
+        config, policies, workload.gpus(),
+        {.cold_caches = recording.cold_caches, .profiled = recording.is_profiled(), .most_records = kAllRecords});
     const DeviceBuffers buffers(device, workload);
     // The card's buffers have met the expectations, which can be slow to work out, and are of a single pass.
     const bool checks_expectations = options.checks_outputs && recorded.buffers.empty() && recording.loop == 1;
@@ -173,7 +175,7 @@ std::vector<WorkloadComparison> compare_with_recording(const Recording& recordin
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();
   for (const RecordedProgram& program : recording.programs) {
-    comparisons.push_back(compare_program(program, recording.cold_caches, config, policies, options));
+    comparisons.push_back(compare_program(program, recording, config, policies, options));
     if (options.on_done) options.on_done(comparisons.back());
   }
   return comparisons;

@@ -90,6 +90,8 @@ struct Recording {
   /// The workloads' steps were played so many times in a row, and the last pass is the one recorded.
   int loop = 1;
   std::vector<RecordedProgram> programs{};
+
+  [[nodiscard]] bool is_profiled() const { return timer == "nsight_compute"; }
 };
 
 /// Whether a document is a recording, as against a workload.

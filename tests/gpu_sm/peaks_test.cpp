@@ -8,12 +8,12 @@ namespace warpsim {
 namespace {
 
 /// A loop whose body is `pattern` for each of eight sets of registers, `times` over; {0} and {1} are registers of one
-/// set, in different banks.
+/// set, in different banks. It waits for the last result, which a warp need not do to exit.
 TestKernel saturating(std::string_view pattern, int times, int laps) {
   std::string body;
   for (int set = 0; set < 8; ++set) body += fmt::format(fmt::runtime(pattern), 16 + 4 * set, 17 + 4 * set);
   return {.code = fmt::format("{} LEA R6, R0, RZ, 0x3; MOV R7, {:#x}; loop: IADD3 R7, R7, -0x1, RZ;"
-                              "ISETP.NE.AND P0, PT, R7, RZ, PT; {} @P0 BRA `(loop); EXIT",
+                              "ISETP.NE.AND P0, PT, R7, RZ, PT; {} @P0 BRA `(loop); MOV R7, R44; EXIT",
                               kPrologue, laps, repeated(body, times)),
           .blocks = 4,
           .warps = 8,

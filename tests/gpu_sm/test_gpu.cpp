@@ -13,7 +13,7 @@ TestGpu::TestGpu(const ConfigRequest& request, PolicyRegistry policies)
       buffer_(memory_.allocate("buffer", mebibytes(256))),
       gpu_(config_, policies_) {}
 
-void TestGpu::launch(const TestKernel& kernel) {
+LaunchId TestGpu::launch(const TestKernel& kernel, const LaunchOptions& options) {
   Program program = assemble(kernel.code, "kernel", kernel.architecture);
   if (kernel.architecture.empty()) program.lanes = config_.sm.warp_size;
   program.static_shared = kernel.shared;
@@ -25,9 +25,26 @@ void TestGpu::launch(const TestKernel& kernel) {
   std::memcpy(launch.parameters.data(), &buffer_, sizeof buffer_);
   auto module = std::make_shared<Module>();
   module->programs.push_back(std::move(program));
-  modules_.push_back(std::make_unique<LoadedModule>(module, memory_));
-  executions_.push_back(prepare_launch(*modules_.back(), std::move(launch)));
-  gpu_.launch(*executions_.back(), gpu_.now());
+  return start({{module, module->programs.data()}, std::make_shared<LoadedModule>(module, memory_), launch}, options);
+}
+
+LaunchId TestGpu::launch_again(LaunchId earlier, LaunchOptions options) {
+  return start(launched_.at(earlier), std::move(options));
+}
+
+LaunchId TestGpu::start(Launched launched, LaunchOptions options) {
+  executions_.push_back(prepare_launch(*launched.module, launched.request));
+  options.program = launched.program;
+  launched_.push_back(std::move(launched));
+  return gpu_.launch(*executions_.back(), gpu_.now(), std::move(options));
+}
+
+std::map<LaunchId, LaunchStatistics> TestGpu::finish() {
+  std::map<LaunchId, LaunchStatistics> ended;
+  while (gpu_.busy() && gpu_.endless_wait().empty()) {
+    for (FinishedLaunch& launch : gpu_.advance(Picoseconds::never())) ended[launch.id] = std::move(launch.statistics);
+  }
+  return ended;
 }
 
 LaunchStatistics TestGpu::run(const TestKernel& kernel) {

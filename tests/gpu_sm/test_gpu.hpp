@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -29,17 +30,29 @@ class TestGpu {
   [[nodiscard]] const GpuConfig& config() const { return config_; }
   [[nodiscard]] Gpu& gpu() { return gpu_; }
 
-  void launch(const TestKernel& kernel);
+  LaunchId launch(const TestKernel& kernel, const LaunchOptions& options = {});
+  /// Launches the program of an earlier launch once more.
+  LaunchId launch_again(LaunchId earlier, LaunchOptions options = {});
+  /// Runs until the GPU is idle.
+  std::map<LaunchId, LaunchStatistics> finish();
   LaunchStatistics run(const TestKernel& kernel);
   /// What each further copy of `step` adds to the run of `kernel`, whose code comes first.
   double cycles_per_step(TestKernel kernel, std::string_view step, int steps = 16);
 
  private:
+  struct Launched {
+    std::shared_ptr<const Program> program;
+    std::shared_ptr<LoadedModule> module;
+    KernelLaunch request;
+  };
+
+  LaunchId start(Launched launched, LaunchOptions options);
+
   PolicyRegistry policies_;
   GpuConfig config_;
   DeviceMemory memory_;
   DeviceAddress buffer_;
-  std::vector<std::unique_ptr<LoadedModule>> modules_;
+  std::vector<Launched> launched_;  ///< by LaunchId
   std::vector<std::unique_ptr<KernelExecution>> executions_;
   Gpu gpu_;
 };

@@ -56,7 +56,47 @@ TEST_CASE("So it does with any number of named barriers", "[toolkit]") {
     }
   }
 }
+
+TEST_CASE("And with any preferred carve-out", "[toolkit]") {
+  for (const ToolkitCard& card : kToolkitCards) {
+    const SmConfig sm = preset_sm(card.preset);
+    for (int percent = 0; percent <= 100; ++percent) {
+      for (int shared = percent; shared < 240'000; shared = shared * 2 + 509) {
+        CAPTURE(card.preset, percent, shared);
+        const BlockDemand demand{
+            .threads = 32, .registers_per_thread = 16, .shared = Bytes(shared), .carve_out_percent = percent};
+        REQUIRE(compute_occupancy(sm, demand).blocks_per_sm ==
+                toolkit_occupancy(card, 32, 16, shared, 1, percent).activeBlocksPerMultiprocessor);
+      }
+    }
+  }
+}
 #endif
+
+TEST_CASE("A preferred carve-out gives the blocks that an H100 promised, and those that it held") {
+  const SmConfig sm = preset_sm("h100");
+  std::ifstream recording("tests/data/h100_launch_probes/overlap.txt");
+  int rows = 0;
+  for (std::string line; std::getline(recording, line);) {
+    std::istringstream words(line);
+    std::string name;
+    int percent = 0;
+    char colon = 0;
+    if (!(words >> name >> percent >> colon) || name != "blocks") continue;
+    ++rows;
+    for (const int kib : {0, 2, 10, 40}) {
+      BlockDemand demand{.threads = 64, .registers_per_thread = 32, .shared = kibibytes(kib)};
+      if (percent >= 0) demand.carve_out_percent = percent;
+      int promised = 0;
+      int held = 0;
+      words >> promised >> held;
+      CAPTURE(percent, kib);
+      CHECK(compute_occupancy(sm, demand).blocks_per_sm == promised);
+      CHECK(launch_occupancy(sm, demand).blocks_per_sm == held);
+    }
+  }
+  CHECK(rows == 8);
+}
 
 TEST_CASE("Occupancy equals the answers recorded from the toolkit's calculator") {
   std::ifstream table("tests/data/toolkit_occupancy.txt");

@@ -22,7 +22,7 @@ inline constexpr std::array<ToolkitCard, 3> kToolkitCards{
 
 /// For a kernel that has opted in to all the shared memory that it asks for.
 inline cudaOccResult toolkit_occupancy(const ToolkitCard& card, int threads, int registers, int shared_bytes,
-                                       int barriers = 1) {
+                                       int barriers = 1, int carve_out_percent = SHAREDMEM_CARVEOUT_DEFAULT) {
   constexpr std::size_t kKib = 1024;
   cudaOccDeviceProp device;
   device.computeMajor = card.major;
@@ -44,7 +44,8 @@ inline cudaOccResult toolkit_occupancy(const ToolkitCard& card, int threads, int
   kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   kernel.maxDynamicSharedSizeBytes = static_cast<std::size_t>(shared_bytes);
 
-  const cudaOccDeviceState state;
+  cudaOccDeviceState state;
+  state.carveoutConfig = carve_out_percent;
   cudaOccResult result{};
   if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, threads,
                                               kernel.maxDynamicSharedSizeBytes) != CUDA_OCC_SUCCESS) {

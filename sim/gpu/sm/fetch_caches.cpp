@@ -1,7 +1,9 @@
 #include "gpu/sm/fetch_caches.hpp"
 
 #include <algorithm>
+#include <span>
 
+#include "gpu/sm/kernel_plan.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim {
@@ -11,24 +13,47 @@ constexpr Bytes kInstructionLineSize{128};
 
 }  // namespace
 
-InstructionCache::InstructionCache(const InstructionCacheConfig& config, std::size_t instructions) : config_(config) {
-  if (config.size > Bytes(0)) lines_.resize(ceil_div<std::size_t>(instructions, kLineInstructions));
+InstructionCache::Code InstructionCache::open_cold(const KernelPlan& plan) const {
+  if (config_.size == Bytes(0)) return {};
+  const auto size = ceil_div<std::size_t>(plan.size(), kLineInstructions);
+  return {std::make_shared<Line[]>(size), size};  // NOLINT(*-avoid-c-arrays)
 }
 
-Cycles InstructionCache::stream_from(std::size_t index, Cycles now) {
-  const std::size_t last = std::min(index + config_.prefetch_lines, lines_.size() - 1);
-  for (std::size_t ahead = index; ahead <= last; ++ahead) {
-    if (!in_first_level(lines_[ahead])) fill(lines_[ahead], now);
+InstructionCache::Code InstructionCache::open(const std::shared_ptr<const KernelPlan>& plan) {
+  auto known = programs_.find(plan);
+  if (known == programs_.end()) {
+    std::erase_if(programs_, [](const auto& program) { return program.first.expired(); });
+    known = programs_.emplace(plan, open_cold(*plan)).first;
   }
-  lines_[index].leads_stream = false;
-  return lines_[index].ready;
+  const Code& code = known->second;
+  const auto prefetched = static_cast<std::size_t>(config_.launch_prefetch / kInstructionLineSize);
+  for (Line& line : std::span(code.lines.get(), std::min(code.size, prefetched))) {
+    if (!in_second_level(line)) fill_second_level(line);
+  }
+  return code;
+}
+
+Cycles InstructionCache::stream_from(Code& code, std::size_t index, Cycles now) {
+  const std::span lines(code.lines.get(), code.size);
+  const std::size_t last = std::min(index + config_.prefetch_lines, lines.size() - 1);
+  for (std::size_t ahead = index; ahead <= last; ++ahead) {
+    if (in_first_level(lines[ahead])) continue;
+    fill(lines[ahead], now);
+    ++code.misses;
+  }
+  lines[index].leads_stream = false;
+  return lines[index].ready;
+}
+
+void InstructionCache::fill_second_level(Line& line) {
+  line.second_level_expiry = ++second_level_fills_ + config_.second_level_size / kInstructionLineSize;
 }
 
 void InstructionCache::fill(Line& line, Cycles now) {
-  const bool near = second_level_fills_ < line.second_level_expiry;
+  const bool near = in_second_level(line);
   // SMs meet new code at about the same time, and share its fetch. Code that they have lost, each fetches for itself.
   const bool fetched_alone = !near && line.second_level_expiry > 0;
-  if (!near) line.second_level_expiry = ++second_level_fills_ + config_.second_level_size / kInstructionLineSize;
+  if (!near) fill_second_level(line);
   line.first_level_expiry = ++first_level_fills_ + config_.size / kInstructionLineSize;
   line.leads_stream = true;
   const Cycles start = std::max(now, port_free_at_);
@@ -41,11 +66,12 @@ ConstantCache::ConstantCache(const ConstantCacheConfig& config)
   if (!first_level_.empty()) second_level_.resize(config.second_level_size.count() / kLineSize);
 }
 
-Cycles ConstantCache::miss(std::uint32_t line, Cycles now) {
-  ++misses_;
+Cycles ConstantCache::miss(User& user, Tag tag, Cycles now) {
+  ++user.misses;
   if (second_level_.empty()) return now + config_.memory_latency;
-  Entry& entry = second_level_[index_of(line, second_level_.size())];
-  if (entry.line != line) entry = {line, now + config_.memory_latency};
+  if (user.has_parameters && tag.line < kLinesPerBank) return now + config_.second_level_latency;
+  Entry& entry = second_level_[index_of(tag, second_level_.size())];
+  if (entry.tag != tag) entry = {tag, now + config_.memory_latency};
   return std::max(entry.ready, now + config_.second_level_latency);
 }
 

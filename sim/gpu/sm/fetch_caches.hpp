@@ -1,33 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "config/sm_config.hpp"
 #include "isa/instruction.hpp"
 #include "support/host_cache.hpp"
 
-// The read-only caches of one SM, as one launch sees them. Their misses take time but none of the memory's bandwidth.
+// The read-only caches of one SM. Their misses take time but none of the memory's bandwidth.
 namespace warpsim {
 
-/// Two first-in-first-out levels, and a stream buffer that runs ahead of each miss.
+class KernelPlan;
+
+/// Two first-in-first-out levels, and a stream buffer that runs ahead of each miss. Code stays from launch to launch.
 class InstructionCache {
- public:
-  static constexpr Pc kLineInstructions = 8;
-
-  InstructionCache(const InstructionCacheConfig& config, std::size_t instructions);
-
-  /// When the instruction, asked for at `now`, is at hand.
-  Cycles fetch(Pc pc, Cycles now) {
-    if (lines_.empty()) return now;
-    const Line& line = lines_[pc / kLineInstructions];
-    return !line.leads_stream && in_first_level(line) ? line.ready : stream_from(pc / kLineInstructions, now);
-  }
-
-  [[nodiscard]] std::int64_t misses() const { return first_level_fills_; }
-  void warm_host_cache() const { warm_items(lines_, 64); }
-
- private:
   struct Line {
     Cycles ready;
     /// The line stays in a level until that has had this many fills.
@@ -36,50 +24,92 @@ class InstructionCache {
     bool leads_stream = false;  ///< prefetched and not yet used: its use fetches further
   };
 
+ public:
+  static constexpr Pc kLineInstructions = 8;
+
+  /// One launch's code, as this cache holds it.
+  struct Code {
+    std::shared_ptr<Line[]> lines;  // NOLINT(*-avoid-c-arrays): a shared vector would cost each fetch another load
+    std::size_t size = 0;           ///< in lines; 0 where every fetch hits
+    std::int64_t misses = 0;
+
+    void warm_host_cache() const { warm_bytes(lines.get(), std::min<std::size_t>(size, 64) * sizeof(Line)); }
+  };
+
+  explicit InstructionCache(const InstructionCacheConfig& config) : config_(config) {}
+
+  /// For a launch that finds what earlier ones left, and brings the start of its code into the second level.
+  Code open(const std::shared_ptr<const KernelPlan>& plan);
+  /// For a launch that finds none of its code.
+  [[nodiscard]] Code open_cold(const KernelPlan& plan) const;
+
+  /// When the instruction, asked for at `now`, is at hand.
+  Cycles fetch(Code& code, Pc pc, Cycles now) {
+    if (code.size == 0) return now;
+    const Line& line = code.lines[pc / kLineInstructions];
+    return !line.leads_stream && in_first_level(line) ? line.ready : stream_from(code, pc / kLineInstructions, now);
+  }
+
+ private:
   [[nodiscard]] bool in_first_level(const Line& line) const { return first_level_fills_ < line.first_level_expiry; }
-  Cycles stream_from(std::size_t index, Cycles now);
+  [[nodiscard]] bool in_second_level(const Line& line) const { return second_level_fills_ < line.second_level_expiry; }
+  Cycles stream_from(Code& code, std::size_t index, Cycles now);
   void fill(Line& line, Cycles now);
+  void fill_second_level(Line& line);
 
   const InstructionCacheConfig& config_;
-  std::vector<Line> lines_;
   std::int64_t first_level_fills_ = 0;
   std::int64_t second_level_fills_ = 0;
   Cycles port_free_at_;
+  std::map<std::weak_ptr<const KernelPlan>, Code, std::owner_less<>> programs_;
 };
 
-/// Two direct-mapped levels.
+/// Two direct-mapped levels. A launch finds nothing of an earlier one's in them, as on the H100.
 class ConstantCache {
  public:
+  /// One launch's use of the cache.
+  struct User {
+    std::uint32_t launch = 0;
+    bool has_parameters = false;  ///< the launch has brought bank 0 into the second level
+    std::int64_t misses = 0;
+  };
+
   explicit ConstantCache(const ConstantCacheConfig& config);
 
+  User open(bool prefetches_parameters) { return {++launches_, prefetches_parameters}; }
+
   /// When the word at bank * 65536 + offset, asked for at `now`, is at hand.
-  Cycles read(std::uint32_t address, Cycles now) {
+  Cycles read(User& user, std::uint32_t address, Cycles now) {
     if (first_level_.empty()) return now;
-    const std::uint32_t line = address / kLineSize;
-    Entry& entry = first_level_[index_of(line, first_level_.size())];
-    if (entry.line != line) entry = {line, miss(line, now)};
+    const Tag tag{address / kLineSize, user.launch};
+    Entry& entry = first_level_[index_of(tag, first_level_.size())];
+    if (entry.tag != tag) entry = {tag, miss(user, tag, now)};
     return entry.ready;
   }
 
-  [[nodiscard]] std::int64_t misses() const { return misses_; }
-
  private:
   static constexpr std::uint32_t kLineSize = 64;
+  static constexpr std::uint32_t kLinesPerBank = 65536 / kLineSize;
+
+  struct Tag {
+    std::uint32_t line = ~0U;
+    std::uint32_t launch = 0;
+
+    friend bool operator==(const Tag&, const Tag&) = default;
+  };
 
   struct Entry {
-    std::uint32_t line = ~0U;
+    Tag tag;
     Cycles ready;
   };
 
-  static std::uint32_t index_of(std::uint32_t line, std::size_t entries) {
-    return line % static_cast<std::uint32_t>(entries);
-  }
-  Cycles miss(std::uint32_t line, Cycles now);
+  static std::uint32_t index_of(Tag tag, std::size_t entries) { return tag.line % static_cast<std::uint32_t>(entries); }
+  Cycles miss(User& user, Tag tag, Cycles now);
 
   const ConstantCacheConfig& config_;
   std::vector<Entry> first_level_;
   std::vector<Entry> second_level_;
-  std::int64_t misses_ = 0;
+  std::uint32_t launches_ = 0;
 };
 
 }  // namespace warpsim

@@ -138,6 +138,9 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     timed.bank_reads = plan_bank_reads(program, pc, gpu.sm.register_file);
     planner.plan_series(instruction, timed);
     uses_series_ = uses_series_ || timed.joins != kNoSeries;
+    uses_tensor_cores_ = uses_tensor_cores_ || timed.route == Route::Tensor;
+    if (instruction.opcode == "PREEXIT") timed.grid_control = GridControl::LaunchDependents;
+    if (instruction.opcode == "ACQBULK") timed.grid_control = GridControl::AwaitPrimary;
     instructions_.push_back(timed);
     const SlotLists& added = lists.emplace_back(planner.slot_lists(instruction));
     listed += added.awaits.size() + added.results.size() + added.sources.size();
@@ -153,10 +156,6 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     instructions_[pc].results = keep(lists[pc].results);
     instructions_[pc].sources = keep(lists[pc].sources);
   }
-}
-
-bool KernelPlan::uses_tensor_cores() const {
-  return std::ranges::any_of(instructions_, [](const TimedInstruction& timed) { return timed.route == Route::Tensor; });
 }
 
 }  // namespace warpsim

@@ -35,6 +35,9 @@ struct BankReads {
   std::array<std::uint8_t, 11> banks{};
 };
 
+/// An instruction's part in a programmatic dependent launch.
+enum class GridControl : std::uint8_t { None, LaunchDependents, AwaitPrimary };
+
 /// An instruction as one GPU times it.
 struct TimedInstruction {
   InstructionKind kind = InstructionKind::NoOperation;
@@ -47,7 +50,8 @@ struct TimedInstruction {
   bool has_constant = false;
   std::uint32_t constant_address = 0;        ///< bank * 65536 + offset
   WarpState result_state = WarpState::Wait;  ///< of a warp that waits for it
-  Cycles stall;                              ///< until the warp may issue again
+  GridControl grid_control = GridControl::None;
+  Cycles stall;  ///< until the warp may issue again
   Cycles latency;
   FineCycles pipe_time;
   /// When the operand cache holds nothing of this warp's, and when it holds the previous instruction's.
@@ -71,7 +75,7 @@ class KernelPlan {
   [[nodiscard]] Dependences dependences() const { return dependences_; }
   [[nodiscard]] bool is_foreign() const { return foreign_; }
   [[nodiscard]] bool uses_series() const { return uses_series_; }
-  [[nodiscard]] bool uses_tensor_cores() const;
+  [[nodiscard]] bool uses_tensor_cores() const { return uses_tensor_cores_; }
 
  private:
   std::vector<TimedInstruction> instructions_;
@@ -80,6 +84,7 @@ class KernelPlan {
   Dependences dependences_ = Dependences::Scoreboard;
   bool foreign_ = false;
   bool uses_series_ = false;
+  bool uses_tensor_cores_ = false;
 };
 
 }  // namespace warpsim

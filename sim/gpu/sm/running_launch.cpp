@@ -11,39 +11,54 @@ BankMemos& Tally::bank_memos(Pc pc) {
   return *memo;
 }
 
-RunningLaunch::RunningLaunch(KernelExecution& execution, const GpuConfig& gpu, const Occupancy& occupancy,
-                             Account memory_account, int threads)
+RunningLaunch::RunningLaunch(KernelExecution& execution, std::shared_ptr<const KernelPlan> kernel_plan,
+                             const SmConfig& sm, Account memory_account, int threads)
     : kernel(execution),
-      plan(execution.program(), gpu),
+      shared_plan(std::move(kernel_plan)),
+      plan(*shared_plan),
       account(memory_account),
-      sm_(gpu.sm),
+      sm_(sm),
       blocks_(execution.shape().grid.volume()),
-      tenancies_(gpu.sm.count),
+      tenancies_(sm.count),
       tallies_(threads) {
-  statistics.occupancy = occupancy;
   statistics.dependences = plan.dependences();
   statistics.foreign_code = plan.is_foreign();
 }
 
-void RunningLaunch::cut_short(std::int64_t started, const LaunchSampler& sampler) {
+void RunningLaunch::cut_short(std::int64_t started, BlockEndings endings) {
   blocks_ = started;
-  cut_by_ = &sampler;
+  endings_ = std::move(endings);
 }
 
-std::optional<Cycles> RunningLaunch::drained_at() const {
+std::optional<RunningLaunch::Drained> RunningLaunch::drained() const {
   if (statistics.blocks_finished < blocks_) return std::nullopt;
-  Cycles last;
+  Drained drained;
   for (const std::unique_ptr<Tenancy>& tenancy : tenancies_) {
     if (!tenancy) continue;
     if (tenancy->requests_in_flight > 0) return std::nullopt;
-    last = std::max(last, tenancy->last_activity);
+    drained.last_block = std::max(drained.last_block, tenancy->last_block_end);
+    drained.last_activity = std::max({drained.last_activity, drained.last_block, tenancy->last_activity});
   }
-  return last;
+  return drained;
+}
+
+std::optional<Cycles> RunningLaunch::triggered_at() const {
+  std::int64_t triggered = 0;
+  Cycles last;
+  for (const std::unique_ptr<Tenancy>& tenancy : tenancies_) {
+    if (!tenancy) continue;
+    triggered += tenancy->blocks_triggered;
+    last = std::max(last, tenancy->last_trigger);
+  }
+  return triggered == kernel.shape().grid.volume() && !is_cut_short() ? std::optional(last) : std::nullopt;
 }
 
 Tenancy& RunningLaunch::tenancy_on(int sm) {
   std::unique_ptr<Tenancy>& tenancy = tenancies_[sm];
-  if (!tenancy) tenancy = std::make_unique<Tenancy>(sm_, plan.size(), account);
+  if (!tenancy) {
+    tenancy = std::make_unique<Tenancy>();
+    tenancy->account = account;
+  }
   return *tenancy;
 }
 
@@ -92,8 +107,8 @@ LaunchStatistics RunningLaunch::add_up() const {
     if (!tenancy) continue;
     ++sum.sms_used;
     combine_counts(static_cast<SmCounters&>(sum), tenancy->counters, AddCount());
-    sum.instruction_cache_misses += tenancy->instruction_cache.misses();
-    sum.constant_cache_misses += tenancy->constant_cache.misses();
+    sum.instruction_cache_misses += tenancy->code.misses;
+    sum.constant_cache_misses += tenancy->constants.misses;
     for (const Pipe pipe : all_values<Pipe>()) pipe_time[pipe] += tenancy->pipe_time[pipe];
     data_stage_time += tenancy->data_stage_time;
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "exec/execution.hpp"
-#include "gpu/launch_sampler.hpp"
+#include "gpu/launch_observer.hpp"
 #include "gpu/launch_statistics.hpp"
 #include "gpu/memory/memory_system.hpp"
 #include "gpu/recording/warp_recorder.hpp"
@@ -36,22 +36,21 @@ class Tally {
 
 /// What a launch has on one SM. Within a window, this and its tally are all of the launch that the SM changes.
 struct alignas(64) Tenancy {
-  Tenancy(const SmConfig& sm, std::size_t instructions, Account memory_account)
-      : account(memory_account),
-        instruction_cache(sm.instruction_cache, instructions),
-        constant_cache(sm.constant_cache) {}
-
   Tally* tally = nullptr;  ///< that of the thread that runs the SM, while a block is resident
   EnumArray<Pipe, FineCycles> pipe_time;
   FineCycles data_stage_time;
   std::int64_t requests_in_flight = 0;
   Cycles last_activity;
-  Account account;
+  Account account = 0;
   SmCounters counters;
-  InstructionCache instruction_cache;
-  ConstantCache constant_cache;
+  InstructionCache::Code code;
+  ConstantCache::User constants;
   int resident_blocks = 0;
   Cycles active_since;
+  Cycles last_block_end;
+  std::int64_t blocks_triggered = 0;  ///< that have let dependent launches begin, if only by ending
+  Cycles last_trigger;
+  bool has_seen_primary_end = false;
   /// Finished blocks, whose registers and shared memory the next ones take over.
   std::vector<std::unique_ptr<BlockExecution>> spent_blocks;
 };
@@ -59,19 +58,25 @@ struct alignas(64) Tenancy {
 /// A launch from its first block to its last reply.
 class RunningLaunch {
  public:
-  RunningLaunch(KernelExecution& execution, const GpuConfig& gpu, const Occupancy& occupancy, Account memory_account,
-                int threads);
+  struct Drained {
+    Cycles last_block;
+    Cycles last_activity;  ///< that block's end, or the last reply
+  };
+
+  RunningLaunch(KernelExecution& execution, std::shared_ptr<const KernelPlan> kernel_plan, const SmConfig& sm,
+                Account memory_account, int threads);
 
   [[nodiscard]] std::int64_t blocks() const { return blocks_; }
-  /// Only the first `started` blocks will run, and they end as `sampler` says.
-  void cut_short(std::int64_t started, const LaunchSampler& sampler);
-  [[nodiscard]] bool is_cut_short() const { return cut_by_ != nullptr; }
-  [[nodiscard]] std::unique_ptr<BlockExecution> ending_of(std::int64_t block) const {
-    return cut_by_->ending_of(block);
-  }
-  /// When the last block ended or the last reply came, once both have happened.
-  [[nodiscard]] std::optional<Cycles> drained_at() const;
+  /// Only the first `started` blocks will run, and they end as `endings` says.
+  void cut_short(std::int64_t started, BlockEndings endings);
+  [[nodiscard]] bool is_cut_short() const { return endings_ != nullptr; }
+  [[nodiscard]] std::unique_ptr<BlockExecution> ending_of(std::int64_t block) const { return endings_(block); }
+  /// Given once every block has ended and every reply has come.
+  [[nodiscard]] std::optional<Drained> drained() const;
+  /// When the last of its blocks let dependent launches begin, once all have.
+  [[nodiscard]] std::optional<Cycles> triggered_at() const;
 
+  [[nodiscard]] bool has_used(int sm) const { return tenancies_[sm] != nullptr; }
   Tenancy& tenancy_on(int sm);
   Tally& tally_of(int thread);
   /// Moves all the threads' counts into the first one's tally.
@@ -81,15 +86,19 @@ class RunningLaunch {
   [[nodiscard]] LaunchStatistics add_up() const;
 
   KernelExecution& kernel;
-  const KernelPlan plan;
+  const std::shared_ptr<const KernelPlan> shared_plan;
+  const KernelPlan& plan;
   const Account account;
-  LaunchStatistics statistics;             ///< the part that SMs only read
-  std::unique_ptr<WarpRecorder> recorder;  ///< null unless a recording was asked for
+  LaunchStatistics statistics;       ///< the part that SMs only read
+  WarpRecorder* recorder = nullptr;  ///< null unless a recording was asked for
+  bool starts_cold = false;          ///< with none of its code or parameters in an SM's caches
+  /// Of a launch that began before its primary ended: from when it sees that one's writes; `never()` until that ends.
+  std::optional<Cycles> primary_visible_at;
 
  private:
   const SmConfig& sm_;
   std::int64_t blocks_;
-  const LaunchSampler* cut_by_ = nullptr;
+  BlockEndings endings_;
   std::vector<std::unique_ptr<Tenancy>> tenancies_;
   std::vector<std::unique_ptr<Tally>> tallies_;
 };

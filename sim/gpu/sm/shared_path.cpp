@@ -4,9 +4,10 @@
 
 namespace warpsim {
 
-SharedPath::SharedPath(const SmConfig& sm, DataStage& stage)
+SharedPath::SharedPath(const SmConfig& sm, DataStage& stage, ConstantCache& constant_cache)
     : sm_(sm),
       stage_(stage),
+      constant_cache_(constant_cache),
       wavefront_time_(fine_cycles(4.0 * sm.shared_memory.banks / sm.shared_memory.bytes_per_cycle)),
       address_time_(fine_cycles(static_cast<double>(sm.warp_size) / sm.load_store.lanes)),
       plain_time_(std::max(address_time_, wavefront_time_ * ceil_div(sm.warp_size, sm.shared_memory.banks))) {}
@@ -60,7 +61,7 @@ OperationTimes SharedPath::load_constant(Warp& warp, const IssuedInstruction& is
   // Each round serves every lane that wants the first one's address.
   for (LaneMask waiting = issued.executed; waiting != 0; ++addresses) {
     const std::uint32_t address = issued.offsets[std::countr_zero(waiting)];
-    at_hand = std::max(at_hand, warp.tenancy->constant_cache.read(address, now));
+    at_hand = std::max(at_hand, constant_cache_.read(warp.tenancy->constants, address, now));
     for (const int lane : SetBits(waiting))
       waiting &= ~(static_cast<LaneMask>(issued.offsets[lane] == address) << lane);
   }

@@ -15,7 +15,7 @@ struct OperationTimes {
 /// them up unforeseen, so their times are known as they issue.
 class SharedPath {
  public:
-  SharedPath(const SmConfig& sm, DataStage& stage);
+  SharedPath(const SmConfig& sm, DataStage& stage, ConstantCache& constant_cache);
 
   OperationTimes access(Warp& warp, const IssuedInstruction& issued, IssueQueue& queue, Cycles now);
   OperationTimes shuffle(Warp& warp, IssueQueue& queue, Cycles now);
@@ -31,6 +31,7 @@ class SharedPath {
 
   const SmConfig& sm_;
   DataStage& stage_;
+  ConstantCache& constant_cache_;
   Server constant_unit_;  ///< takes distinct values one at a time, for reductions and matches too
   FineCycles wavefront_time_;
   FineCycles address_time_;  ///< the least that any instruction takes

@@ -16,7 +16,9 @@ Sm::Sm(const GlobalPath::Context& context, const PolicyRegistry& policies)
     : config_(context.config),
       index_(context.sm),
       commit_delay_(context.commit_delay),
-      shared_path_(config_.sm, data_stage_),
+      instruction_cache_(config_.sm.instruction_cache),
+      constant_cache_(config_.sm.constant_cache),
+      shared_path_(config_.sm, data_stage_, constant_cache_),
       l1_(config_.sm.l1, policies, policy_counters_, *this),
       global_path_(context, data_stage_, l1_) {
   const SmConfig& sm = config_.sm;
@@ -28,7 +30,7 @@ Sm::Sm(const GlobalPath::Context& context, const PolicyRegistry& policies)
 }
 
 Cycles Sm::next_event() const {
-  Cycles next = std::min(next_arrival_, global_path_.next_reply());
+  Cycles next = std::min(next_news_, global_path_.next_reply());
   for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) next = std::min(next, sub_core->next_event());
   return next;
 }
@@ -45,7 +47,7 @@ Cycles Sm::next_event() const {
       global_path_.receive(now);
       resume_progressed_warps();
     }
-    if (next_arrival_ <= now) start_arrivals();
+    if (next_news_ <= now) take_news();
     // Schedulers that compete for the same pipes take turns to go first.
     const std::size_t count = sub_cores_.size();
     std::size_t index = config_.sm.pooled_pipes ? static_cast<std::size_t>(now.count() / 3) % count : 0;
@@ -175,6 +177,10 @@ void Sm::advance(Warp& warp, const TimedInstruction& issued) {
           return;
         }
       }
+      if (issued.grid_control != GridControl::None && issued_.executed != 0) [[unlikely]] {
+        control_grid(warp, issued.grid_control);
+        return;
+      }
       fetch(warp, warp.pc / InstructionCache::kLineInstructions != from / InstructionCache::kLineInstructions);
       schedule(warp);
       return;
@@ -204,9 +210,10 @@ Cycles Sm::resolving_time(const TimedInstruction& branch, Pc from) const {
 /// The next instruction, and a constant that it names, are asked for as soon as the warp knows where it goes.
 void Sm::fetch(Warp& warp, bool new_line) {
   const Cycles now = now_.sm_cycle;
-  if (new_line) warp.wait_until(warp.tenancy->instruction_cache.fetch(warp.pc, now), WarpState::NoInstruction);
+  if (new_line) warp.wait_until(instruction_cache_.fetch(warp.tenancy->code, warp.pc, now), WarpState::NoInstruction);
   if (warp.instruction->has_constant) {
-    const Cycles at_hand = warp.tenancy->constant_cache.read(warp.instruction->constant_address, warp.booked_until);
+    const Cycles at_hand =
+        constant_cache_.read(warp.tenancy->constants, warp.instruction->constant_address, warp.booked_until);
     warp.wait_until(at_hand, WarpState::ImcMiss);
   }
 }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,14 @@ struct BlockEvent {
   int sm = 0;
   RunningLaunch* launch = nullptr;
   std::int64_t block = 0;
+  Bytes carve_out{};  ///< that the SM must have for a block that arrives
 };
 
 /// One streaming multiprocessor. It meets the rest of the GPU only through its memory port and block events, so it can
 /// run alone through a window.
 ///
-/// sm.cpp has the cycle loop and the life of an instruction; sm_blocks.cpp has the life of a block.
+/// sm.cpp has the cycle loop and the life of an instruction; sm_blocks.cpp has the life of a block, and
+/// sm_dependent_launch.cpp what a block does for programmatic dependent launch.
 class Sm final : private L1Listener {
  public:
   Sm(const GlobalPath::Context& context, const PolicyRegistry& policies);
@@ -30,7 +33,12 @@ class Sm final : private L1Listener {
   /// Blocks come in order of time, and only when there is room for them.
   void assign(const BlockEvent& arrival) {
     arrivals_.push_back(arrival);
-    next_arrival_ = arrivals_.front().cycle;
+    next_news_ = std::min(next_news_, arrival.cycle);
+  }
+  /// The primary of a launch here has ended, and its warps that wait for that go on at `at`.
+  void expect_release(Cycles at) {
+    next_release_ = std::min(next_release_, at);
+    next_news_ = std::min(next_news_, at);
   }
   [[nodiscard]] Cycles next_event() const;
 
@@ -70,7 +78,13 @@ class Sm final : private L1Listener {
   void resume_progressed_warps();
   void resume(Warp& warp);
 
-  void start_arrivals();
+  void control_grid(Warp& warp, GridControl control);
+  void trigger_dependents(ResidentBlock& block) const;
+  void acquire_primary(Tenancy& tenancy);
+  void release_waiting_warps();
+
+  void take_news();
+  Tenancy& move_in(RunningLaunch& launch);
   void start_block(const BlockEvent& arrival);
   void start_warp(ResidentBlock& block, int index, Tenancy& tenancy);
   [[nodiscard]] WarpRecorder* recorder_of(const RunningLaunch& launch) const;
@@ -88,22 +102,25 @@ class Sm final : private L1Listener {
   int recorded_warps_ = 0;
   Cycles commit_delay_;
   Moment now_;
-  Cycles next_arrival_ = Cycles::never();
+  Cycles next_news_ = Cycles::never();  ///< the next arrival or release
   std::vector<std::unique_ptr<Pipes>> pipes_;
   std::vector<std::unique_ptr<SubCore>> sub_cores_;
   DataStage data_stage_;
   Server barrier_unit_;
+  InstructionCache instruction_cache_;
+  ConstantCache constant_cache_;
   SharedPath shared_path_;
   L1Cache l1_;
   GlobalPath global_path_;
   IssuedInstruction issued_;
 
   std::deque<BlockEvent> arrivals_;
+  Cycles next_release_ = Cycles::never();
   std::list<ResidentBlock> blocks_;
   Server warp_starter_;
   std::int64_t warps_started_ = 0;
   int next_sub_core_ = 0;
-  Bytes carve_out_;
+  std::optional<Bytes> carve_out_;
 };
 
 }  // namespace warpsim

@@ -18,6 +18,8 @@ WarpState state_of_unfinished(const Warp& warp) {
       return WarpState::Barrier;
     case WarpStatus::AtFence:
       return WarpState::Membar;
+    case WarpStatus::AwaitsPrimary:
+      return WarpState::Sleeping;
     case WarpStatus::Scheduled:
       return WarpState::NotSelected;
     default:
@@ -33,22 +35,31 @@ std::string place_of(const Program& program, Pc pc) {
 
 }  // namespace
 
-[[gnu::noinline]] void Sm::start_arrivals() {
+[[gnu::noinline]] void Sm::take_news() {
   for (; !arrivals_.empty() && arrivals_.front().cycle <= now_.sm_cycle; arrivals_.pop_front())
     start_block(arrivals_.front());
-  next_arrival_ = arrivals_.empty() ? Cycles::never() : arrivals_.front().cycle;
+  if (next_release_ <= now_.sm_cycle) release_waiting_warps();
+  next_news_ = std::min(next_release_, arrivals_.empty() ? Cycles::never() : arrivals_.front().cycle);
+}
+
+/// Before a launch's first block here.
+Tenancy& Sm::move_in(RunningLaunch& launch) {
+  Tenancy& tenancy = launch.tenancy_on(index_);
+  tenancy.code =
+      launch.starts_cold ? instruction_cache_.open_cold(launch.plan) : instruction_cache_.open(launch.shared_plan);
+  tenancy.constants = constant_cache_.open(!launch.starts_cold);
+  // The L1 is not coherent, so a launch finds it empty, unless it joins another.
+  if (blocks_.empty()) l1_.invalidate();
+  return tenancy;
 }
 
 void Sm::start_block(const BlockEvent& arrival) {
   RunningLaunch& launch = *arrival.launch;
   const Occupancy& occupancy = launch.statistics.occupancy;
-  Tenancy& tenancy = launch.tenancy_on(index_);
+  Tenancy& tenancy = launch.has_used(index_) ? launch.tenancy_on(index_) : move_in(launch);
   tenancy.tally = &launch.tally_of(thread_);
-  // The L1 is not coherent, so a launch finds it empty. One that joins another can only enlarge shared memory.
-  const bool first_block = tenancy.resident_blocks == 0 && tenancy.spent_blocks.empty();
-  if ((first_block && blocks_.empty()) || occupancy.carve_out > carve_out_) {
-    carve_out_ = occupancy.carve_out;
-    if (!config_.memory.flat) l1_.configure(carve_out_);
+  if (std::exchange(carve_out_, arrival.carve_out) != arrival.carve_out && !config_.memory.flat) {
+    l1_.configure(arrival.carve_out);
   }
   if (tenancy.resident_blocks++ == 0) tenancy.active_since = now_.sm_cycle;
 
@@ -100,7 +111,7 @@ void Sm::start_warp(ResidentBlock& block, int index, Tenancy& tenancy) {
 }
 
 WarpRecorder* Sm::recorder_of(const RunningLaunch& launch) const {
-  return launch.recorder && launch.recorder->watches(index_) ? launch.recorder.get() : nullptr;
+  return launch.recorder != nullptr && launch.recorder->watches(index_) ? launch.recorder : nullptr;
 }
 
 [[gnu::noinline]] void Sm::record_ready_warps(Cycles now) const {
@@ -122,7 +133,8 @@ void Sm::finish_block(ResidentBlock& block, std::vector<BlockEvent>& finished_bl
   if (--tenancy.resident_blocks == 0) tenancy.counters.sm_active_cycles += now - tenancy.active_since;
   if (WarpRecorder* const recorder = recorder_of(launch)) recorder->note_retirement(now);
   tenancy.spent_blocks.push_back(std::move(block.execution));
-  tenancy.last_activity = std::max(tenancy.last_activity, now);
+  tenancy.last_block_end = now;
+  trigger_dependents(block);
   finished_blocks.push_back({now, index_, &launch, block.index});
   blocks_.remove_if([&block](const ResidentBlock& other) { return &other == &block; });
 }
@@ -191,6 +203,7 @@ void Sm::describe_waits(std::vector<std::string>& lines) const {
       const WarpStatus status = warp->status;
       if (status == WarpStatus::Draining || status == WarpStatus::Retiring || status == WarpStatus::Retired) continue;
       std::string wait = block.execution->describe_wait(warp->index_in_block);
+      if (status == WarpStatus::AwaitsPrimary) wait = "the end of the launch that this one depends on";
       // One that spins is anywhere in its loop.
       if (status == WarpStatus::AtBarrier || status == WarpStatus::Stuck)
         wait += ", " + place_of(kernel.program(), warp->pc);

@@ -25,7 +25,7 @@ void Sm::warm_host_cache(Cycles end) {
     for (const Warp* warp : block.warps) warm_items(warp->dependences, kDependenceCounters);
   }
   if (tenancy != nullptr) {
-    tenancy->instruction_cache.warm_host_cache();
+    tenancy->code.warm_host_cache();
     if (!arrivals_.empty()) {
       for (const std::unique_ptr<BlockExecution>& spent : tenancy->spent_blocks) spent->warm_warps();
     }

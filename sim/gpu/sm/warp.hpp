@@ -19,6 +19,7 @@ enum class WarpStatus : std::uint8_t {
   AwaitsResult,
   AtBarrier,
   AtFence,
+  AwaitsPrimary,  ///< the end of the launch that its own depends on
   Stuck,
   Draining,  ///< it has exited, with memory operations under way
   Retiring,  ///< it knows the cycle in which it retires
@@ -109,6 +110,7 @@ struct ResidentBlock {
   std::int64_t index = 0;
   std::vector<Warp*> warps;
   int live_warps = 0;
+  bool has_triggered = false;  ///< it has let dependent launches begin
 };
 
 }  // namespace warpsim

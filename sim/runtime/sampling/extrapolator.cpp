@@ -66,9 +66,32 @@ Extrapolator::Extrapolator(const GpuConfig& config, const KernelExecution& kerne
       blocks_(kernel.shape().grid.volume()),
       profile_(std::move(profile)),
       settle_(std::move(settle)),
-      record_epilogue_(std::move(record_epilogue)),
-      start_overhead_(Clock(config.sm.clock).cycle_at(config.launch.start_overhead)),
-      next_look_(start_overhead_ + kFirstLook) {}
+      record_epilogue_(std::move(record_epilogue)) {}
+
+void Extrapolator::on_start(ObservedLaunch& launch) {
+  start_overhead_ = launch.start_overhead();
+  next_look_ = start_overhead_ + kFirstLook;
+}
+
+void Extrapolator::on_progress(ObservedLaunch& launch) {
+  if (launch.age() < next_look_ || launch.has_shared_gpu() || !has_enough(launch.counts())) return;
+  launch.cut_short([this](std::int64_t block) { return epilogue_->replay(block); });
+}
+
+Cycles Extrapolator::on_drained(ObservedLaunch& launch, Cycles age) {
+  next_look_ = Cycles::never();
+  if (!launch.is_cut_short()) return age;
+  LaunchStatistics drained = launch.counts();
+  drained.cycles = age;
+  whole_ = extrapolate(drained);
+  return std::max(age, whole_->cycles);
+}
+
+void Extrapolator::on_end(ObservedLaunch& /*launch*/, LaunchStatistics& statistics) {
+  if (!whole_ || statistics.partial) return;
+  whole_->recording = std::move(statistics.recording);
+  statistics = std::move(*whole_);
+}
 
 bool Extrapolator::has_enough(LaunchStatistics so_far) {
   const double done = instructions_of(so_far);

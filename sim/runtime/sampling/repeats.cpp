@@ -21,7 +21,7 @@ double difference(std::int64_t one, std::int64_t other) {
 Repeats::Key Repeats::key_of(const Launch& launch) {
   const auto& [grid, block, shared] = launch.shape;
   return {launch.kernel->program().get(),
-          {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared.count()},
+          {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared.count(), launch.carve_out_percent.value_or(-1)},
           launch.parameters};
 }
 

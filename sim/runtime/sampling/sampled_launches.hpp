@@ -31,7 +31,7 @@ class Sample {
   [[nodiscard]] const Repeats::Key& key() const { return subject_.key; }
   [[nodiscard]] KernelExecution& execution() const { return *execution_; }
   /// Null if the launch is to run whole.
-  [[nodiscard]] LaunchSampler* sampler() { return extrapolator_ ? &*extrapolator_ : nullptr; }
+  [[nodiscard]] LaunchObserver* sampler() { return extrapolator_ ? &*extrapolator_ : nullptr; }
   [[nodiscard]] bool leaves_stale_cache() const { return extrapolator_ && extrapolator_->leaves_stale_cache(); }
   /// Says why, if the launch ran whole.
   void annotate(LaunchStatistics& statistics) const;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "gpu/launch_observer.hpp"
+
+namespace warpsim {
+
+using LaunchId = std::int64_t;
+
+/// How a kernel is launched.
+struct LaunchOptions {
+  /// The kernel's program, if it may be launched again: its plan is then kept, and its code stays in the SMs' caches.
+  std::shared_ptr<const Program> program{};
+  int priority = 0;  ///< the lower is the more urgent
+  std::optional<int> carve_out_percent{};
+  /// Of a programmatic dependent launch: the launch that it may overlap, which may have ended.
+  std::optional<LaunchId> primary{};
+  bool in_graph = false;
+  /// As under Nsight Compute: with its longer overheads, and with no code or parameter in a cache.
+  bool profiled = false;
+  std::vector<LaunchObserver*> observers{};
+};
+
+}  // namespace warpsim
