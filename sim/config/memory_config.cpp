@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cmath>
 #include <string_view>
 
@@ -125,8 +126,45 @@ void declare_dram(Settings& settings, DramConfig& dram) {
                "The writes that a channel makes before waiting reads have their turn.");
   settings.add("masked_writes", dram.masked_writes,
                "Whether DRAM can write part of a sector. With ECC it cannot, and the rest is read first.");
+  settings.add("upload_cost", dram.upload_cost, {1, 64}, "bytes of the bus",
+               "What each byte from the host or a peer takes from running kernels, with its turns of the bus.");
   settings.group("timings", "The DRAM chips' delays.", [&] { declare_dram_timings(settings, dram.timings); });
   settings.add_policy("scheduler", dram.scheduler, "dram_scheduler", "Chooses a channel's next request.");
+}
+
+void declare_tlb(Settings& settings, TlbConfig& tlb) {
+  settings.add("entries", tlb.entries, {0, 65536}, "entries",
+               "In sets of 16, to which a larger number is rounded down; 0 for a level that never misses.");
+  settings.add("reach", tlb.reach, {kibibytes(4), gibibytes(16)},
+               "The aligned addresses that one entry translates; a power of two.");
+  settings.add("miss_latency", tlb.miss_latency, kMemoryDelays, "What a miss adds, besides one in the next level.");
+  settings.add("misses_per_cycle", tlb.misses_per_cycle, {0.0001, 1024}, "requests an SM cycle",
+               "The rate at which misses are served.");
+  settings.add("hits_per_cycle", tlb.hits_per_cycle, {0.0001, 1024}, "requests an SM cycle",
+               "The rate of the hits that have queued behind a miss.");
+}
+
+void declare_mapped(Settings& settings, MappedMemoryConfig& mapped) {
+  settings.add("latency", mapped.latency, kMemoryDelays,
+               "What a read of the host's memory takes more than a hit in the L2; twice this for a peer's.");
+  settings.add("packet_overhead", mapped.packet_overhead, {Bytes(0), kibibytes(1)},
+               "What each request, reply or write takes of system.pcie.bandwidth besides its sectors.");
+  settings.add("reply_interval", mapped.reply_interval, kMemoryDelays,
+               "The least time between two replies, which bounds small reads.");
+}
+
+void declare_managed(Settings& settings, ManagedMemoryConfig& managed) {
+  constexpr Range<Picoseconds> kDelays{Picoseconds(0), nanoseconds(10'000'000)};
+  constexpr Range<BytesPerSecond> kRates{BytesPerSecond(1'000'000), BytesPerSecond(1'000'000'000'000'000)};
+  settings.add("batch_time", managed.batch_time, kDelays,
+               "The fixed cost of a batch of a GPU's faults, of one fault of the host's, and of a prefetch.");
+  settings.add("fault_time", managed.fault_time, kDelays, "For each 4 KiB in which a batch has a fault.");
+  settings.add("block_time", managed.block_time, kDelays,
+               "For each 2 MiB block in which pages are mapped, and again if they are taken from elsewhere.");
+  settings.add("collapse_time", managed.collapse_time, kDelays,
+               "For each 4 KiB of read-mostly memory that is written while it has several copies.");
+  settings.add("map_rate", managed.map_rate, kRates, "At which the pages that a fault brings are mapped.");
+  settings.add("to_host_rate", managed.to_host_rate, kRates, "The limit on pages that move to the host.");
 }
 
 void require_multiple(std::string_view name, std::int64_t value, std::string_view unit_name, std::int64_t unit) {
@@ -149,6 +187,13 @@ void declare(Settings& settings, MemoryConfig& memory) {
                  [&] { declare_crossbar(settings, memory.crossbar); });
   settings.group("l2", "The L2 cache.", [&] { declare_l2(settings, memory.l2); });
   settings.group("dram", "The HBM or GDDR memory and its controllers.", [&] { declare_dram(settings, memory.dram); });
+  settings.group("l1_tlb", "Each cluster's first level of address translation.",
+                 [&] { declare_tlb(settings, memory.l1_tlb); });
+  settings.group("l2_tlb", "Its second level, whose misses walk the page table.",
+                 [&] { declare_tlb(settings, memory.l2_tlb); });
+  settings.group("mapped", "Kernels' accesses over PCIe.", [&] { declare_mapped(settings, memory.mapped); });
+  settings.group("managed", "What the driver takes to migrate managed memory.",
+                 [&] { declare_managed(settings, memory.managed); });
 }
 
 void check(const MemoryConfig& memory) {
@@ -161,6 +206,10 @@ void check(const MemoryConfig& memory) {
   require_multiple("dram.channels", dram.channels, "memory.l2.partitions", l2.partitions);
   if (kSectorsPerLine % l2.fetch_sectors != 0) {
     throw InputError(fmt::format("memory.l2.fetch_sectors ({}) must be 1, 2 or 4", l2.fetch_sectors));
+  }
+  for (const auto& [name, tlb] : {std::pair("l1_tlb", memory.l1_tlb), std::pair("l2_tlb", memory.l2_tlb)}) {
+    if (std::has_single_bit(static_cast<std::uint64_t>(tlb.reach.count()))) continue;
+    throw InputError(fmt::format("memory.{}.reach ({} bytes) must be a power of two", name, tlb.reach.count()));
   }
   if (memory.crossbar.clusters < l2.partitions) {
     throw InputError(fmt::format("memory.crossbar.clusters ({}) must be at least memory.l2.partitions ({})",

@@ -75,8 +75,34 @@ struct DramConfig {
   int write_queue = 64;
   int write_batch = 32;
   bool masked_writes = false;
+  double upload_cost = 4.3;
   DramTimings timings;
   PolicyChoice scheduler{"row_hit_first"};
+};
+
+/// No entries, as by default, make translation free: only an H100's TLBs have been measured.
+struct TlbConfig {
+  int entries = 0;
+  Bytes reach = mebibytes(2);
+  Picoseconds miss_latency;
+  double hits_per_cycle = 64;
+  double misses_per_cycle = 1;
+};
+
+/// These two are an H100's, and its host's.
+struct MappedMemoryConfig {
+  Picoseconds latency = nanoseconds(1050);
+  Bytes packet_overhead{28};
+  Picoseconds reply_interval{1600};
+};
+
+struct ManagedMemoryConfig {
+  Picoseconds batch_time = nanoseconds(18'000);
+  Picoseconds fault_time = nanoseconds(300);
+  Picoseconds block_time = nanoseconds(8000);
+  Picoseconds collapse_time = nanoseconds(11'000);
+  BytesPerSecond map_rate{50'000'000'000};
+  BytesPerSecond to_host_rate{15'500'000'000};
 };
 
 /// Everything beyond the L1 caches: crossbar, L2 and DRAM.
@@ -90,6 +116,10 @@ struct MemoryConfig {
   CrossbarConfig crossbar;
   L2Config l2;
   DramConfig dram;
+  TlbConfig l1_tlb;
+  TlbConfig l2_tlb;
+  MappedMemoryConfig mapped;
+  ManagedMemoryConfig managed;
 };
 
 void declare(Settings& settings, MemoryConfig& memory);

@@ -58,6 +58,13 @@ struct SystemConfig {
   QueueConfig queues;
 };
 
+/// In bytes a second.
+inline double data_rate(const LinkConfig& link) { return link.bandwidth.real() * link.efficiency; }
+
+inline bool nvlink_joins(const SystemConfig& system, int gpu, int other) {
+  return system.nvlink.bandwidth.count() > 0 && gpu / system.nvlink.gpus == other / system.nvlink.gpus;
+}
+
 void declare(Settings& settings, SystemConfig& system);
 
 /// Throws InputError for settings that contradict one another.

@@ -20,6 +20,11 @@ inline FineCycles fine_cycles(double cycles) {
   return FineCycles(static_cast<std::int64_t>(std::ceil(cycles * (1 << kFineCycleBits))));
 }
 
+/// Rounded up, so that a link never beats its peak.
+inline Picoseconds time_to_move(Bytes size, double bytes_per_second) {
+  return Picoseconds(static_cast<std::int64_t>(std::ceil(size.real() * 1e12 / bytes_per_second)));
+}
+
 /// A unit that serves one job at a time, in the order asked. Reserving it replaces an event for each job.
 class Server {
  public:

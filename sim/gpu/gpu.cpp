@@ -91,6 +91,7 @@ class Gpu::Machine {
   }
 
   [[nodiscard]] bool busy() const { return !active_.empty() || !queue_.is_empty(); }
+  [[nodiscard]] MemorySystem& memory() { return *memory_; }
   [[nodiscard]] Picoseconds now() const { return time_; }
 
   [[nodiscard]] LaunchProgress progress() const {
@@ -326,6 +327,7 @@ std::vector<FinishedLaunch> Gpu::abandon() { return machine_->abandon(); }
 const std::string& Gpu::endless_wait() const { return machine_->endless_wait(); }
 void Gpu::forget_spinning() { machine_->forget_spinning(); }
 void Gpu::empty_caches() { machine_->empty_caches(); }
+MemorySystem& Gpu::memory() { return machine_->memory(); }
 bool Gpu::busy() const { return machine_->busy(); }
 Picoseconds Gpu::now() const { return machine_->now(); }
 LaunchProgress Gpu::progress() const { return machine_->progress(); }

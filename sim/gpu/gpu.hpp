@@ -12,6 +12,8 @@
 
 namespace warpsim {
 
+class MemorySystem;
+
 struct FinishedLaunch {
   LaunchId id = 0;
   LaunchStatistics statistics;
@@ -54,6 +56,7 @@ class Gpu {
   /// Empties the L2. Does nothing while a launch runs.
   void empty_caches();
 
+  [[nodiscard]] MemorySystem& memory();
   [[nodiscard]] bool busy() const;
   [[nodiscard]] Picoseconds now() const;
   /// Of the launches that run now.

@@ -141,6 +141,10 @@ void add_memory(const RecordBuilder& add, const LaunchStatistics& statistics, co
   add.bytes("dram_write_bytes", memory.dram_written);
   add.percent("dram_row_hit_pct", figures.dram_row_hit_rate);
   add.count("dram_turnarounds", memory.dram_turnarounds);
+  add.bytes("host_memory_bytes", memory.host_memory);
+  add.bytes("peer_memory_bytes", memory.peer_memory);
+  add.count("page_faults", memory.page_faults);
+  add.bytes("migrated_bytes", memory.migrated);
   for (const MemoryLevel level : all_values<MemoryLevel>()) {
     const LevelTraffic& traffic = figures.traffic[level];
     const std::string name(kMemoryLevelNames[level]);

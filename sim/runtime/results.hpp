@@ -64,6 +64,7 @@ struct TransferResult {
     DiskToHost,
     AllReduce,
     Memset,
+    Prefetch,  ///< of managed memory
     Count
   };
 
@@ -92,7 +93,8 @@ std::vector<TimeSpan> spans_of(const Result& record) {
 }
 
 inline constexpr EnumArray<TransferResult::Kind, std::string_view> kTransferKindNames{
-    {"host_to_device", "device_to_host", "device_to_device", "peer_to_peer", "disk_to_host", "all_reduce", "memset"}};
+    {"host_to_device", "device_to_host", "device_to_device", "peer_to_peer", "disk_to_host", "all_reduce", "memset",
+     "prefetch"}};
 
 /// One direction of one link. Only links that carried something are listed.
 struct LinkUse {

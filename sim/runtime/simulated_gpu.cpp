@@ -4,12 +4,20 @@
 #include <utility>
 
 #include "frontend/accelsim/trace_writer.hpp"
+#include "gpu/memory/memory_system.hpp"
 
 namespace warpsim {
 
 SimulatedGpu::SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-                           WarningList& warnings, DeviceMemory& memory)
-    : config_(config), policies_(policies), options_(options), warnings_(warnings), memory_(memory) {}
+                           WarningList& warnings, DeviceMemory& memory, Surroundings surroundings)
+    : config_(config),
+      policies_(policies),
+      options_(options),
+      warnings_(warnings),
+      memory_(memory),
+      surroundings_(std::move(surroundings)) {}
+
+Bytes SimulatedGpu::dram_traffic() const { return timing_ ? timing_->memory().dram_traffic() : Bytes(0); }
 
 LoadedModule& SimulatedGpu::load(const std::shared_ptr<const Module>& module) {
   return modules_.try_emplace(module.get(), module, memory_).first->second;
@@ -21,7 +29,10 @@ void SimulatedGpu::unload(const Module& module) {
 
 void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
                          const std::function<bool()>& keep_going) {
-  if (!timing_) timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads);
+  if (!timing_) {
+    timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads);
+    timing_->memory().connect(surroundings_);
+  }
   if (options_.cold_caches) timing_->empty_caches();
   Running running{launch.kernel, nullptr, nullptr, std::move(on_finish), number};
   // A trace is read once, from its start, so it has no parts to choose from.
@@ -67,6 +78,7 @@ SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
   std::string why_whole;
   LoadedModule& module = load(launch.kernel->module);
   if (!module.can_be_undone(module.bind(launch.kernel->program()))) why_whole = "it may print or allocate";
+  if (surroundings_.pages->table().has_managed_memory()) why_whole = "managed pages may migrate";
   if (launch.cooperative) why_whole = "it is cooperative";
   if (busy()) why_whole = "it shares the GPU";
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);

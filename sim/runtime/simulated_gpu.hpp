@@ -7,6 +7,7 @@
 
 #include "exec/executor.hpp"
 #include "gpu/gpu.hpp"
+#include "gpu/memory/surroundings.hpp"
 #include "gpu/recording/launch_recorder.hpp"
 #include "runtime/sampling/sampled_launches.hpp"
 #include "runtime/simulation_options.hpp"
@@ -23,7 +24,11 @@ class SimulatedGpu {
 
   /// The arguments must outlive this.
   SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-               WarningList& warnings, DeviceMemory& memory);
+               WarningList& warnings, DeviceMemory& memory, Surroundings surroundings);
+
+  [[nodiscard]] Surroundings& surroundings() { return surroundings_; }
+  /// All that its kernels have moved to and from DRAM.
+  [[nodiscard]] Bytes dram_traffic() const;
 
   LoadedModule& load(const std::shared_ptr<const Module>& module);
   /// Frees the module's variables, if it is loaded. None of its kernels may be running or queued.
@@ -66,6 +71,7 @@ class SimulatedGpu {
   const SimulationOptions& options_;
   WarningList& warnings_;
   DeviceMemory& memory_;
+  Surroundings surroundings_;
   std::map<const Module*, LoadedModule> modules_;
   std::map<LaunchId, Running> running_;
   std::map<std::size_t, LaunchId> running_by_number_;

@@ -35,7 +35,10 @@ SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policie
       scheduler_(config_.system.queues),
       log_(options_.most_records),
       memory_(config_.memory.capacity, gpus, addresses, placement_) {
-  for (int i = 0; i < gpus; ++i) gpus_.emplace_back(config_, policies, options_, warnings_, memory_.of_gpu(i));
+  for (int i = 0; i < gpus; ++i) {
+    gpus_.emplace_back(config_, policies, options_, warnings_, memory_.of_gpu(i),
+                       Surroundings{i, &placement_.migrator()});
+  }
 }
 
 void SimulatedSystem::send(const std::vector<Message>& messages, const std::function<void()>& on_arrival) {
@@ -46,6 +49,10 @@ void SimulatedSystem::send(const std::vector<Message>& messages, const std::func
     scheduler_.at(scheduler_.now() + message.path.latency,
                   [this, message, arrive] { network_.start(message.path.route, message.size, arrive); });
   }
+}
+
+void SimulatedSystem::leave(int index, const Footprint& footprint) {
+  if (!options_.cold_caches) gpu(index).surroundings().leave(footprint);
 }
 
 void SimulatedSystem::note_upload(DeviceAddress address, Bytes size) const {
@@ -202,6 +209,7 @@ void SimulatedSystem::report(RunResults& results) {
     results.critical_path.push_back({std::string(kSystemResourceNames[resource]), end.spent_on[resource]});
   }
   std::ranges::stable_sort(results.critical_path, std::greater(), &CriticalPathShare::time);
+  placement_.count_link_use();
   for (const NamedLink& link : topology_.named_links()) {
     const LinkTraffic& traffic = network_.traffic(link.id);
     if (traffic.bytes == 0) continue;

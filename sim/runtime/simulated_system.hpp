@@ -40,6 +40,8 @@ class SimulatedSystem {
 
   [[nodiscard]] const GpuConfig& config() const { return config_; }
   [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const SimulationOptions& options() const { return options_; }
+  [[nodiscard]] LinkNetwork& network() { return network_; }
   [[nodiscard]] TaskScheduler& scheduler() { return scheduler_; }
   [[nodiscard]] RunLog& log() { return log_; }
   [[nodiscard]] PagePlacement& placement() { return placement_; }
@@ -50,6 +52,8 @@ class SimulatedSystem {
 
   /// Sends them all now, and calls `on_arrival` when the last has arrived. There is at least one.
   void send(const std::vector<Message>& messages, const std::function<void()>& on_arrival);
+  /// A transfer has passed through the GPU's L2.
+  void leave(int index, const Footprint& footprint);
   /// A copy from the host has arrived, which a written trace lists.
   void note_upload(DeviceAddress address, Bytes size) const;
   /// It takes no time, unless it waits for other work.

@@ -15,6 +15,13 @@ constexpr Bytes kLargestInlineMemset = kibibytes(4);
 constexpr Bytes kLargestInlinePinned = kibibytes(1);
 constexpr Bytes kLargestInlineStaged = kibibytes(64);
 
+/// The slices of a 3D box are taken to follow one another without a gap.
+Rows rows_of(const Box& box) {
+  if (box.is_contiguous()) return {box.address, box.size()};
+  const std::uint64_t pitch = box.extent.height == 1 ? box.slice_pitch : box.pitch;
+  return {box.address, box.extent.width, pitch, pitch == 0 ? 1 : ceil_div(box.span(), pitch)};
+}
+
 }  // namespace
 
 struct TransferEngine::Ring {
@@ -46,13 +53,52 @@ TaskRequest TransferEngine::prepare(const Stream& stream, Transfer transfer) {
   }
   const auto start = [this, entry, message, kind = route->kind,
                       moved = std::make_shared<const Transfer>(std::move(transfer))](Task& task) {
-    system_.send({message}, [this, entry, kind, moved, &task, began = system_.scheduler().now()] {
+    TransferPath path = message.path;
+    path.latency += fetch_pages(*moved);
+    const auto arrive = [this, entry, kind, moved, &task, began = system_.scheduler().now()] {
       system_.memory().carry_out(*moved);
+      leave_footprints(*moved);
       if (kind == Kind::HostToDevice) system_.note_upload(moved->to.address, as_bytes(moved->to.span()));
       finish(entry, began, task);
-    });
+    };
+    dram_.send(path, message.size, holder_of_source(*moved), holder_of(moved->to.address), arrive);
   };
   return {start, route->path.slowest, route->path.engine, route->path.carrier};
+}
+
+Processor TransferEngine::holder_of(DeviceAddress address) const {
+  const MemoryPlace place = system_.memory().place_of(address);
+  return place.is_on_gpu() ? Processor(place.gpu) : std::nullopt;
+}
+
+Processor TransferEngine::holder_of_source(const Transfer& transfer) const {
+  if (std::holds_alternative<Transfer::Staged>(transfer.source)) return std::nullopt;
+  const Box* const from = std::get_if<Box>(&transfer.source);
+  return holder_of(from != nullptr ? from->address : transfer.to.address);
+}
+
+Picoseconds TransferEngine::fetch_pages(const Transfer& transfer) {
+  Picoseconds wait;
+  for (const Box* box : {std::get_if<Box>(&transfer.source), &transfer.to}) {
+    const Processor gpu = box != nullptr && box->size() > 0 ? holder_of(box->address) : std::nullopt;
+    if (!gpu) continue;
+    const Migration migration = system_.placement().migrator().fetch_for_copy(
+        *gpu, {box->address, as_bytes(box->span())}, box == &transfer.to, system_.scheduler().now());
+    wait = std::max(wait, migration.duration);
+  }
+  return wait;
+}
+
+void TransferEngine::leave_footprints(const Transfer& transfer) {
+  using Agent = Footprint::Agent;
+  if (transfer.to.size() == 0) return;
+  const Box* const source = std::get_if<Box>(&transfer.source);
+  const Rows read = source != nullptr ? rows_of(*source) : Rows{};
+  const Processor from = holder_of_source(transfer);
+  const Processor to = holder_of(transfer.to.address);
+  if (from && from != to) system_.leave(*from, {Agent::CopyEngine, read});
+  if (to)
+    system_.leave(*to, {from == to ? Agent::Sms : Agent::CopyEngine, from == to ? read : Rows{}, rows_of(transfer.to)});
 }
 
 std::optional<TransferEngine::Route> TransferEngine::route_of(const Transfer& transfer) const {
@@ -143,7 +189,10 @@ void TransferEngine::store_sums(const Reduction& reduction) {
     parts.push_back(system_.memory().snapshot(part, size_of(reduction.type, reduction.count)));
   }
   const Contents sums = ring_sum(parts, reduction.type);
-  for (const DeviceAddress part : reduction.parts) system_.memory().overwrite(part, sums);
+  for (const DeviceAddress part : reduction.parts) {
+    system_.memory().overwrite(part, sums);
+    system_.leave(system_.memory().place_of(part).gpu, {Footprint::Agent::Sms, {}, {part, as_size(sums.size())}});
+  }
 }
 
 }  // namespace warpsim

@@ -54,7 +54,7 @@ class RepeatedWorkload {
     device_.reset();
     device_ = make_cuda_device(card_, options);
     return play_workload(workload_, buffers_.emplace(*device_, allocations_),
-                      {.checks_expectations = checks_expectations, .passes = checks_expectations ? 1 : loop_});
+                         {.checks_expectations = checks_expectations, .passes = checks_expectations ? 1 : loop_});
   }
 
   /// After the latest run.

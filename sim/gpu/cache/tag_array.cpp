@@ -20,15 +20,18 @@ TagArray::TagArray(CacheShape shape, std::unique_ptr<CacheReplacement> replaceme
 
 TagArray::Insertion TagArray::insert(int set, const CacheAccess& access) {
   int way = ways_in_use(set);
-  const bool full = way == shape_.ways;
-  if (full) {
+  if (way == shape_.ways) {
     way = replacement_->victim(set, access);
     if (way < 0 || way >= shape_.ways) {
       throw InputError(fmt::format("a cache replacement policy chose way {} of a set of {}", way, shape_.ways));
     }
   }
+  return replace(set, way, access);
+}
+
+TagArray::Insertion TagArray::replace(int set, int way, const CacheAccess& access) {
   Insertion insertion{set * shape_.ways + way, std::nullopt};
-  if (full) insertion.evicted = lines_[insertion.slot];
+  if (lines_[insertion.slot] != kNoLine) insertion.evicted = lines_[insertion.slot];
   lines_[insertion.slot] = access.line;
 
   std::uint64_t& word = fingerprints_[set * words_per_set_ + way / kWaysPerWord];

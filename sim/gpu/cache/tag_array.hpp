@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "gpu/cache/divider.hpp"
@@ -54,9 +55,13 @@ class TagArray {
   }
   /// Gives the access's line, which is absent, a slot.
   Insertion insert(int set, const CacheAccess& access);
+  /// Likewise, in place of the line in a way that is in use.
+  Insertion replace(int set, int way, const CacheAccess& access);
   [[nodiscard]] bool holds(Slot slot, LineAddress line) const { return lines_[slot] == line; }
   /// The line in a slot that is in use.
   [[nodiscard]] LineAddress line_in(Slot slot) const { return lines_[slot]; }
+  /// By slot. An empty one has a line beyond all addresses.
+  [[nodiscard]] std::span<const LineAddress> lines() const { return lines_; }
   void clear();
 
   /// Asks the host to bring a set into its own caches, ahead of a `find`.

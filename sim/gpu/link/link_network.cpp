@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/throughput.hpp"
+
 namespace warpsim {
 
 LinkId LinkNetwork::add_link(double bytes_per_second) {
@@ -44,6 +46,19 @@ std::vector<std::function<void()>> LinkNetwork::advance_to(Picoseconds time) {
   std::erase_if(flows_, [&](const Flow& flow) { return flow.finish <= time; });
   shares_are_stale_ = !finished.empty();
   return finished;
+}
+
+double LinkNetwork::lone_rate(const Route& route) const {
+  double rate = route.rate_limit;
+  for (const LinkId link : route.links) rate = std::min(rate, links_[link].capacity);
+  return rate;
+}
+
+void LinkNetwork::count(const Route& route, Bytes bytes) {
+  for (const LinkId link : route.links) {
+    links_[link].traffic.bytes += bytes.real();
+    links_[link].traffic.busy += time_to_move(bytes, links_[link].capacity);
+  }
 }
 
 // Progressive filling: the flow that can get least is settled first, and the others divide what it leaves.

@@ -37,6 +37,10 @@ class LinkNetwork {
   /// `time` is no later than `next_finish()`. Returns the `on_finish` of the flows that end then, oldest first.
   [[nodiscard]] std::vector<std::function<void()>> advance_to(Picoseconds time);
 
+  /// What a flow would get with the route to itself.
+  [[nodiscard]] double lone_rate(const Route& route) const;
+  /// Books traffic that was timed elsewhere.
+  void count(const Route& route, Bytes bytes);
   [[nodiscard]] const LinkTraffic& traffic(LinkId link) const { return links_[link].traffic; }
 
  private:

@@ -10,8 +10,6 @@ constexpr int kEngineToDevice = 0;
 constexpr int kEngineToHost = 1;
 constexpr int kFirstPeerEngine = 2;
 
-double data_rate(const LinkConfig& link) { return link.bandwidth.real() * link.efficiency; }
-
 /// A host's limit of zero is none.
 double as_rate_limit(BytesPerSecond rate) {
   return rate.count() > 0 ? rate.real() : std::numeric_limits<double>::infinity();
@@ -85,7 +83,7 @@ TransferPath Topology::within(int gpu, bool is_inline) const {
 TransferPath Topology::peer_to_peer(int from, int to, bool allow_nvlink) const {
   const NvlinkConfig& nvlink = system_.nvlink;
   const int peer_engine = engine(from, kFirstPeerEngine + to % std::max(1, system_.copy_engines - kFirstPeerEngine));
-  if (allow_nvlink && nvlink.bandwidth.count() > 0 && from / nvlink.gpus == to / nvlink.gpus) {
+  if (allow_nvlink && nvlink_joins(system_, from, to)) {
     return {{{links_of(from).nvlink_out, links_of(to).nvlink_in}}, nvlink.latency, SystemResource::Nvlink, peer_engine};
   }
   return {

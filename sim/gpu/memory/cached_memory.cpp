@@ -6,14 +6,16 @@
 #include <vector>
 
 #include "gpu/memory/cluster.hpp"
+#include "gpu/memory/footprints.hpp"
+#include "gpu/memory/hub.hpp"
 #include "gpu/memory/unit_groups.hpp"
 #include "gpu/policy_counters.hpp"
 
 namespace warpsim::memory {
 namespace {
 
-/// Runs four stages in turn: requests, slices, channels, replies. Each runs ahead of those that feed it by no more than
-/// the latency between them, and so has all its input. Within a stage the stations are independent.
+/// Runs four stages in turn: requests, slices, channels and the hub, replies. Each runs ahead of those that feed it by
+/// no more than the latency between them, and so has all its input. Within a stage the stations are independent.
 class CachedMemory final : public MemorySystem {
  public:
   CachedMemory(const GpuConfig& config, const PolicyRegistry& policies, Workers& workers)
@@ -31,6 +33,15 @@ class CachedMemory final : public MemorySystem {
     ParallelLoop(workers).run(stations_.size(), [&](std::size_t index, int /*thread*/) {
       stations_[index] = make_station(config, policies, static_cast<int>(index));
     });
+    for (int index = plan_.first_channel_group(); index < plan_.hub(); ++index) {
+      const std::vector<DramChannel*>& own = static_cast<ChannelGroup&>(*stations_[index]).channels();
+      dram_channels_.insert(dram_channels_.end(), own.begin(), own.end());
+    }
+  }
+
+  void connect(Surroundings& surroundings) override {
+    surroundings_ = &surroundings;
+    for (const std::unique_ptr<Station>& station : stations_) station->connect(surroundings);
   }
 
   SmPort& port(int sm) override { return cluster(plan_.station_of_sm(sm)).port(sm); }
@@ -41,6 +52,7 @@ class CachedMemory final : public MemorySystem {
   }
 
   void advance(Picoseconds horizon, const std::vector<int>& senders, std::vector<Delivery>& deliveries) override {
+    if (surroundings_ != nullptr && !senders.empty()) catch_up_with_copies();
     for (const int sm : senders) requests_due_[plan_.station_of_sm(sm)] = Picoseconds(-1);
     send_requests(horizon);
     const Picoseconds reached = Agenda::start_of_tick(Agenda::start_of_tick(horizon) + config_.crossbar.latency);
@@ -64,6 +76,8 @@ class CachedMemory final : public MemorySystem {
   }
 
   void empty_caches() override {
+    if (surroundings_ != nullptr) surroundings_->footprints.clear();
+    is_l2_empty_ = true;
     for (const std::unique_ptr<Station>& station : stations_) {
       station->empty_caches();
       carry_mail_from(*station);
@@ -79,6 +93,12 @@ class CachedMemory final : public MemorySystem {
   MemoryCounters take_counters(Account account) override {
     const MemoryCounters sum = counters(account);
     for (const std::unique_ptr<Station>& station : stations_) station->wiring().ledger[account] = {};
+    return sum;
+  }
+
+  [[nodiscard]] Bytes dram_traffic() const override {
+    Bytes sum;
+    for (const DramChannel* channel : dram_channels_) sum += channel->traffic();
     return sum;
   }
 
@@ -108,7 +128,23 @@ class CachedMemory final : public MemorySystem {
   std::unique_ptr<Station> make_station(const GpuConfig& config, const PolicyRegistry& policies, int index) {
     if (index < plan_.first_slice_group()) return std::make_unique<Cluster>(config, policies, plan_, index);
     if (index < plan_.first_channel_group()) return std::make_unique<SliceGroup>(config_, policies, plan_, index);
-    return std::make_unique<ChannelGroup>(config_, policies, plan_, index);
+    if (index < plan_.hub()) return std::make_unique<ChannelGroup>(config_, policies, plan_, index);
+    return std::make_unique<Hub>(config, policies, plan_, dram_lead_);
+  }
+
+  void catch_up_with_copies() {
+    if (const double share = surroundings_->copies_dram_share; std::exchange(copies_dram_share_, share) != share) {
+      for (DramChannel* channel : dram_channels_) channel->yield_bus(share);
+    }
+    const bool was_empty = std::exchange(is_l2_empty_, false);
+    if (surroundings_->footprints.empty()) return;
+    std::vector<L2Slice*> slices;
+    for (int index = plan_.first_slice_group(); index < plan_.first_channel_group(); ++index) {
+      static_cast<SliceGroup&>(*stations_[index]).list_slices(slices);
+    }
+    FootprintReplay(config_, cluster(0).wiring().addresses, std::move(slices))
+        .replay(surroundings_->footprints, was_empty);
+    surroundings_->footprints.clear();
   }
 
   Cluster& cluster(int index) { return static_cast<Cluster&>(*stations_[index]); }
@@ -167,6 +203,10 @@ class CachedMemory final : public MemorySystem {
   Stage slices_;
   Stage channels_;
   Stage replies_;
+  std::vector<DramChannel*> dram_channels_;
+  Surroundings* surroundings_ = nullptr;
+  double copies_dram_share_ = 0;
+  bool is_l2_empty_ = true;
 };
 
 }  // namespace

@@ -20,6 +20,8 @@ Cluster::Cluster(const GpuConfig& config, const PolicyRegistry& registry, Floorp
       partition_(partition_of(index, config.memory.l2.partitions)),
       request_link_(config_.cluster_request_bytes_per_cycle, config.memory.l2.clock),
       reply_link_(config_.cluster_reply_bytes_per_cycle, config.memory.l2.clock),
+      l2_tlb_(config.memory.l2_tlb, config.sm.clock, nullptr),
+      l1_tlb_(config.memory.l1_tlb, config.sm.clock, &l2_tlb_),
       open_reads_(config_.open_reads) {
   for (int sm = index; sm < config.sm.count; sm += config_.clusters) {
     sms_.push_back({{},
@@ -28,6 +30,11 @@ Cluster::Cluster(const GpuConfig& config, const PolicyRegistry& registry, Floorp
                     WriteMerger(config_.write_merge_window),
                     sm});
   }
+}
+
+void Cluster::connect(Surroundings& surroundings) {
+  page_table_ = surroundings.pages == nullptr ? nullptr : &surroundings.pages->table();
+  gpu_ = surroundings.gpu;
 }
 
 Picoseconds Cluster::send_requests(Picoseconds horizon) {
@@ -124,9 +131,18 @@ void Cluster::merge_write(Packet& into, Packet& write, Link& link) {
 }
 
 void Cluster::send_on(Packet& packet) {
-  const Picoseconds start = request_link_.send(packet.time, payload_flits(packet));
+  const Picoseconds start = l1_tlb_.translate(packet.line, request_link_.send(packet.time, payload_flits(packet)));
   if (packet.kind == RequestKind::Read && config_.reads_per_reply > 1 && joins_open_read(packet)) return;
-  wiring().send_to_slice(packet, Step::EnterSlice, start + config_.latency);
+  if (page_table_ == nullptr || page_table_->empty() || is_local(packet)) {
+    wiring().send_to_slice(packet, Step::EnterSlice, start + config_.latency);
+  } else {
+    wiring().outbox.post(wiring().plan.hub(), packet, Step::EnterHub, start + config_.latency);
+  }
+}
+
+bool Cluster::is_local(const Packet& packet) const {
+  const Translation found = page_table_->translate(gpu_, packet.line, packet.kind != RequestKind::Read);
+  return !found.faults && found.holder == gpu_ && found.ready <= packet.time;
 }
 
 bool Cluster::joins_open_read(Packet& read) {

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "gpu/memory/link.hpp"
+#include "gpu/memory/surroundings.hpp"
+#include "gpu/memory/tlb.hpp"
 #include "gpu/memory/wiring.hpp"
 #include "gpu/memory/write_merger.hpp"
 
@@ -11,11 +13,12 @@ namespace warpsim::memory {
 
 /// One cluster's part of the crossbar. It carries requests from its SMs' ports to the slices, and replies back, over
 /// each SM's own links and the links that they share. Its SMs' reads of one line, or one SM's writes to one, can share
-/// a request.
+/// a request. It translates their addresses, and sends those that are not in the GPU's own memory to the hub.
 class Cluster final : public Station {
  public:
   Cluster(const GpuConfig& config, const PolicyRegistry& registry, Floorplan& floorplan, int index);
 
+  void connect(Surroundings& surroundings) override;
   [[nodiscard]] SmPort& port(int sm) { return links_of(sm).port; }
 
   /// Takes the ports' requests that are earlier than `horizon`, and sends on those of the ticks that end by then.
@@ -50,6 +53,7 @@ class Cluster final : public Station {
   void accept_write(Packet& write, SmLinks& links);
   void merge_write(Packet& into, Packet& write, Link& link);
   void send_on(Packet& packet);
+  [[nodiscard]] bool is_local(const Packet& packet) const;
   bool joins_open_read(Packet& read);
   OpenRead& open_read_for(LineAddress line);
   void receive(Packet& packet);
@@ -61,6 +65,10 @@ class Cluster final : public Station {
   std::vector<Delivery> deliveries_;
   Link request_link_;
   Link reply_link_;
+  Tlb l2_tlb_;
+  Tlb l1_tlb_;
+  const PageTable* page_table_ = nullptr;
+  int gpu_ = 0;
   std::vector<SmLinks> sms_;
   std::vector<OpenRead> open_reads_;
   Agenda requests_;  ///< on their way from an SM to the shared link

@@ -16,13 +16,12 @@ DramChannel::DramChannel(Wiring& wiring, int partition, int index)
       config_(wiring.config.dram),
       partition_(partition),
       index_(index),
-      sector_time_(dram_sector_time(wiring.config)),
-      group_sector_time_(std::llround(sector_time_.real() / config_.bank_group_share)),
       lead_(config_.timings.activate + config_.timings.column),
       scheduler_(wiring.policies.create<DramScheduler>(config_.scheduler, {config_.banks}, "dram.scheduler",
                                                        wiring.policy_counters)),
       banks_(config_.banks),
       groups_free_(config_.bank_groups) {
+  yield_bus(0);
   reads_.capacity = config_.read_queue;
   writes_.capacity = config_.write_queue;
   // The channels take turns to refresh.
@@ -55,6 +54,11 @@ void DramChannel::forget_writes() {
   while (!writes_.held_back.empty()) discard(writes_.held_back.pop());
   writes_.packets.clear();
   writes_.requests.clear();
+}
+
+void DramChannel::yield_bus(double share) {
+  sector_time_ = Picoseconds(std::llround(dram_sector_time(wiring_.config).real() / (1 - share)));
+  group_sector_time_ = Picoseconds(std::llround(sector_time_.real() / config_.bank_group_share));
 }
 
 void DramChannel::warm_host_cache() const {
@@ -173,6 +177,7 @@ Picoseconds DramChannel::transfer(DramRequest request, const Packet& packet, Pic
   const Picoseconds closable = done - timings.column + (writing_ ? timings.write_recovery : Picoseconds(0));
   bank.next_activate = std::max(bank.next_activate, closable + timings.precharge);
   (writing_ ? counters.dram_written : counters.dram_read) += bytes_of(packet.sectors);
+  traffic_ += bytes_of(packet.sectors);
   return done;
 }
 

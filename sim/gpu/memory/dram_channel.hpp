@@ -18,6 +18,9 @@ class DramChannel {
   void wake(Packet& alarm);
   /// Drops the writes that wait for a batch to gather.
   void forget_writes();
+  /// Copies take this share of the bus from now on, evenly spread.
+  void yield_bus(double share);
+  [[nodiscard]] Bytes traffic() const { return traffic_; }
   void warm_host_cache() const;
 
  private:
@@ -60,6 +63,7 @@ class DramChannel {
   Picoseconds bus_free_;
   Picoseconds next_activate_;
   Picoseconds next_refresh_;
+  Bytes traffic_;
 };
 
 }  // namespace warpsim::memory

@@ -21,6 +21,8 @@ class FlatMemory final : public MemorySystem {
         sector_time_(static_cast<std::int64_t>(
             std::ceil(1e12 * kSectorBytes * kPartsOfPicosecond / peak_dram_bandwidth(config.memory).real()))) {}
 
+  /// The classroom picture has one memory, and no copy disturbs it.
+  void connect(Surroundings& /*surroundings*/) override {}
   SmPort& port(int sm) override { return ports_[sm]; }
   [[nodiscard]] Picoseconds shortest_round_trip() const override { return latency_; }
 
@@ -51,6 +53,7 @@ class FlatMemory final : public MemorySystem {
   void empty_caches() override {}
   [[nodiscard]] MemoryCounters counters(Account account) const override { return ledger_.of(account); }
   MemoryCounters take_counters(Account account) override { return std::exchange(ledger_[account], {}); }
+  [[nodiscard]] Bytes dram_traffic() const override { return {}; }
   void move_policy_counts(PolicyCounters& /*into*/) override {}
 
  private:

@@ -8,8 +8,9 @@
 namespace warpsim::memory {
 
 /// Divides the memory system into stations, which can run at the same time: first come the clusters of SMs, then the
-/// groups of slices, then the groups of channels. A group has the units of the same numbers in every partition, because
-/// those slices talk to one another. The division depends on the GPU alone, never on the host's threads.
+/// groups of slices, then the groups of channels, then the hub. A group has the units of the same numbers in every
+/// partition, because those slices talk to one another. The division depends on the GPU alone, never on the host's
+/// threads.
 class Floorplan {
  public:
   /// Enough to keep many cores busy; more would only mean more mail.
@@ -25,7 +26,8 @@ class Floorplan {
   [[nodiscard]] int clusters() const { return clusters_; }
   [[nodiscard]] int first_slice_group() const { return clusters_; }
   [[nodiscard]] int first_channel_group() const { return clusters_ + slice_groups_; }
-  [[nodiscard]] int stations() const { return first_channel_group() + channel_groups_; }
+  [[nodiscard]] int hub() const { return first_channel_group() + channel_groups_; }
+  [[nodiscard]] int stations() const { return hub() + 1; }
 
   [[nodiscard]] int station_of_sm(int sm) const { return sm % clusters_; }
   /// Slices and channels are numbered within their partition.

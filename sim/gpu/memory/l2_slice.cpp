@@ -95,9 +95,35 @@ void L2Slice::fill(Packet& fetch) {
 
 void L2Slice::invalidate(Packet& notice) {
   take_turn(notice.time, lookup_time_);
-  if (const Slot slot = store_.find(notice); slot != TagArray::kAbsent) store_[slot].valid = 0;
+  forget(notice);
   count(notice, 1);
   wiring_.packets.remove(notice);
+}
+
+void L2Slice::keep(const Packet& packet) {
+  Slot slot = store_.find(packet);
+  if (slot == TagArray::kAbsent) {
+    slot = take_slot(packet).slot;
+  } else {
+    store_.touch(slot, packet);
+  }
+  store_[slot].valid |= packet.sectors;
+  if (!is_home_of(packet)) return;
+  if (packet.origin != partition_) store_[slot].copied = true;
+  if (packet.kind == RequestKind::Write) store_.write(slot, packet, nullptr);
+}
+
+void L2Slice::keep_briefly(const Packet& packet) {
+  Slot slot = store_.find(packet);
+  if (slot == TagArray::kAbsent) {
+    slot = take_slot(packet).slot;
+    store_.evict_first(slot);
+  }
+  store_[slot].valid |= packet.sectors;
+}
+
+void L2Slice::forget(const Packet& packet) {
+  if (const Slot slot = store_.find(packet); slot != TagArray::kAbsent) store_.invalidate(slot);
 }
 
 Picoseconds L2Slice::take_turn(Picoseconds ready, Picoseconds duration) {
@@ -212,10 +238,15 @@ L2Slice::Slot L2Slice::slot_for_change(const Packet& packet, Packet*& write_back
 }
 
 L2Slice::Slot L2Slice::allocate(const Packet& packet, Packet*& write_back) {
-  const L2Store::Allocation allocation = store_.allocate(packet);
-  if (advisers_) advisers_->on_allocate(allocation, packet.access());
+  const L2Store::Allocation allocation = take_slot(packet);
   write_back = start_write_back(allocation.write_back, packet);
   return allocation.slot;
+}
+
+L2Store::Allocation L2Slice::take_slot(const Packet& packet) {
+  const L2Store::Allocation allocation = store_.allocate(packet);
+  if (advisers_) advisers_->on_allocate(allocation, packet.access());
+  return allocation;
 }
 
 /// Returns the packet, if there is anything to write.

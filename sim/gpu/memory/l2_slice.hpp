@@ -21,7 +21,14 @@ class L2Slice {
   void fill(Packet& fetch);
   void invalidate(Packet& notice);
 
+  // These change the contents alone, for copies and memsets, whose time includes their write-backs.
   void empty() { store_.clear(); }
+  /// As a kernel's access would.
+  void keep(const Packet& packet);
+  /// As a copy engine's would: a line that was absent is clean, and the first to be evicted.
+  void keep_briefly(const Packet& packet);
+  void forget(const Packet& packet);
+  [[nodiscard]] std::span<const LineAddress> lines() const { return store_.lines(); }
 
   // These ask the host to bring into its own caches what a step will need; the second follows the first's links.
   void prepare(const Packet& packet) const {
@@ -75,6 +82,7 @@ class L2Slice {
   void pass_home(Packet& packet);
   Slot slot_for_change(const Packet& packet, Packet*& write_back);
   Slot allocate(const Packet& packet, Packet*& write_back);
+  L2Store::Allocation take_slot(const Packet& packet);
   Packet* start_write_back(const L2Store::WriteBack& lines, const Packet& cause);
   void invalidate_copies(L2Store::Line& line, const Packet& cause);
   void advise(const Packet& read, bool hit);

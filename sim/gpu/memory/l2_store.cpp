@@ -28,7 +28,7 @@ L2Store::L2Store(Wiring& wiring)
 
 L2Store::Allocation L2Store::allocate(const Packet& packet) {
   const int set = set_of(packet);
-  const TagArray::Insertion insertion = tags_.insert(set, packet.access());
+  const TagArray::Insertion insertion = insert(set, packet);
   Allocation allocation{insertion.slot, std::nullopt, {}};
   Line& line = lines_[insertion.slot];
   if (insertion.evicted) {
@@ -37,6 +37,19 @@ L2Store::Allocation L2Store::allocate(const Packet& packet) {
   }
   line = {};
   return allocation;
+}
+
+TagArray::Insertion L2Store::insert(int set, const Packet& packet) {
+  if (sets_with_first_to_go_ > 0 && sets_[set].first_to_go != TagArray::kAbsent) {
+    --sets_with_first_to_go_;
+    const Slot slot = std::exchange(sets_[set].first_to_go, TagArray::kAbsent);
+    if (!lines_[slot].reused) return tags_.replace(set, slot - set * shape().ways, packet.access());
+  }
+  return tags_.insert(set, packet.access());
+}
+
+void L2Store::evict_first(Slot slot) {
+  if (std::exchange(sets_[slot / shape().ways].first_to_go, slot) == TagArray::kAbsent) ++sets_with_first_to_go_;
 }
 
 std::array<L2Store::WriteBack, 2> L2Store::write(Slot slot, const Packet& packet, const ByteMask* bytes) {
@@ -50,9 +63,15 @@ std::array<L2Store::WriteBack, 2> L2Store::write(Slot slot, const Packet& packet
   return {for_mask, line.dirty != 0 ? note_dirty(set_of(packet), slot) : WriteBack{}};
 }
 
+void L2Store::invalidate(Slot slot) {
+  if (lines_[slot].dirty != 0) clean(slot / shape().ways, slot % shape().ways, tags_.line_in(slot));
+  lines_[slot].valid = 0;
+}
+
 void L2Store::clear() {
   tags_.clear();
   std::ranges::fill(sets_, Set{});
+  sets_with_first_to_go_ = 0;
   mask_holders_.clear();
   masks_in_use_ = 0;
 }

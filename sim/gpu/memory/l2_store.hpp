@@ -47,6 +47,7 @@ class L2Store {
 
   [[nodiscard]] CacheShape shape() const { return tags_.shape(); }
   [[nodiscard]] Slot find(const Packet& packet) const { return tags_.find(set_of(packet), packet.line); }
+  [[nodiscard]] std::span<const LineAddress> lines() const { return tags_.lines(); }
   Line& operator[](Slot slot) { return lines_[slot]; }
 
   void touch(Slot slot, const Packet& packet) {
@@ -56,9 +57,13 @@ class L2Store {
 
   /// Gives the packet's line, which is absent, an empty slot.
   Allocation allocate(const Packet& packet);
+  /// Unless it is touched before then, the line is the next of its set to be evicted.
+  void evict_first(Slot slot);
   /// Makes the packet's sectors dirty. Only so many lines can be dirty, and so many partly written, so a line of each
   /// kind may have to be cleaned. `bytes` is given for a write with partial sectors.
   std::array<WriteBack, 2> write(Slot slot, const Packet& packet, const ByteMask* bytes);
+  /// Drops its sectors, dirty ones too. The line keeps its slot.
+  void invalidate(Slot slot);
   void clear();
 
   void warm_host_cache(const Packet& packet) const {
@@ -76,9 +81,11 @@ class L2Store {
   struct Set {
     std::uint64_t dirty = 0;  ///< a bit for each way
     int hand = 0;
+    Slot first_to_go = TagArray::kAbsent;
   };
 
   static int set_of(const Packet& packet) { return static_cast<int>(packet.place.set); }
+  TagArray::Insertion insert(int set, const Packet& packet);
   void merge_bytes(Slot slot, SectorMask sectors, const ByteMask& bytes);
   WriteBack note_dirty(int set_index, Slot slot);
   WriteBack take_mask(Slot slot);
@@ -89,6 +96,7 @@ class L2Store {
   TagArray tags_;
   std::vector<Line> lines_;
   std::vector<Set> sets_;
+  int sets_with_first_to_go_ = 0;
   int masks_;
   int masks_in_use_ = 0;
   std::deque<Slot> mask_holders_;        ///< oldest first; some have given theirs up since

@@ -21,6 +21,10 @@ struct MemoryCounters {
   std::int64_t dram_row_hits = 0;
   std::int64_t dram_row_misses = 0;
   std::int64_t dram_turnarounds = 0;
+  Bytes host_memory;  ///< read and written over PCIe
+  Bytes peer_memory;
+  std::int64_t page_faults = 0;
+  Bytes migrated;  ///< for those faults, evictions included
 };
 
 struct AddCount {
@@ -31,13 +35,15 @@ struct AddCount {
 template <class Combine>
 void combine_counts(MemoryCounters& into, const MemoryCounters& other, Combine combine) {
   using C = MemoryCounters;
-  for (const auto count : {&C::merged_read_sectors, &C::merged_write_sectors, &C::l2_read_sectors_from_l1,
-                           &C::l2_write_sectors_from_l1, &C::l2_atomic_sectors_from_l1, &C::l2_sectors_from_fabric,
-                           &C::l2_hit_sectors, &C::dram_row_hits, &C::dram_row_misses, &C::dram_turnarounds}) {
+  for (const auto count :
+       {&C::merged_read_sectors, &C::merged_write_sectors, &C::l2_read_sectors_from_l1, &C::l2_write_sectors_from_l1,
+        &C::l2_atomic_sectors_from_l1, &C::l2_sectors_from_fabric, &C::l2_hit_sectors, &C::dram_row_hits,
+        &C::dram_row_misses, &C::dram_turnarounds, &C::page_faults}) {
     combine(into.*count, other.*count);
   }
-  combine(into.dram_read, other.dram_read);
-  combine(into.dram_written, other.dram_written);
+  for (const auto bytes : {&C::dram_read, &C::dram_written, &C::host_memory, &C::peer_memory, &C::migrated}) {
+    combine(into.*bytes, other.*bytes);
+  }
 }
 
 inline MemoryCounters& operator+=(MemoryCounters& sum, const MemoryCounters& more) {

@@ -12,6 +12,8 @@
 
 namespace warpsim {
 
+struct Surroundings;
+
 enum class RequestKind : std::uint8_t { Read, Write, Atomic, Reduction };
 
 /// Names the launch whose counters a request adds to, below LaunchConfig::max_concurrent_kernels.
@@ -60,6 +62,8 @@ class MemorySystem {
  public:
   virtual ~MemorySystem() = default;
 
+  /// Before the first request, if at all. `surroundings` must outlive this.
+  virtual void connect(Surroundings& surroundings) = 0;
   [[nodiscard]] virtual SmPort& port(int sm) = 0;
   /// No reply comes sooner than this after its request.
   [[nodiscard]] virtual Picoseconds shortest_round_trip() const = 0;
@@ -74,6 +78,8 @@ class MemorySystem {
   [[nodiscard]] virtual MemoryCounters counters(Account account) const = 0;
   /// Returns an account's counters and zeroes them.
   virtual MemoryCounters take_counters(Account account) = 0;
+  /// All that kernels have moved to and from DRAM, for sharing it with copies.
+  [[nodiscard]] virtual Bytes dram_traffic() const = 0;
   /// Adds what its policies have counted since the last call.
   virtual void move_policy_counts(PolicyCounters& into) = 0;
 };

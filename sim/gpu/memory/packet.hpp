@@ -20,6 +20,9 @@ enum class Step : std::uint8_t {
   WakeChannel,   ///< no request: a channel's next choice is due
   Reply,         ///< it comes back to the SM's cluster
   SharedReply,   ///< likewise, in another request's reply
+  EnterHub,      ///< it reaches the hub, as its line is not in the GPU's own memory
+  CrossLink,     ///< its turn has come to leave the GPU
+  ServeFaults,   ///< no request: the driver takes the faults that have gathered
 };
 
 /// Who made a packet, and so what becomes of it once it has been served.

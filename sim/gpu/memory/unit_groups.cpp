@@ -28,6 +28,13 @@ void SliceGroup::empty_caches() {
   for (L2Slice* slice : own_) slice->empty();
 }
 
+void SliceGroup::list_slices(std::vector<L2Slice*>& all) const {
+  all.resize(slices_.size());
+  for (std::size_t index = 0; index < slices_.size(); ++index) {
+    if (slices_[index]) all[index] = slices_[index].get();
+  }
+}
+
 void SliceGroup::handle(Packet& packet) {
   switch (packet.step) {
     case Step::EnterSlice:

@@ -15,6 +15,8 @@ class SliceGroup final : public Station {
 
   void run(Picoseconds until) override;
   void empty_caches() override;
+  /// Enters its own in a list of all slices, by number and then by partition.
+  void list_slices(std::vector<L2Slice*>& all) const;
 
  private:
   [[nodiscard]] L2Slice& slice_for(const Packet& packet) const {
@@ -34,6 +36,7 @@ class ChannelGroup final : public Station {
 
   void run(Picoseconds until) override;
   void empty_caches() override;
+  [[nodiscard]] const std::vector<DramChannel*>& channels() const { return own_; }
 
  private:
   [[nodiscard]] DramChannel& channel(int index, const Packet& packet) const {

@@ -66,6 +66,7 @@ class Station {
   /// Handles what is due on its agenda in the ticks that end by `until`.
   virtual void run(Picoseconds until) = 0;
   virtual void empty_caches() {}
+  virtual void connect(Surroundings& /*surroundings*/) {}
 
   [[nodiscard]] Wiring& wiring() { return wiring_; }
 
