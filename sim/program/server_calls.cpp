@@ -36,6 +36,7 @@ void Server::take_call(CallingThread& thread) {
   carry_on(thread, [&] {
     if (slot.api == Api::Guest) return take_own_call(thread, name, slot.arguments);
     was_called_ = true;
+    silence_.note_call();
     // The compiler makes that call for a host function that reads a managed variable.
     driver::require(!slot.is_service_thread || name == "__cudaInitModule", Error::NotPermitted);
     calls_.run(driver_, thread.state, slot.api, name, slot.arguments);

@@ -15,12 +15,15 @@ constexpr IdleTime kLongestBetweenProbes = 500ms;
 /// With a loop on memory that cannot be probed; and then, once such a loop has been seen to end.
 constexpr IdleTime kFirstPatience = 500ms;
 constexpr IdleTime kLaterPatience = 2ms;
+/// A loop that makes calls stands still during a probe.
+constexpr std::uint64_t kMostCallsWithNoWork = 5000;
 
 }  // namespace
 
 void Silence::restart(IdleTime now) {
   if (patience_ran_out_) spins_unseen_ = now - *std::exchange(patience_ran_out_, std::nullopt) < kLongestBetweenLooks;
   began_ = last_look_ = now;
+  calls_ = 0;
   next_look_ = next_probe_ = now + kFirstLook;
   clock_at_look_ = clock_at_probe_ = file_.clock();
   clock_reads_ = file_.channel().clock_reads;
@@ -42,6 +45,7 @@ std::optional<Silence::Waiting> Silence::look(IdleTime now) {
 
   const Picoseconds since = std::exchange(clock_at_look_, file_.clock());
   if (spins_on_clock(now - std::exchange(last_look_, now)) || are_threads_blocked()) return Waiting{since};
+  if (calls_ > kMostCallsWithNoWork) return Waiting{clock_at_look_};
   if (now >= next_probe_) {
     next_probe_ = now + std::min(silent, kLongestBetweenProbes);
     const Picoseconds since_probe = std::exchange(clock_at_probe_, clock_at_look_);

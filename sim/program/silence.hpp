@@ -23,10 +23,9 @@ class Silence {
 
   /// The program has queued work, or has waited in a call.
   void restart(IdleTime now);
+  void note_call() { ++calls_; }
   /// For when the GPU has work, and no thread waits in a call.
   std::optional<Waiting> look(IdleTime now);
-  /// Until `look` is next of use.
-  [[nodiscard]] IdleTime time_to_look(IdleTime now) const { return next_look_ - now; }
 
  private:
   [[nodiscard]] bool are_threads_blocked() const;
@@ -43,6 +42,7 @@ class Silence {
   Picoseconds clock_at_look_;
   Picoseconds clock_at_probe_;
   std::uint64_t clock_reads_ = 0;
+  std::uint64_t calls_ = 0;
   std::optional<IdleTime> patience_ran_out_;
   bool spins_unseen_ = false;
 };
