@@ -58,7 +58,7 @@ void refuse_export_table(Call& call, Address caller_path) {
       "default; "
       "rebuild with 'nvcc -cudart shared'. For a Makefile project: NVCC_APPEND_FLAGS='-cudart shared' make -B "
       "(in CMake: -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)",
-      file.empty() ? "the program" : file));
+      file.empty() ? "the program" : "'" + file + "'"));
 }
 
 }  // namespace

@@ -71,6 +71,13 @@ bool is_server_gone(const Channel& connected) {
   return connected.is_closed || (kill(connected.server, 0) != 0 && errno == ESRCH);
 }
 
+/// What a thread really uses while it waits for warpsim is none of the program's.
+std::int64_t own_processor_time() {
+  timespec used{};
+  ORIGINAL(clock_gettime)(CLOCK_THREAD_CPUTIME_ID, &used);
+  return as_nanoseconds(used);
+}
+
 void* serve_orders(void* /*nothing*/);
 
 void carry_out(const Order& order) {
@@ -106,7 +113,10 @@ void* serve_orders(void* /*nothing*/) {
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   for (Channel& connected = *process.channel; !is_server_gone(connected);) {
-    if (!await_change(connected.service_state, Slot::Answered, kBetweenLooksAtServer)) continue;
+    const std::int64_t used = own_processor_time();
+    const bool has_order = await_change(connected.service_state, Slot::Answered, kBetweenLooksAtServer);
+    process.processor_time -= own_processor_time() - used;
+    if (!has_order) continue;
     carry_out(connected.service_order);
     connected.service_state.value = Slot::Answered;
     ++connected.doorbell.value;
@@ -136,19 +146,13 @@ void free_slot(void* slot) {
   static_cast<Slot*>(slot)->thread = 0;
 }
 
-/// Returns the real time that it spent spinning.
-std::int64_t exchange(Channel& connected, Slot& slot, Api api, const char* name) {
+void exchange(Channel& connected, Slot& slot, Api api, const char* name) {
   slot.api = api;
   std::strncpy(slot.name.data(), name, slot.name.size() - 1);
-  const std::int64_t asked = real_time(connected);
   slot.state.value = Slot::Asked;
   ++connected.doorbell.value;
   announce(connected.doorbell);
-  bool is_answered = await_briefly(slot.state, Slot::Asked);
-  // A yield may give the processor away for long.
-  constexpr std::int64_t kLongestSpin = 50'000;
-  const std::int64_t spun = std::min(real_time(connected) - asked, kLongestSpin);
-  while (!is_answered) {
+  for (bool is_answered = await_briefly(slot.state, Slot::Asked); !is_answered;) {
     if (is_server_gone(connected)) give_up(nullptr);
     is_answered = await_change(slot.state, Slot::Asked, kBetweenLooksAtServer);
   }
@@ -156,7 +160,6 @@ std::int64_t exchange(Channel& connected, Slot& slot, Api api, const char* name)
   for (const Order& order : std::span(slot.orders).first(slot.order_count)) carry_out(order);
   // Through the program's own stdout, so that it stands in order with what the program prints.
   if (slot.printed_bytes > 0) std::fwrite(slot.printed.data(), 1, slot.printed_bytes, stdout);
-  return spun;
 }
 
 int ask(Channel& connected, Api api, const char* name, const Words& arguments) {
@@ -164,10 +167,11 @@ int ask(Channel& connected, Api api, const char* name, const Words& arguments) {
   const std::int64_t began = connected.clock.at(0);
   Slot& slot = own_slot(connected);
   slot.arguments = arguments;
-  std::int64_t spun = exchange(connected, slot, api, name);
+  const std::int64_t used = own_processor_time();
+  exchange(connected, slot, api, name);
   const int error = slot.error;
-  while (slot.has_more) spun += exchange(connected, slot, Api::Guest, kMoreCall);
-  const std::int64_t charged = (name == kSleepCall ? 0 : connected.clock.at(0) - began) - spun;
+  while (slot.has_more) exchange(connected, slot, Api::Guest, kMoreCall);
+  const std::int64_t charged = (name == kSleepCall ? 0 : connected.clock.at(0) - began) - (own_processor_time() - used);
   thread.processor_time += charged;
   process.processor_time += charged;
   connected.clock.release(real_time(connected));
