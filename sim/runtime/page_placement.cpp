@@ -66,9 +66,7 @@ void PagePlacement::prefetch(const Stream& stream, AddressRange range, Processor
   });
 }
 
-Picoseconds PagePlacement::touch_from_host(AddressRange range, bool writes) {
-  return migrator_.touch_from_host(range, writes).duration;
-}
+Picoseconds PagePlacement::touch_from_host(AddressRange range) { return migrator_.touch_from_host(range).duration; }
 
 void PagePlacement::count_link_use() {
   const auto count = [this](const Crossings& crossings) {

@@ -28,7 +28,7 @@ class PagePlacement {
   /// Starts to move the pages now, and calls `on_arrival` at the end.
   void prefetch(const Stream& stream, AddressRange range, Processor to, const std::function<void()>& on_arrival);
   /// The host has read or written these pages. Returns what that cost it.
-  Picoseconds touch_from_host(AddressRange range, bool writes = true);
+  Picoseconds touch_from_host(AddressRange range);
 
   /// At the end of a run, adds migrations and kernels' accesses to what the links have carried.
   void count_link_use();

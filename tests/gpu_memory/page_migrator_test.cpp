@@ -47,17 +47,17 @@ TEST_CASE("A walk through managed memory faults where it does on the card") {
   // The 4 KiB pages of the probe walk_fresh.
   CHECK(faults == std::vector{0, 16, 32, 64, 128, 256, 512, 528, 544, 576, 640, 768});
   CHECK(driver.pages.moved().empty());
-  const Migration back = driver.pages.touch_from_host(kManaged, false);
+  const Migration back = driver.pages.touch_from_host(kManaged);
   CHECK(back.faults == 12);
   CHECK(microseconds_of(back) == 12 * 18 + 64 * (1 + 4));
   CHECK(driver.pages.moved() == Crossings{{{0, kHost}, mebibytes(4)}});
-  CHECK(driver.pages.touch_from_host(kManaged, true).duration == Picoseconds(0));
+  CHECK(driver.pages.touch_from_host(kManaged).duration == Picoseconds(0));
 }
 
 TEST_CASE("A batch pays for its faults, its blocks and its pages") {
   Driver driver;
   CHECK(microseconds_of(driver.fault(0, 0)) == 1 + 8 + 1);
-  CHECK(driver.pages.touch_from_host({kManaged.address + (2 << 20), mebibytes(2)}, true).duration == Picoseconds(0));
+  CHECK(driver.pages.touch_from_host({kManaged.address + (2 << 20), mebibytes(2)}).duration == Picoseconds(0));
   const LineAddress line = Driver::line_in(40);
   const auto near = [&](int lines) { return PageFault{LineAddress(line_number(line) + lines)}; };
   const Migration batch = driver.pages.serve(0, {near(0), near(31), near(32), near(0)}, driver.later());
@@ -84,13 +84,13 @@ TEST_CASE("A prefetch moves what is not there yet, one at a time") {
 
 TEST_CASE("Advice changes where pages go") {
   Driver driver;
-  driver.pages.touch_from_host({kManaged.address, mebibytes(2)}, true);
+  driver.pages.touch_from_host({kManaged.address, mebibytes(2)});
 
   SECTION("Read-mostly pages are copied, until one is written") {
     driver.pages.advise(kManaged, Advice::ReadMostly, kHost, true);
     driver.fault(0, 0);
     driver.fault(1, 0);
-    CHECK(driver.pages.touch_from_host({kManaged.address, Bytes(1)}, false).duration == Picoseconds(0));
+    CHECK(driver.pages.touch_from_host({kManaged.address, Bytes(1)}).duration == Picoseconds(0));
     CHECK((driver.is_local(0, 0) && driver.is_local(1, 0)));
     CHECK(driver.translate(0, 0, true).faults);
     CHECK(microseconds_of(driver.fault(0, 0, true)) == 1 + 16 * 11);
@@ -114,7 +114,7 @@ TEST_CASE("Advice changes where pages go") {
     driver.fault(0, 0);
     driver.fault(1, 0);
     CHECK((driver.is_local(0, 0) && driver.is_remote(1, 0)));
-    driver.pages.touch_from_host(kManaged, false);
+    driver.pages.touch_from_host(kManaged);
     CHECK((driver.translate(0, 0).faults && driver.translate(1, 0).faults));
   }
   SECTION("A GPU that is said to access pages faults only on fresh ones") {

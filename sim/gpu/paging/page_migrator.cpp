@@ -110,20 +110,20 @@ Migration PageMigrator::prefetch(AddressRange range, Processor to, Picoseconds n
   return conclude(work, to, now, costs.batch_time + std::max(mapping_time, copy_time(work)));
 }
 
-Migration PageMigrator::touch_from_host(AddressRange range, bool writes) {
+Migration PageMigrator::touch_from_host(AddressRange range) {
   const ManagedMemoryConfig& costs = config_.memory.managed;
   Work work;
   for_each_page(range, [&](Mapping& mapping, std::size_t index) {
     const ManagedPage& page = mapping.pages[index];
     // What the first touch of a fresh page costs is the host's own affair, as it is for any memory.
     if (page.holders == 0) set_holders(mapping, index, only(std::nullopt));
-    if (page.serves(std::nullopt, writes)) return;
-    work.faults += page.serves(std::nullopt, false) ? 0 : 1;
-    fault(mapping, index, std::nullopt, writes, work);
+    if (page.serves(std::nullopt, false)) return;
+    ++work.faults;
+    fault(mapping, index, std::nullopt, false, work);
   });
   for (const auto& [way, size] : work.moved) moved_[way] += size;
-  const Picoseconds duration = costs.batch_time * work.faults + time_to_move(work.mapped, costs.map_rate.real()) +
-                               costs.collapse_time * (work.collapsed / kFaultGranule) + copy_time(work);
+  const Picoseconds duration =
+      costs.batch_time * work.faults + time_to_move(work.mapped, costs.map_rate.real()) + copy_time(work);
   return {duration, std::move(work.moved), work.faults};
 }
 

@@ -47,8 +47,9 @@ class PageMigrator {
   /// A copy or memset needs its pages on the GPU, and faults once for each block.
   Migration fetch_for_copy(int gpu, AddressRange range, bool writes, Picoseconds now);
   Migration prefetch(AddressRange range, Processor to, Picoseconds now);
-  /// The host faults on each page in turn, and waits each time.
-  Migration touch_from_host(AddressRange range, bool writes);
+  /// The host faults on each page in turn, and waits each time. Its reads cannot be told from its writes, so
+  /// read-mostly pages are taken to have been read.
+  Migration touch_from_host(AddressRange range);
 
   /// All that has been migrated so far.
   [[nodiscard]] const Crossings& moved() const { return moved_; }
