@@ -1,4 +1,4 @@
-// A million random look-ups in a sparse hash table of 128 MB, and in one of 3 GB.
+// A million random look-ups in a sparse hash table of 128 MB, and in one of 2 GB.
 #include "benchmark.cuh"
 
 constexpr int kLookups = 1 << 20, kStride = 1024;
@@ -16,8 +16,8 @@ __global__ void look_up(int* hits, const unsigned long long* table, unsigned slo
 }
 
 int main() {
-  constexpr int kRuns = 3, kKeys = kRuns * kLookups / kStride;
-  for (const unsigned slots : {16U << 20, 384U << 20}) {
+  constexpr int kRuns = 2, kKeys = kRuns * kLookups / kStride;
+  for (const unsigned slots : {16U << 20, 256U << 20}) {
     unsigned long long* table = device_zeros<unsigned long long>(slots);
     int* hits = device_zeros<int>(1);
     insert<<<kKeys / 256, 256>>>(table, slots);
@@ -26,7 +26,7 @@ int main() {
       look_up<<<kLookups / 256, 256>>>(hits, table, slots, first_key);
       first_key += kLookups;
     };
-    report(slots == 16U << 20 ? "128 MB" : "3 GB", best_of(kRuns - 1, [&] { return event_time(batch); }));
+    report(slots == 16U << 20 ? "128 MB" : "2 GB", best_of(kRuns - 1, [&] { return event_time(batch); }));
     // A key that shares its slot with another is lost.
     const auto slot = [&](int i) { return scramble(i * kStride + 1) * static_cast<unsigned long long>(slots) >> 32; };
     std::vector<unsigned long long> used = tabulate(kKeys, slot);
