@@ -60,6 +60,11 @@ def extrapolated_ns(report: Json) -> float:
     return once + (twice - once) * (samples - 1)
 
 
+def setting_ns(text: str) -> float:
+    number, unit = text.split()
+    return float(number) * NANOSECONDS[unit]
+
+
 def time_ns(benchmark: str, report: Json) -> float:
     """What the benchmark's own timer would have read."""
     if benchmark == "host_copy":
@@ -69,8 +74,9 @@ def time_ns(benchmark: str, report: Json) -> float:
     if benchmark == "small_kernels":
         return period
     if benchmark == "clpeak_launch":
-        overhead, unit = report["config"]["launch"]["start_overhead"].split()
-        return period - float(previous["duration_ns"]) + float(overhead) * NANOSECONDS[unit]
+        # From the queueing of the launch, which ends the host's call, to its first block.
+        idle = period - float(previous["duration_ns"]) - setting_ns(report["config"]["system"]["host"]["call_time"])
+        return idle + setting_ns(report["config"]["launch"]["start_overhead"])
     return extrapolated_ns(report)
 
 
