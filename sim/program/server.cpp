@@ -139,7 +139,8 @@ Pause Server::run_gpus(const std::function<bool()>& done, Picoseconds limit) {
   try {
     pause = system_.run(done, limit);
   } catch (const ProgramFault& fault) {
-    fail(error_of(fault), fault.what());
+    const bool may_be_a_peers = driver_.gpus > 1 && error_of(fault) == Error::IllegalAddress;
+    fail(error_of(fault), std::string(fault.what()) + (may_be_a_peers ? "; another GPU's memory needs peer access" : ""));
   }
   driver_.observer.after_gpu_runs();
   // A host function may read the clock.
