@@ -26,7 +26,7 @@ std::string_view advice_for(std::string_view call) {
   for (const auto& [word, advice] : kAdvice) {
     if (call.find(word) != std::string_view::npos) return advice;
   }
-  return "docs/programs.md lists the calls that are";
+  return "docs/programs.md says what is";
 }
 
 /// NVIDIA's own libraries reach the driver through tables that it does not document.
@@ -52,6 +52,10 @@ void refuse_export_table(Call& call, Address caller_path) {
     if (!file.starts_with(prefix)) continue;
     throw InputError(
         fmt::format("the program uses {}, which needs NVIDIA's driver and so cannot be simulated. {}.", name, advice));
+  }
+  if (file.starts_with("libcudart.")) {
+    throw InputError(fmt::format(
+        "the program loads NVIDIA's runtime as {}; load it by its name alone, and warpsim can stand in for it", path));
   }
   throw InputError(fmt::format(
       "{} calls cuGetExportTable, which is private to NVIDIA. The static CUDA runtime does that, and is nvcc's "

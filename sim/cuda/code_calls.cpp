@@ -16,7 +16,7 @@ using driver::Library;
 /// What a program asks of the just-in-time compiler.
 class JitOptions {
  public:
-  JitOptions() = default;
+  explicit JitOptions(AddressRange error_log = {}) : error_log_(error_log) {}
   JitOptions(Pointer<int> names, Pointer<std::uint64_t> given, unsigned count) {
     enum Option : std::uint8_t {
       MaxRegisters = 0,
@@ -46,33 +46,33 @@ class JitOptions {
                           option == MaxThreads)) {
         refuse(fmt::format("gives the compiler CUjit_option {}", option), "compile its code ahead of time");
       }
-      if (option == ErrorLog) error_log_ = values[i];
-      if (option == ErrorLogSize) error_room_ = number;
+      if (option == ErrorLog) error_log_.address = values[i];
+      if (option == ErrorLogSize) error_log_.size = Bytes(number);
       if (option == WallTime) given.as<float>(i * sizeof(std::uint64_t)).write(0);
       if ((option == InfoLog || option == ErrorLog) && values[i] != 0) Pointer<char>{names.host, values[i]}.write('\0');
     }
   }
 
   [[nodiscard]] const std::vector<std::string>& flags() const { return flags_; }
+  [[nodiscard]] AddressRange error_log() const { return error_log_; }
 
   /// Runs `step`. Why it fails goes to the program's log, or else to the user.
   template <class Step>
   auto logging(Call& call, const Step& step) const try {
     return step();
   } catch (const CallFailed& failure) {
-    if (error_log_ == 0 || error_room_ == 0) {
+    if (error_log_.address == 0 || error_log_.size == Bytes(0)) {
       if (!failure.cause.empty()) call.driver.warnings.add(failure.cause, "code was not loaded: " + failure.cause);
       throw;
     }
-    const std::string text = failure.cause.substr(0, error_room_ - 1);
-    Pointer<char>{call.driver.host, error_log_}.write_all({text.c_str(), text.size() + 1});
+    const std::string text = failure.cause.substr(0, as_size(error_log_.size) - 1);
+    Pointer<char>{call.driver.host, error_log_.address}.write_all({text.c_str(), text.size() + 1});
     throw;
   }
 
  private:
   std::vector<std::string> flags_;
-  Address error_log_ = 0;
-  unsigned error_room_ = 0;
+  AddressRange error_log_;
 };
 
 std::string image_in_file(const Call& call, Address path) try {
@@ -85,9 +85,11 @@ Library& load_library(Call& call, std::string image, const JitOptions& options) 
   return *options.logging(call, [&] { return &call.driver.libraries.load(std::move(image), options.flags()); });
 }
 
-void load_module(Call& call, Pointer<Handle> result, std::string image, const JitOptions& options = {}) {
+void load_module(Call& call, Pointer<Handle> result, std::string image, const JitOptions& options = JitOptions()) {
   const driver::Context& context = call.context();
-  result.write(call.driver.libraries.module_in(load_library(call, std::move(image), options), context).handle);
+  Library& library = load_library(call, std::move(image), options);
+  library.is_one_module = true;
+  result.write(call.driver.libraries.module_in(library, context).handle);
 }
 
 void unload_library(Call& call, Handle library) {
@@ -135,34 +137,39 @@ Handle module_of(Call& call, Handle library) {
   return call.driver.libraries.module_in(call.driver.libraries.library(library), call.context()).handle;
 }
 
-std::vector<std::string>& link_units(Call& call, Handle link) {
-  require(call.driver.links.contains(link), Error::InvalidHandle);
-  return call.driver.links[link];
+driver::Linker& linker_of(Call& call, Handle link) {
+  require(call.driver.linkers.contains(link), Error::InvalidHandle);
+  return call.driver.linkers[link];
+}
+
+void refuse_flags(const JitOptions& options) {
+  if (!options.flags().empty())
+    refuse(fmt::format("links with {}", options.flags().front()), "compile its code ahead of time");
 }
 
 void create_link(Call& call, unsigned count, Pointer<int> options, Pointer<std::uint64_t> values,
                  Pointer<Handle> result) {
-  if (const JitOptions asked(options, values, count); !asked.flags().empty()) {
-    refuse(fmt::format("links with {}", asked.flags().front()), "compile its code ahead of time");
-  }
+  const JitOptions asked(options, values, count);
+  refuse_flags(asked);
   const Handle link = call.driver.handles.next();
   result.write(link);
-  call.driver.links[link];
+  call.driver.linkers[link].error_log = asked.error_log();
 }
 
-void add_to_link(Call& call, Handle link, unsigned type, std::string image) {
+void add_to_link(Call& call, Handle link, unsigned type, std::string image, const JitOptions& options) {
+  refuse_flags(options);
   constexpr unsigned kFatBinary = 2;
   if (type > kFatBinary)
     refuse("links an object, an archive or NVVM IR at run time", "give it PTX, a cubin or a fat binary");
-  link_units(call, link).push_back(JitOptions().logging(call, [&] {
+  linker_of(call, link).units.push_back(JitOptions(linker_of(call, link).error_log).logging(call, [&] {
     return driver::choose_code(std::move(image), sass::find_architecture(call.driver.config.architecture).number);
   }));
 }
 
 void complete_link(Call& call, Handle link, Pointer<Address> cubin, Pointer<std::uint64_t> size) {
-  const std::string linked = JitOptions().logging(call, [&] {
+  const std::string linked = JitOptions(linker_of(call, link).error_log).logging(call, [&] {
     try {
-      return sass::link_device_code(link_units(call, link), call.driver.config.architecture);
+      return sass::link_device_code(linker_of(call, link).units, call.driver.config.architecture);
     } catch (const InputError& error) {
       throw CallFailed(Error::InvalidPtx, error.what());
     }
@@ -184,17 +191,20 @@ void add_code_calls(CallTable& calls) {
                                        Pointer<int> options, Pointer<std::uint64_t> values) {
     load_module(call, result, read_code_image(call.driver.host, image), {options, values, count});
   });
-  calls.add({"cuModuleUnload"},
-            [](Call& call, Handle module) { unload_library(call, call.driver.libraries.module(module).library); });
+  calls.add({"cuModuleUnload"}, [](Call& call, Handle module) {
+    const Library& library = call.driver.libraries.library(call.driver.libraries.module(module).library);
+    require(library.is_one_module, Error::NotPermitted);
+    unload_library(call, library.handle);
+  });
   calls.add({"cuModuleGetFunction"}, get_module_function);
   calls.add({"cuModuleGetGlobal_v2"}, get_module_variable);
   calls.add({"cuModuleGetFunctionCount"}, [](Call& call, Pointer<unsigned> result, Handle module) {
     result.write(kernels_of(call, call.driver.libraries.module(module).library).size());
   });
   calls.add({"cuModuleEnumerateFunctions"}, list_module_functions);
-  calls.add_host_only({"cuModuleGetLoadingMode"}, [](Call&, Pointer<int> result) {
-    constexpr int kLazy = 2;
-    result.write(kLazy);
+  calls.add_host_only({"cuModuleGetLoadingMode"}, [](Call& call, Pointer<int> result) {
+    enum Mode : std::uint8_t { Eager = 1, Lazy };
+    result.write(call.driver.libraries.loads_eagerly() ? Eager : Lazy);
   });
 
   calls.add({"cu*LibraryLoadData"}, [](Call& call, Pointer<Handle> result, Address image, Pointer<int> options,
@@ -216,22 +226,25 @@ void add_code_calls(CallTable& calls) {
   calls.add({"cu*LibraryEnumerateKernels"}, list_library_kernels);
   calls.add({"cuLibraryGetModule"},
             [](Call& call, Pointer<Handle> result, Handle library) { result.write(module_of(call, library)); });
-  calls.add({"cu*LibraryGetGlobal"},
+  calls.add({"cu*LibraryGetGlobal", "cu*LibraryGetManaged"},
             [](Call& call, Pointer<Address> address, Pointer<std::uint64_t> size, Handle library, Address name) {
               get_module_variable(call, address, size, module_of(call, library), name);
             });
 
   calls.add({"cuLinkCreate_v2"}, create_link);
-  calls.add({"cuLinkAddData_v2"}, [](Call& call, Handle link, unsigned type, Pointer<char> data, std::uint64_t size) {
-    const std::vector<char> bytes = data.read(size);
-    add_to_link(call, link, type, {bytes.begin(), bytes.end()});
-  });
-  calls.add({"cuLinkAddFile_v2"}, [](Call& call, Handle link, unsigned type, Address path) {
-    add_to_link(call, link, type, image_in_file(call, path));
+  calls.add({"cuLinkAddData_v2"},
+            [](Call& call, Handle link, unsigned type, Pointer<char> data, std::uint64_t size, Address /*name*/,
+               unsigned count, Pointer<int> options, Pointer<std::uint64_t> values) {
+              const std::vector<char> bytes = data.read(size);
+              add_to_link(call, link, type, {bytes.begin(), bytes.end()}, {options, values, count});
+            });
+  calls.add({"cuLinkAddFile_v2"}, [](Call& call, Handle link, unsigned type, Address path, unsigned count,
+                                     Pointer<int> options, Pointer<std::uint64_t> values) {
+    add_to_link(call, link, type, image_in_file(call, path), {options, values, count});
   });
   calls.add({"cuLinkComplete"}, complete_link);
   calls.add({"cuLinkDestroy"},
-            [](Call& call, Handle link) { require(call.driver.links.erase(link) == 1, Error::InvalidHandle); });
+            [](Call& call, Handle link) { require(call.driver.linkers.erase(link) == 1, Error::InvalidHandle); });
 
   calls.add({"__cudaInitModule"}, [](Call& call, Address unit) {
     call.driver.libraries.module_in(call.driver.libraries.of_unit(unit), call.context());

@@ -162,9 +162,9 @@ void set_limit(Call& call, Limit limit, std::int64_t value) {
            fmt::format("give --set memory.l2.fetch_sectors={}", std::max<std::int64_t>(1, value / kSectorBytes)));
   }
   if (limit == Limit::PersistingL2) value = std::min(value, l2_capacity(gpu.memory).count() * 5 / 8);
-  synchronize_context(call, context, [&libraries = call.driver.libraries, &context, limit, value] {
-    context.limits_set[limit] = value;
-    libraries.resize_heaps(context);
+  synchronize_context(call, context, [&driver = call.driver, handle = context.handle, limit, value] {
+    driver.contexts[handle].limits_set[limit] = value;
+    driver.libraries.resize_heaps(driver.contexts[handle]);
   });
 }
 
@@ -176,7 +176,9 @@ void set_access_to_context(Call& call, Handle peer, unsigned flags) {
   if (kReaches) activate(call.driver, other);
   // Kernels that are under way keep what they could reach.
   if (kReaches) return set_peer_access(call.driver, own, other, true);
-  synchronize_context(call, own, [&driver = call.driver, &own, &other] { set_peer_access(driver, own, other, false); });
+  synchronize_context(call, own, [&driver = call.driver, handle = own.handle, peer] {
+    set_peer_access(driver, driver.contexts[handle], driver.contexts[peer], false);
+  });
 }
 
 template <bool kReaches>
@@ -214,6 +216,12 @@ void add_context_calls(CallTable& calls) {
   calls.add({"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize"},
             [](Call& call) { synchronize(call, 0); });
   calls.add({"cuCtxSynchronize_v2"}, synchronize);
+  calls.add({"cuCtxRecordEvent"}, [](Call& call, Handle context, Handle event) {
+    record_event_of_context(call, given_or_current(call, context), event);
+  });
+  calls.add({"cuCtxWaitEvent"}, [](Call& call, Handle context, Handle event) {
+    wait_for_event_in_context(call, given_or_current(call, context), event);
+  });
 
   calls.add({"cudaSetDeviceFlags", "cuCtxSetFlags"}, set_flags);
   calls.add({"cudaGetDeviceFlags", "cuCtxGetFlags"}, get_flags);

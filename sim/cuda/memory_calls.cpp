@@ -166,7 +166,8 @@ bool write_pointer_attribute(Pointer<std::byte> result, int attribute, const Reg
     case IsMapped: return give_int(region != nullptr ? 1 : 0);
     case Access: return give_int(region != nullptr ? 3 : 0);
     case Pool: return give_word(known.kind == RegionKind::Pooled ? known.owner : 0);
-    case SyncsCopies: case SharesByIpc: case ShareableAs: case IsRdmaCapable: case Decompresses: return give_int(0);
+    case SyncsCopies: return give_int(known.syncs_copies ? 1 : 0);
+    case SharesByIpc: case ShareableAs: case IsRdmaCapable: case Decompresses: return give_int(0);
     default: throw CallFailed(Error::InvalidValue);
   }
   // clang-format on
@@ -211,6 +212,12 @@ void add_memory_calls(CallTable& calls) {
   calls.add_host_only({"cudaPointerGetAttributes"}, get_runtime_pointer_attributes);
   calls.add_host_only({"cuPointerGetAttribute"}, get_pointer_attribute);
   calls.add_host_only({"cuPointerGetAttributes"}, get_pointer_attributes);
+  calls.add({"cuPointerSetAttribute"}, [](Call& call, Pointer<unsigned> value, int attribute, Address address) {
+    constexpr int kSyncsCopies = 6;
+    Region* const region = call.driver.regions.find(address);
+    require(attribute == kSyncsCopies && region != nullptr);
+    region->syncs_copies = value.read() != 0;
+  });
 }
 
 }  // namespace warpsim::cuda

@@ -4,6 +4,7 @@
 #include "cuda/edges.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/transfers.hpp"
+#include "driver/launches.hpp"
 
 namespace warpsim::cuda {
 namespace {
@@ -125,11 +126,20 @@ void add_node(Call& call, Pointer<Handle> result, Handle graph, Pointer<Handle> 
       call.driver.graphs.add_node(call.driver.graphs[graph], std::move(work), read_edges(nodes, data, count)).handle);
 }
 
-void change_node(driver::Node& node, Work work) {
+/// An attribute may make a launch that the GPU refuses.
+void set_attributes(Call& call, KernelWork& work, const driver::Attributes& attributes) {
+  KernelWork changed = work;
+  for (const auto& [id, value] : attributes) set_attribute(changed, id, value);
+  prepare_launch(call.driver, call.driver.libraries.function(work.name, call.driver.contexts[work.context]),
+                 changed.launch);
+  work = std::move(changed);
+}
+
+void change_node(Call& call, driver::Node& node, Work work) {
   require(work.index() == node.work.index() && type_of(work) != AllocationNode && type_of(work) != FreeNode);
   if (auto* kernel = std::get_if<KernelWork>(&work)) {
     const KernelWork& earlier = std::get<KernelWork>(node.work);
-    for (const auto& [id, value] : earlier.attributes) set_attribute(*kernel, id, value);
+    set_attributes(call, *kernel, earlier.attributes);
     kernel->priority = earlier.priority;
   }
   node.work = std::move(work);
@@ -150,13 +160,17 @@ void add_form(CallTable& calls, const Form& names, Kind (*describe)(Call&, Param
   });
   if (!names.set.empty()) {
     calls.add({names.set}, [=](Call& call, Handle node, Parameters... parameters) {
-      change_node(call.driver.graphs.node(node), describe(call, parameters...));
+      change_node(call, call.driver.graphs.node(node), describe(call, parameters...));
     });
   }
   if (names.set_in_executable.empty()) return;
   calls.add({names.set_in_executable}, [=](Call& call, Handle executable, Handle node, Parameters... parameters) {
-    change_node(call.driver.graphs.node_in(call.driver.graphs.executable(executable), node),
-                describe(call, parameters...));
+    driver::Node& copy = call.driver.graphs.node_in(call.driver.graphs.executable(executable), node);
+    Work work = describe(call, parameters...);
+    if (type_of(work) != ChildNode || type_of(copy.work) != ChildNode) return change_node(call, copy, std::move(work));
+    const driver::UpdateOutcome outcome = call.driver.graphs.update(*std::get<driver::ChildGraph>(copy.work).graph,
+                                                                    *std::get<driver::ChildGraph>(work).graph);
+    require(outcome.result == driver::UpdateOutcome::Result::Done);
   });
 }
 
@@ -264,11 +278,10 @@ void add_node_calls(CallTable& calls) {
 
   calls.add({"cu*GraphKernelNodeSetAttribute"},
             [](Call& call, Handle node, std::uint32_t id, Pointer<AttributeValue> value) {
-              set_attribute(work_of<KernelWork>(call, node), id, value.read());
+              set_attributes(call, work_of<KernelWork>(call, node), {{id, value.read()}});
             });
   calls.add({"cu*GraphKernelNodeCopyAttributes"}, [](Call& call, Handle to, Handle from) {
-    for (const auto& [id, value] : driver::Attributes(work_of<KernelWork>(call, from).attributes))
-      set_attribute(work_of<KernelWork>(call, to), id, value);
+    set_attributes(call, work_of<KernelWork>(call, to), work_of<KernelWork>(call, from).attributes);
   });
   add_node_queries(calls);
 }

@@ -117,8 +117,10 @@ void add_stream_calls(CallTable& calls) {
   calls.add({"cudaStreamCreateWithFlags", "cuStreamCreate"},
             [](Call& call, Pointer<Handle> result, unsigned flags) { create_stream(call, result, flags, 0); });
   calls.add({"cu*StreamCreateWithPriority"}, create_stream);
-  calls.add({"cudaStreamDestroy", "cuStreamDestroy_v2"},
-            [](Call& call, Handle stream) { call.driver.streams.destroy(stream); });
+  calls.add({"cudaStreamDestroy", "cuStreamDestroy_v2"}, [](Call& call, Handle stream) {
+    abandon_capture(call.driver, call.driver.streams[stream]);
+    call.driver.streams.destroy(stream);
+  });
   calls.add({"cudaDeviceGetStreamPriorityRange", "cuCtxGetStreamPriorityRange"}, get_priority_range);
   calls.add({"cu*StreamGetPriority"},
             [](Call& call, Handle stream, Pointer<int> result) { result.write(call.stream(stream).priority); });

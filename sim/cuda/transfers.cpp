@@ -75,6 +75,7 @@ CopyWork copy_of(Call& call, const RuntimeCopy3d& copy) {
   require(from.array == 0 && to.array == 0);
   require(extent.width <= std::min(to.pointer.pitch, from.pointer.pitch) || extent.height * extent.depth <= 1,
           Error::InvalidPitchValue);
+  require(extent.depth <= 1 || extent.height <= std::min(to.pointer.height, from.pointer.height));
   return stated_copy(call, box_at(to.pointer, extent, to.position), box_at(from.pointer, extent, from.position), kind);
 }
 

@@ -24,6 +24,14 @@ bool is_joined(Driver& driver, const ProgramStream& origin) {
   });
 }
 
+void close_capture(Driver& driver, const std::shared_ptr<Capture>& capture, bool keeps_graph) {
+  for (auto& [handle, member] : driver.streams.all()) {
+    if (member.capture == capture) member.capture.reset();
+  }
+  std::erase(driver.captures, capture);
+  if (!keeps_graph && capture->owns_graph) driver.graphs.destroy(capture->graph->handle);
+}
+
 }  // namespace
 
 void begin_capture(const Caller& caller, ProgramStream& stream, CaptureMode mode, std::shared_ptr<Graph> graph,
@@ -50,13 +58,14 @@ Handle end_capture(const Caller& caller, ProgramStream& stream) {
                       : capture->is_invalid       ? Error::CaptureInvalidated
                       : is_joined(driver, stream) ? Error::None
                                                   : Error::CaptureUnjoined;
-  for (auto& [handle, member] : driver.streams.all()) {
-    if (member.capture == capture) member.capture.reset();
-  }
-  std::erase(driver.captures, capture);
-  if (error != Error::None && capture->owns_graph) driver.graphs.destroy(capture->graph->handle);
+  close_capture(driver, capture, error == Error::None);
   require(error == Error::None, error);
   return capture->graph->handle;
+}
+
+void abandon_capture(Driver& driver, const ProgramStream& stream) {
+  const std::shared_ptr<Capture> capture = stream.capture;
+  if (capture && capture->origin == stream.handle) close_capture(driver, capture, false);
 }
 
 void capture_work(Driver& driver, ProgramStream& stream, Work work) {

@@ -11,6 +11,8 @@ void begin_capture(const Caller& caller, ProgramStream& stream, CaptureMode mode
                    std::vector<Edge> edges = {});
 /// Returns the graph.
 Handle end_capture(const Caller& caller, ProgramStream& stream);
+/// Ends the one that the stream began, if any, since the stream is going.
+void abandon_capture(Driver& driver, const ProgramStream& stream);
 
 /// For a stream that is being captured.
 void capture_work(Driver& driver, ProgramStream& stream, Work work);

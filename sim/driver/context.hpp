@@ -28,6 +28,8 @@ struct Context {
   bool is_primary = false;
   bool is_active = false;
   int retains = 0;
+  /// One of those is the runtime's.
+  bool is_held_by_runtime = false;
   unsigned flags = 0;
   unsigned cache_preference = 0;
   std::map<Limit, std::int64_t> limits_set{};

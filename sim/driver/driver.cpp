@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/capture.hpp"
+
 namespace warpsim::driver {
 namespace {
 
@@ -28,10 +30,16 @@ void empty_context(Driver& driver, Context& context) {
   for (const Handle peer : std::set(context.peers)) set_peer_access(driver, context, driver.contexts[peer], false);
   driver.libraries.unload_modules_of(context.handle);
   release_regions(driver, [&](const Region& region) { return region.context == context.handle; });
+  for (const auto& [handle, stream] : driver.streams.all()) {
+    if (stream.context == context.handle) abandon_capture(driver, stream);
+  }
   driver.streams.remove_those_of(context.handle);
   driver.regions.give_room(context.gpu, as_size(context.own_memory));
-  context = {
-      .handle = context.handle, .gpu = context.gpu, .is_primary = context.is_primary, .retains = context.retains};
+  context = {.handle = context.handle,
+             .gpu = context.gpu,
+             .is_primary = context.is_primary,
+             .retains = context.retains,
+             .is_held_by_runtime = context.is_held_by_runtime};
 }
 
 }  // namespace
@@ -60,10 +68,11 @@ Driver::Driver(SimulatedDevice& simulated, Host& program, Observer& follower, Wa
 }
 
 void Driver::clear() {
-  captures.clear();
+  linkers.clear();
   for (auto& [handle, context] : contexts) {
     empty_context(*this, context);
     context.retains = 0;
+    context.is_held_by_runtime = false;
     context.flags = 0;
   }
   contexts.remove_if([](const Context& context) { return !context.is_primary; });
@@ -90,9 +99,9 @@ Context& Caller::context() const {
     thread.contexts.push_back(driver.primary_contexts.front());
   }
   Context* const current = driver.contexts.find(thread.contexts.back());
-  if (current != nullptr && starts_context && !current->is_active) {
+  if (current != nullptr && starts_context && current->is_primary) {
     activate(driver, *current);
-    current->retains = std::max(current->retains, 1);
+    if (!std::exchange(current->is_held_by_runtime, true) || current->retains == 0) ++current->retains;
   }
   require(current != nullptr && current->is_active, Error::ContextIsDestroyed);
   return *current;
@@ -125,7 +134,7 @@ void activate(Driver& driver, Context& context) {
   const Bytes scaled(kBytesOnH100 * sm.count * sm.max_warps * sm.warp_size / kThreadsOnH100);
   context.own_memory = std::min(scaled, driver.config.memory.capacity / 8);
   driver.regions.take_room(context.gpu, as_size(context.own_memory));
-  driver.time.spend(cost::kMakeContext);
+  driver.time.spend_on_start_up(cost::kMakeContext);
   context.default_stream = driver.streams.create_default(context).handle;
   context.is_active = true;
 }
@@ -133,8 +142,7 @@ void activate(Driver& driver, Context& context) {
 void deactivate(const Caller& caller, Context& context, std::function<void()> then) {
   Driver& driver = caller.driver;
   // Other contexts' kernels may be using its memory.
-  const Handle awaited = driver.gpus > 1 ? context.handle : 0;
-  driver.time.wait(caller.thread, driver.streams.ends_in(awaited), false,
+  driver.time.wait(caller.thread, driver.streams.ends_in(0), false,
                    [&driver, handle = context.handle, then = std::move(then)] {
                      empty_context(driver, driver.contexts[handle]);
                      if (then) then();

@@ -16,6 +16,11 @@ namespace warpsim::driver {
 /// Asked for each launch, with its number from 0 and its kernel. Those that are not timed only compute.
 using TimingChoice = std::function<bool(std::int64_t, std::string_view)>;
 
+struct Linker {
+  std::vector<std::string> units;
+  AddressRange error_log;  ///< in the program
+};
+
 /// All that a driver keeps for a program. The APIs are tables of functions over it.
 struct Driver {
   /// The references must outlive this.
@@ -46,8 +51,7 @@ struct Driver {
   HandleTable<Context, Error::InvalidContext> contexts;
   std::vector<Handle> primary_contexts;  ///< by GPU
   std::vector<std::shared_ptr<Capture>> captures;
-  /// The units that each of the program's linkers has been given.
-  std::map<Handle, std::vector<std::string>> links;
+  std::map<Handle, Linker> linkers;
   /// The stream callbacks whose turn has not come.
   std::list<HostFunction> callbacks;
 
@@ -56,6 +60,8 @@ struct Driver {
   bool launches_block = false;
   Error fault = Error::None;
   std::int64_t launches = 0;
+  /// Launches, transfers and prefetches.
+  std::int64_t work_issued = 0;
   std::int64_t host_functions_queued = 0;
 };
 

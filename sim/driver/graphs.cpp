@@ -5,6 +5,17 @@
 #include <utility>
 
 namespace warpsim::driver {
+namespace {
+
+template <class Kind>
+bool has_node_for(const Graph& graph, const GraphMemory& memory) {
+  return std::ranges::any_of(graph.nodes, [&](const auto& entry) {
+    const Kind* const work = std::get_if<Kind>(&entry.second.work);
+    return work != nullptr && work->memory.get() == &memory;
+  });
+}
+
+}  // namespace
 
 bool Graph::has_memory_nodes() const {
   return std::ranges::any_of(nodes, [](const auto& entry) {
@@ -41,7 +52,7 @@ std::shared_ptr<Graph> Graphs::make() {
     for (const auto& [handle, node] : gone->nodes) graph_of_node_.erase(handle);
     delete gone;
   });
-  known_[graph->handle] = graph.get();
+  known_[graph->handle] = graph;
   return graph;
 }
 
@@ -75,23 +86,25 @@ Graph& Graphs::clone(const Graph& original) {
 
 ChildGraph Graphs::embed(const Graph& child) {
   require(!child.has_memory_nodes(), Error::NotSupported);
-  ChildGraph embedded{copy_of(child)};
-  embedded.graph->is_embedded = true;
-  return embedded;
+  return {copy_of(child)};
 }
 
 void Graphs::destroy(Handle graph) { require(owned_.erase(graph) == 1); }
 
 std::shared_ptr<Graph> Graphs::shared(Handle graph) {
   require(known_.contains(graph));
-  // An embedded graph lives as long as its node.
-  return owned_.contains(graph) ? owned_[graph] : std::shared_ptr<Graph>(std::shared_ptr<Graph>(), known_[graph]);
+  return known_[graph].lock();
 }
 
 Node& Graphs::add_node(Graph& graph, Work work, std::vector<Edge> edges) {
   std::set<Handle> distinct;
   for (const Edge& edge : edges) require(graph.nodes.contains(edge.from) && distinct.insert(edge.from).second);
-  if (const auto* free = std::get_if<FreeWork>(&work)) require(!std::exchange(free->memory->has_free_node, true));
+  if (const auto* free = std::get_if<FreeWork>(&work)) {
+    const bool is_its_own = has_node_for<AllocateWork>(graph, *free->memory);
+    require(!has_node_for<FreeWork>(graph, *free->memory) && (is_its_own || !free->memory->is_freed_by_its_graph));
+    free->memory->is_freed_by_its_graph = is_its_own;
+  }
+  if (std::holds_alternative<HostWork>(work)) host_.expect_calls();
   const Handle handle = handles_.next();
   graph_of_node_[handle] = &graph;
   return graph.nodes[handle] = {handle, std::move(work), std::move(edges)};
@@ -123,10 +136,6 @@ ExecutableGraph& Graphs::instantiate(Graph& graph, std::uint64_t flags) {
   const bool is_instantiated =
       std::ranges::any_of(executables_, [&](const auto& entry) { return entry.second.source == graph.handle; });
   require(!is_instantiated || !graph.has_memory_nodes(), Error::NotSupported);
-  // The copy's free nodes are the same frees.
-  for (const auto& [handle, node] : graph.nodes) {
-    if (const auto* free = std::get_if<FreeWork>(&node.work)) free->memory->has_free_node = false;
-  }
   ExecutableGraph& made = executables_.add({.graph = copy_of(graph), .source = graph.handle, .flags = flags});
   for (const auto& [handle, node] : made.graph->nodes) made.copies[node.original] = handle;
   return made;

@@ -34,7 +34,6 @@ struct Graph {
   /// By handle, and so in the order of their making.
   std::map<Handle, Node> nodes{};
   std::multimap<Handle, UserObject> objects{};
-  bool is_embedded = false;
 
   [[nodiscard]] bool has_memory_nodes() const;
   /// Each node after those that it depends on; nothing if there is a cycle.
@@ -59,7 +58,7 @@ struct ExecutableGraph {
 
 struct UpdateOutcome {
   /// As CUDA numbers them.
-  enum class Result : std::uint8_t { Done = 0, TopologyChanged = 2, NodeTypeChanged = 3, NotSupported = 6 };
+  enum class Result : std::uint8_t { Done = 0, TopologyChanged = 2, NodeTypeChanged = 3 };
 
   Result result = Result::Done;
   Handle node = 0;
@@ -124,7 +123,7 @@ class Graphs {
   Regions& regions_;
   Host& host_;
   /// All that exist, and those of them that the program owns.
-  std::map<Handle, Graph*> known_;
+  std::map<Handle, std::weak_ptr<Graph>> known_;
   std::map<Handle, Graph*> graph_of_node_;
   std::map<Handle, std::shared_ptr<Graph>> owned_;
   HandleTable<ExecutableGraph, Error::InvalidValue> executables_;

@@ -43,10 +43,11 @@ class Host : public HostMemory {
   /// Gives that part's memory back.
   virtual void discard(AddressRange range) = 0;
   /// The program has that part at those addresses by the time that its call returns.
-  virtual void map(AddressRange range) = 0;
+  virtual void map(AddressRange range, bool is_resident) = 0;
   virtual void unmap(AddressRange range) = 0;
-  /// The mapped pages that it has read or written since they were last asked about.
-  virtual std::vector<AddressRange> take_touched_pages(const std::vector<AddressRange>& ranges) = 0;
+  /// The pages of these mapped ranges that it has read or written since they were mapped or forgotten.
+  virtual std::vector<AddressRange> touched_pages(const std::vector<AddressRange>& ranges) = 0;
+  virtual void forget_touches(AddressRange range) = 0;
 
   /// Queues a function for a thread of the program's. The result says whether it has returned.
   virtual std::function<bool()> call(const HostFunction& function) = 0;

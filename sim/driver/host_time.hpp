@@ -25,6 +25,14 @@ struct Wait {
 
 enum class CaptureMode : std::uint32_t { Global, ThreadLocal, Relaxed };
 
+/// A thread's asking in vain, since it last queued work or waited.
+struct Polls {
+  Picoseconds time{};
+  std::vector<SharedEvent> events{};  ///< that it last asked about
+  /// How far the program's clock was ahead of simulated time at the start.
+  Picoseconds clock_lead{};
+};
+
 /// One of the program's threads.
 struct HostThread {
   std::uint64_t id = 0;
@@ -32,8 +40,7 @@ struct HostThread {
   std::map<Handle, Handle> own_streams{};  ///< by context
   CaptureMode capture_mode = CaptureMode::Global;
   bool has_queued_work = false;
-  /// How long it has been asking in vain.
-  Picoseconds polled{};
+  Polls polls{};
   std::optional<Wait> wait{};
 };
 
@@ -45,6 +52,10 @@ class HostTime {
 
   void spend(const HostCost& cost, std::uint64_t bytes = 0, std::size_t times = 1);
   void spend(Picoseconds time) { system_.scheduler().spend_host_time(time); }
+  /// It shows on the program's clock alone, as do all costs before the first work.
+  void spend_on_start_up(const HostCost& cost) {
+    system_.scheduler().set_host_clock(system_.scheduler().host().clock + time_of(cost));
+  }
   void note_work(HostThread& thread);
 
   /// Whether the host can know by now that it has happened. A null event has.
@@ -58,8 +69,8 @@ class HostTime {
   void wait_for_room(HostThread& thread, const SharedEvent& event);
   /// Fails with Error::NotReady unless they have all happened. Asking takes time, so a loop that polls comes to an end.
   void poll(HostThread& thread, std::vector<SharedEvent> events, std::function<void()> then = {});
-  /// `work` is all that is queued.
-  void sleep(HostThread& thread, Picoseconds duration, std::vector<SharedEvent> work);
+  /// `work` is all that is queued. It `is_alone` if no other thread gives the GPU any.
+  void sleep(HostThread& thread, Picoseconds duration, std::vector<SharedEvent> work, bool is_alone);
   /// The GPU has run though no thread waited in a call, and the program may have seen what it did. The host's time
   /// catches up only if it `has_waited` for certain.
   void note_unasked_run(bool has_waited);
@@ -67,10 +78,14 @@ class HostTime {
  private:
   [[nodiscard]] Picoseconds now() const { return system_.scheduler().host().time; }
   [[nodiscard]] Picoseconds latency() const { return system_.config().system.host.queue_latency; }
+  [[nodiscard]] Picoseconds clock_lead() const { return system_.scheduler().host().clock - now(); }
+  [[nodiscard]] Picoseconds time_of(const HostCost& cost) const;
+  void restart_polls(HostThread& thread) const;
+  /// Spends what has passed on the program's clock already, or will by itself.
+  void catch_up(Picoseconds time);
 
   SimulatedSystem& system_;
   Observer& observer_;
-  int working_threads_ = 0;
   /// No question about what had happened by then may be answered with a no.
   Picoseconds seen_unasked_;
 };

@@ -33,6 +33,7 @@ class Issuer {
     launch.in_graph = queue_.graph_branch > 0;
     launch.timed = !driver_.is_timed || driver_.is_timed(driver_.launches, launch.kernel->name);
     ++driver_.launches;
+    ++driver_.work_issued;
     for (std::size_t at = 0; at + sizeof(Address) <= launch.parameters.size(); at += sizeof(Address)) {
       Address word = 0;
       std::memcpy(&word, &launch.parameters[at], sizeof word);
@@ -44,8 +45,11 @@ class Issuer {
 
   void operator()(const CopyWork& copy) const {
     if (copy.to.extent.is_empty()) return;
-    const Region* const target = driver_.regions.find(copy.to.address);
-    const Region* const source = driver_.regions.find(copy.from.address);
+    Region* const target = driver_.regions.find(copy.to.address);
+    Region* const source = driver_.regions.find(copy.from.address);
+    for (Region* end : {target, source}) {
+      if (end != nullptr && end->gpu != queue_.gpu) end->is_copied_by_others = true;
+    }
     const Region* const named = target != nullptr && target->is_on_gpu() ? target : source;
     transfer({named != nullptr ? named->name : "", copy.to, copy.from, !lacks_peer_access(target, source)});
   }
@@ -57,6 +61,7 @@ class Issuer {
   }
 
   void transfer(Transfer moved) const {
+    ++driver_.work_issued;
     expose(moved.to.address);
     std::function<void()> on_done = driver_.observer.on_transfer(queue_, moved);
     driver_.device.transfer(queue_, std::move(moved));
@@ -99,6 +104,7 @@ class Issuer {
     spend(event.keeps_time ? cost::kTimedEvent : cost::kQuery);
     driver_.device.issue(queue_, {.gap = event.keeps_time ? driver_.config.system.queues.event_time : Picoseconds(0)});
     event.mark = driver_.streams.end_of(queue_);
+    event.work_before = driver_.work_issued;
     event.is_captured = false;
   }
 
@@ -120,14 +126,15 @@ class Issuer {
       do_in_turn(driver_.config.system.queues.inline_time, [&memory = driver_.device.system().memory(), step] {
         std::uint64_t word = step.action == ValueWork::Action::Write ? step.value : 0;
         const std::span bytes = std::as_writable_bytes(std::span(&word, 1)).first(step.bytes);
-        step.action == ValueWork::Action::Write ? memory.write(step.address, bytes) : memory.read(step.address, bytes);
-        return memory.take_failure() || step.action == ValueWork::Action::Write || is_met(step, word);
+        if (step.action == ValueWork::Action::Write) return memory.write(step.address, bytes), true;
+        return !memory.read(step.address, bytes) || is_met(step, word);
       });
     }
   }
 
   void operator()(const PrefetchWork& work) const {
     driver_.observer.on_other_work("prefetches", false);
+    ++driver_.work_issued;
     driver_.managed.note_prefetch(work.range, work.to);
     spend(cost::kSmallWork);
     SimulatedSystem& system = driver_.device.system();
@@ -175,6 +182,7 @@ class GraphIssuer {
 
   /// Returns the ends of the nodes on which none depends.
   std::vector<SharedEvent> issue_all(Graph& graph, const std::vector<SharedEvent>& entry) {
+    for (const auto& [handle, object] : graph.objects) objects_.push_back(object);
     std::map<Handle, Issued> issued;
     std::map<Handle, Stream> open_branches;  // by the node that each ends with
     const std::optional<std::vector<Node*>> ordered = graph.in_order();
@@ -183,8 +191,10 @@ class GraphIssuer {
       const auto* kernel = std::get_if<KernelWork>(&node->work);
       const int gpu = kernel != nullptr ? driver_.contexts[kernel->context].gpu : queue_.gpu;
       const Edge* const continued = edge_to_continue(*node, open_branches, gpu);
-      const Stream branch = continued != nullptr ? std::move(open_branches.extract(continued->from).mapped())
-                                                 : Stream{gpu, queue_.name, ++branches_};
+      const Stream branch =
+          continued != nullptr
+              ? std::move(open_branches.extract(continued->from).mapped())
+              : branches_.emplace_back(Stream{gpu, queue_.name, static_cast<int>(branches_.size()) + 1});
       for (const Edge& edge : node->edges) {
         issued[edge.from].has_dependent = true;
         if (&edge != continued) driver_.streams.wait(branch, issued[edge.from].end);
@@ -205,6 +215,8 @@ class GraphIssuer {
   }
 
   [[nodiscard]] std::size_t nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<Stream>& branches() const { return branches_; }
+  [[nodiscard]] const std::vector<UserObject>& objects() const { return objects_; }
 
  private:
   struct Issued {
@@ -240,7 +252,8 @@ class GraphIssuer {
   Stream queue_;
   const ExecutableGraph& executable_;
   int priority_;
-  int branches_ = 0;
+  std::vector<Stream> branches_;
+  std::vector<UserObject> objects_;
   std::size_t nodes_ = 0;
 };
 
@@ -260,13 +273,19 @@ std::size_t issue_graph(Driver& driver, const Stream& queue, ExecutableGraph& ex
   driver.streams.wait(queue, executable.last_end);
   driver.device.issue(queue, {.gap = driver.config.system.queues.gap});
   GraphIssuer issuer(driver, queue, executable, priority);
-  for (const SharedEvent& end : issuer.issue_all(*executable.graph, {driver.streams.end_of(queue)})) {
-    driver.streams.wait(queue, end);
+  try {
+    for (const SharedEvent& end : issuer.issue_all(*executable.graph, {driver.streams.end_of(queue)})) {
+      driver.streams.wait(queue, end);
+    }
+  } catch (const CallFailed&) {
+    // What has been issued still runs, and the stream's waits must cover it.
+    for (const Stream& branch : issuer.branches()) driver.streams.wait(queue, driver.streams.end_of(branch));
+    throw;
   }
-  if (!executable.graph->objects.empty()) {
+  if (!issuer.objects().empty()) {
     // They live as long as a launch does.
     driver.device.issue(queue, {[&scheduler = driver.device.system().scheduler(),
-                                 objects = executable.graph->objects](Task& task) { scheduler.finish(task); }});
+                                 objects = issuer.objects()](Task& task) { scheduler.finish(task); }});
   }
   executable.last_end = driver.streams.end_of(queue);
   return issuer.nodes();

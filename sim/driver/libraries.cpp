@@ -108,7 +108,9 @@ void Libraries::remove(const ContextModule& module) {
   for (const auto& [name, address] : module.variables) {
     if (regions_.find(address) == nullptr) continue;
     const Region removed = regions_.remove(address);
-    if (removed.is_shared()) library.managed_variables.erase(name);
+    if (!removed.is_shared()) continue;
+    library.managed_variables.erase(name);
+    lend_to_other_gpus(address, module.gpu, false);
   }
   for (const auto& [symbol, function] : module.functions) functions_.remove(function);
   system_.gpu(module.gpu).unload(*module.data);
@@ -125,18 +127,21 @@ ContextModule& Libraries::module_in(Library& library, const Context& context) {
       modules_.add({.library = library.handle, .context = context.handle, .gpu = context.gpu, .data = data});
   library.modules[context.handle] = module.handle;
   for (const ConstantVariable& variable : data->constants)
-    place_variable(library, module, variable.name, variable.size);
-  for (const GlobalVariable& variable : data->globals) place_variable(library, module, variable.name, variable.size);
+    place_variable(library, module, variable.name, variable.size, false);
+  const std::vector<std::string> managed = library.code->managed_variables();
+  for (const GlobalVariable& variable : data->globals)
+    place_variable(library, module, variable.name, variable.size, std::ranges::count(managed, variable.name) > 0);
   return module;
 }
 
-void Libraries::place_variable(Library& library, ContextModule& module, const std::string& name, Bytes size) {
+void Libraries::place_variable(Library& library, ContextModule& module, const std::string& name, Bytes size,
+                               bool is_managed) {
   if (size == Bytes(0)) return;
   const Address address = module.variables[name] = system_.gpu(module.gpu).load(module.data).address_of(name);
   Region region{address, as_size(size), RegionKind::Variable, module.gpu, module.context, module.handle, 0, name};
   const auto pointer = std::ranges::find_if(library.managed_pointers,
                                             [&](const auto& entry) { return host_.read_text(entry.first) == name; });
-  if (pointer != library.managed_pointers.end()) {
+  if (is_managed || pointer != library.managed_pointers.end()) {
     const auto [original, is_first] = library.managed_variables.try_emplace(name, address);
     std::vector<std::byte> initial(as_size(size));
     regions_.read(address, initial);
@@ -144,10 +149,18 @@ void Libraries::place_variable(Library& library, ContextModule& module, const st
     if (is_first) {
       region.kind = RegionKind::Managed;
       regions_.write(address, initial);
-      regions_.write(pointer->second, std::as_bytes(std::span(&address, 1)));
+      lend_to_other_gpus(address, module.gpu, true);
+      if (pointer != library.managed_pointers.end())
+        regions_.write(pointer->second, std::as_bytes(std::span(&address, 1)));
     }
   }
-  observer_.on_variable(regions_.add(std::move(region)), *module.data);
+  observer_.on_variable(regions_.add(std::move(region)), module.data);
+}
+
+void Libraries::lend_to_other_gpus(Address variable, int owner, bool reaches) {
+  for (int gpu = 0; gpu < system_.gpus(); ++gpu) {
+    if (gpu != owner) system_.memory().lend_variable(variable, gpu, reaches);
+  }
 }
 
 const Region& Libraries::variable(ContextModule& module, const std::string& symbol) {
@@ -213,7 +226,8 @@ const std::shared_ptr<const Kernel>& Libraries::runnable(Function& function, Con
   const Bytes extra_stack = std::max(limit_set_in(context, Limit::Stack, {}) - sass::kDriverStack, Bytes(0));
   if (function.kernel && function.extra_stack == extra_stack) return function.kernel;
   ContextModule& module = modules_[function.module];
-  if (!function.kernel) time_.spend(std::exchange(module.has_run, true) ? cost::kLoadKernel : cost::kLoadModule);
+  if (!function.kernel && !loads_eagerly_)
+    time_.spend(std::exchange(module.has_run, true) ? cost::kLoadKernel : cost::kLoadModule);
   const sass::CubinModule& code = code_of(libraries_[module.library]);
   Program program = code.decode(function.header.symbol);
   program.name = function.header.name;

@@ -19,6 +19,8 @@ struct Library {
   /// Of a unit that the program's constructors registered: its fat binary's wrapper.
   Address unit = 0;
   std::shared_ptr<const sass::CubinModule> code{};
+  /// The program loaded it as a module, and knows it by that alone.
+  bool is_one_module = false;
   std::map<Handle, Handle> modules{};  ///< by context
   std::map<std::string, Handle> kernels{};
   /// Where the program keeps its managed variables' addresses, by their names' addresses.
@@ -70,6 +72,10 @@ class Libraries {
   Libraries(HandleSource& handles, SimulatedSystem& system, Regions& regions, Host& host, HostTime& time,
             Observer& observer);
 
+  /// CUDA_MODULE_LOADING=EAGER: no launch pays for loading its code.
+  void load_eagerly(bool does) { loads_eagerly_ = does; }
+  [[nodiscard]] bool loads_eagerly() const { return loads_eagerly_; }
+
   // Names are addresses in the program, which are read only if they are needed.
   void register_function(Address unit, Address on_host, Address name);
   void register_variable(Address unit, Address on_host, Address name);
@@ -113,7 +119,8 @@ class Libraries {
     Handle kernel = 0;  ///< once it is known
   };
 
-  void place_variable(Library& library, ContextModule& module, const std::string& name, Bytes size);
+  void place_variable(Library& library, ContextModule& module, const std::string& name, Bytes size, bool is_managed);
+  void lend_to_other_gpus(Address variable, int owner, bool reaches);
   void remove(const ContextModule& module);
   std::string distinct_name(const Program& program);
 
@@ -126,6 +133,7 @@ class Libraries {
   HandleTable<LibraryKernel> kernels_;
   HandleTable<ContextModule> modules_;
   HandleTable<Function> functions_;
+  bool loads_eagerly_ = false;
   std::map<Address, Handle> units_;
   std::map<Address, Registered> host_functions_;
   std::map<Address, Registered> host_variables_;

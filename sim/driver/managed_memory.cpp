@@ -1,5 +1,8 @@
 #include "driver/managed_memory.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "support/arithmetic.hpp"
 
 namespace warpsim::driver {
@@ -51,23 +54,25 @@ PageNotes ManagedMemory::notes_on(AddressRange range) {
   return common;
 }
 
+void ManagedMemory::add(AddressRange allocation) { absent_[allocation.address] = {allocation}; }
+
 void ManagedMemory::forget(AddressRange range) {
+  absent_.erase(range.address);
   notes_.erase(notes_.lower_bound(range.address), notes_.lower_bound(range.address + as_size(range.size)));
 }
 
-std::vector<AddressRange> ManagedMemory::ranges() const {
-  std::vector<AddressRange> managed;
-  for (const Address address : regions_.seen_by_host()) {
-    const Region& region = regions_.all().at(address);
-    // A managed variable is timed as the GPU's own memory.
-    if (region.kind == RegionKind::Managed && region.owner == 0) managed.push_back(region.range());
-  }
-  return managed;
-}
-
 void ManagedMemory::collect_touches() {
-  for (const AddressRange& touched : host_.take_touched_pages(ranges()))
-    time_.spend(placement_.touch_from_host(touched));
+  std::vector<AddressRange> watched;
+  for (const auto& [allocation, runs] : absent_) watched.insert(watched.end(), runs.begin(), runs.end());
+  for (const AddressRange& touched : host_.touched_pages(watched)) time_.spend(placement_.touch_from_host(touched));
+  for (auto& [allocation, runs] : absent_) {
+    const std::vector<AddressRange> earlier =
+        std::exchange(runs, placement_.absent_from_host(regions_.find(allocation)->range()));
+    for (const AddressRange& run : runs) {
+      const auto next = std::ranges::upper_bound(earlier, run.address, {}, &AddressRange::address);
+      if (next == earlier.begin() || std::prev(next)->end() < run.end()) host_.forget_touches(run);
+    }
+  }
 }
 
 }  // namespace warpsim::driver

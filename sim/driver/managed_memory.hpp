@@ -31,11 +31,11 @@ class ManagedMemory {
   void note_prefetch(AddressRange range, Processor to);
   /// What holds of all its pages.
   PageNotes notes_on(AddressRange range);
+  void add(AddressRange allocation);
   void forget(AddressRange range);
 
-  /// Pages that the host has touched go back to it, which takes it time.
+  /// Pages that the host has touched go back to it, which takes it time. Call it also when the GPUs have run.
   void collect_touches();
-  [[nodiscard]] std::vector<AddressRange> ranges() const;
 
  private:
   /// Cuts the notes at the range's ends, and gives those within it.
@@ -45,6 +45,8 @@ class ManagedMemory {
   Regions& regions_;
   Host& host_;
   HostTime& time_;
+  /// By allocation, the runs of pages that the host neither holds nor has in its page table.
+  std::map<Address, std::vector<AddressRange>> absent_;
   std::map<Address, PageNotes> notes_{{0, {}}};  ///< each reaches to the next
 };
 

@@ -19,6 +19,9 @@ const Region* region_of(Driver& driver, const Box& box) {
   return driver.regions.checked(box.address, box.span());
 }
 
+/// By the synchronous form of a copy or memset.
+bool is_awaited(const Region& region) { return region.is_seen_by_host() || region.syncs_copies; }
+
 void spend_on_memory(Driver& driver, const Region& region, bool is_freed) {
   const auto choose = [is_freed](const HostCost& making, const HostCost& freeing) {
     return is_freed ? freeing : making;
@@ -31,6 +34,11 @@ void spend_on_memory(Driver& driver, const Region& region, bool is_freed) {
   driver.time.spend(cost, region.size);
 }
 
+void spend_on_copying(Driver& driver, std::uint64_t bytes) {
+  const double seconds = static_cast<double>(bytes) / driver.config.system.host.small_pageable_to_device.real();
+  driver.time.spend(Picoseconds(std::llround(seconds * 1e12)));
+}
+
 void stage_upload(const Caller& caller, ProgramStream& stream, const CopyWork& work) {
   Driver& driver = caller.driver;
   std::vector<std::byte> bytes(work.from.size());
@@ -39,10 +47,24 @@ void stage_upload(const Caller& caller, ProgramStream& stream, const CopyWork& w
     driver.regions.read(work.from.row(row), std::span(bytes).subspan(row * width, width));
   }
   prepare_stream(caller, stream);
-  const double seconds = static_cast<double>(bytes.size()) / driver.config.system.host.small_pageable_to_device.real();
-  driver.time.spend(Picoseconds(std::llround(seconds * 1e12)));
+  spend_on_copying(driver, bytes.size());
   issue_staged(driver, stream.queue, work.to, std::move(bytes));
   driver.streams.note_queued(caller.thread, stream);
+}
+
+/// It follows all the work that these GPUs have, and all their later work follows it.
+void submit_in_turn_with(const Caller& caller, ProgramStream& stream, const CopyWork& work, const std::set<int>& gpus) {
+  Streams& streams = caller.driver.streams;
+  std::vector<ProgramStream*> others;
+  for (auto& [handle, other] : streams.all()) {
+    if (gpus.contains(other.queue.gpu) && handle != stream.handle) others.push_back(&other);
+  }
+  for (const ProgramStream* other : others) streams.wait(stream.queue, streams.end_of(other->queue));
+  submit(caller, stream, work);
+  for (ProgramStream* other : others) {
+    streams.wait(other->queue, streams.end_of(stream.queue));
+    ++other->version;
+  }
 }
 
 }  // namespace
@@ -52,11 +74,13 @@ Address allocate(const Caller& caller, RegionKind kind, std::uint64_t size, unsi
   const Context& context = caller.context();
   forbid_unsafe_call(caller);
   if (size == 0) return 0;
+  if (kind == RegionKind::Device && size > driver.regions.free_room(context.gpu)) driver.pools.trim_all(context.gpu);
   const Region& region = driver.regions.allocate(
       {.size = size, .kind = kind, .gpu = context.gpu, .context = context.handle, .flags = flags});
   for (const auto& [handle, other] : driver.contexts) {
     if (kind == RegionKind::Device && other.peers.contains(context.handle)) driver.regions.grant(region, other.gpu);
   }
+  if (kind == RegionKind::Managed) driver.managed.add(region.range());
   spend_on_memory(driver, region, false);
   return region.address;
 }
@@ -79,9 +103,10 @@ void free(const Caller& caller, const Region& region) {
   require(region.kind != RegionKind::Managed || region.owner == 0);
   forbid_unsafe_call(caller);
   // Any GPU may be using what the host sees, or what is in a peer's reach.
-  const bool is_private = !region.is_seen_by_host() && std::ranges::none_of(driver.contexts, [&](const auto& entry) {
-    return entry.second.peers.contains(region.context);
-  });
+  const bool is_private = !region.is_seen_by_host() && !region.is_copied_by_others &&
+                          std::ranges::none_of(driver.contexts, [&](const auto& entry) {
+                            return entry.second.peers.contains(region.context);
+                          });
   const auto release = [&driver, address = region.address] {
     const Region& freed =
         driver.regions.starting_at(address, {RegionKind::Device, RegionKind::Pooled, RegionKind::OfGraph,
@@ -154,16 +179,25 @@ void copy(const Caller& caller, const CopyWork& work, std::optional<Handle> stre
   const Region* const source = driver.regions.find(work.from.address);
   const bool to_gpu = target != nullptr && target->is_on_gpu();
   const bool from_gpu = source != nullptr && source->is_on_gpu();
-  if (source == nullptr && to_gpu && !target->is_shared() && work.to.size() <= kLargestStaged) {
+  if (source == nullptr && to_gpu && !target->is_shared() && !target->syncs_copies &&
+      work.to.size() <= kLargestStaged) {
     if (stream) return stage_upload(caller, chosen, work);
     // The synchronous form waits for the stream's earlier work, though not for its own.
     return await_stream(caller, chosen, [caller, work] { stage_upload(caller, caller.stream(0), work); });
   }
-  submit(caller, chosen, work);
+  if (!stream && to_gpu && from_gpu && target->gpu != source->gpu) {
+    submit_in_turn_with(caller, chosen, work, {target->gpu, source->gpu, chosen.queue.gpu});
+  } else {
+    submit(caller, chosen, work);
+  }
   const bool is_pageable = target == nullptr || source == nullptr;
-  const bool host_sees_neither = to_gpu && from_gpu && !target->is_shared() && !source->is_shared();
-  if (is_pageable || (!to_gpu && !from_gpu) || (!stream && !host_sees_neither)) {
-    await_stream(caller, chosen, [&driver] { require(!driver.device.system().memory().take_failure()); });
+  const bool may_return_early = to_gpu && from_gpu && !is_awaited(*target) && !is_awaited(*source);
+  if (is_pageable || (!to_gpu && !from_gpu) || (!stream && !may_return_early)) {
+    driver.device.system().memory().take_failure();
+    await_stream(caller, chosen, [&driver, copied_by_host = to_gpu || from_gpu ? 0 : work.to.size()] {
+      require(!driver.device.system().memory().take_failure());
+      spend_on_copying(driver, copied_by_host);
+    });
   }
 }
 
@@ -172,7 +206,7 @@ void fill(const Caller& caller, const FillWork& work, std::optional<Handle> stre
   if (work.to.extent.is_empty()) return;
   if (!stream) forbid_capture_of(chosen);
   submit(caller, chosen, work);
-  if (!stream && caller.driver.regions.find(work.to.address)->is_seen_by_host()) await_stream(caller, chosen);
+  if (!stream && is_awaited(*caller.driver.regions.find(work.to.address))) await_stream(caller, chosen);
 }
 
 }  // namespace warpsim::driver

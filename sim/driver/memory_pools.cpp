@@ -97,6 +97,7 @@ const Region& MemoryPools::allocate(MemoryPool& pool, std::uint64_t size, const 
 }
 
 void MemoryPools::free(Address address, const Stream& stream, const SharedEvent& freed) {
+  release_unwanted();
   MemoryPool::Spare spare{regions_.remove(address), stream, freed};
   time_.spend(cost::kUsePool);
   if (spare.region.kind != RegionKind::Pooled) return unwanted_.push_back(std::move(spare));
@@ -116,9 +117,19 @@ void MemoryPools::trim(MemoryPool& pool, std::uint64_t kept) {
   for (MemoryPool::Spare& spare : std::exchange(pool.spares, {})) unwanted_.push_back(std::move(spare));
 }
 
+void MemoryPools::trim_all(int gpu) {
+  for (auto& [handle, pool] : pools_) {
+    if (pool.gpu == gpu) trim(pool, 0);
+  }
+}
+
 void MemoryPools::release_excess() {
   for (auto& [handle, pool] : pools_) trim(pool, pool.release_threshold);
   pools_.remove_if([](const MemoryPool& pool) { return pool.is_destroyed && pool.reserved.now == 0; });
+  release_unwanted();
+}
+
+void MemoryPools::release_unwanted() {
   std::erase_if(unwanted_, [this](const MemoryPool::Spare& spare) {
     if (!time_.has_seen(spare.freed)) return false;
     regions_.release(spare.region);

@@ -64,6 +64,8 @@ class MemoryPools {
   static void give_up(MemoryPool& pool, std::uint64_t size) { pool.used.set(pool.used.now - size); }
 
   void trim(MemoryPool& pool, std::uint64_t kept);
+  /// The GPU needs their room for something else.
+  void trim_all(int gpu);
   /// The host has waited, which is when pools give back what is over their thresholds.
   void release_excess();
   /// The GPUs must be idle.
@@ -77,6 +79,7 @@ class MemoryPools {
   };
 
   OfGpu& pools_of(int gpu);
+  void release_unwanted();
 
   HandleTable<MemoryPool, Error::InvalidValue> pools_;
   Regions& regions_;

@@ -14,7 +14,7 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void on_allocate(const Region& /*region*/) {}
-  virtual void on_variable(const Region& /*region*/, const Module& /*module*/) {}
+  virtual void on_variable(const Region& /*region*/, const std::shared_ptr<const Module>& /*module*/) {}
   virtual void on_launch(const Stream& /*stream*/, const Launch& /*launch*/) {}
   /// The result, unless it is empty, is called once the transfer has been made: only then is its data known.
   virtual std::function<void()> on_transfer(const Stream& /*stream*/, const Transfer& /*transfer*/) { return {}; }

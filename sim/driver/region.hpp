@@ -25,6 +25,10 @@ struct Region {
   std::uint64_t id = 0;
   /// The host can see it, and the GPU has been given a way to write it.
   bool may_be_watched = false;
+  /// The synchronous forms of copies and memsets always wait for it.
+  bool syncs_copies = false;
+  /// In another GPU's streams.
+  bool is_copied_by_others = false;
 
   [[nodiscard]] AddressRange range() const { return {address, Bytes(static_cast<std::int64_t>(size))}; }
   [[nodiscard]] bool is_on_gpu() const { return kind != RegionKind::Pinned && kind != RegionKind::Registered; }

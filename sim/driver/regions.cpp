@@ -9,15 +9,25 @@
 #include "support/error.hpp"
 
 namespace warpsim::driver {
+namespace {
+
+/// Allocations of the same span can take each other's addresses.
+std::uint64_t span_of(std::uint64_t size) { return round_up(size, AddressSource::kRegionBytes / 2); }
+
+}  // namespace
 
 Regions::Regions(UnifiedMemory& memory, int gpus, Host& host, Observer& observer)
     : memory_(memory), gpus_(gpus), host_(host), observer_(observer) {}
 
 Address Regions::reserve(std::uint64_t size, std::uint64_t alignment) {
   require(size < kDeviceAddresses / 4 && alignment < kDeviceAddresses / 4, Error::OutOfMemory);
+  if (const auto used = retired_.find(span_of(size)); used != retired_.end() && alignment == 0) {
+    return retired_.extract(used).mapped();
+  }
   const Address address = memory_.reserve(size, alignment);
+  is_short_of_addresses_ = !is_device_address(address + kDeviceAddresses / 2);
   if (!is_device_address(address + size)) {
-    throw InputError("the program has used up the GPU's addresses, which are never reused; allocate less often");
+    throw InputError("the program has used up the GPU's addresses; allocate less often");
   }
   return address;
 }
@@ -55,8 +65,17 @@ Region& Regions::allocate(Region wanted) {
 
 void Regions::share(const Region& region, Address original) {
   const auto [file, offset] = host_.file_place({original, as_bytes(region.size)});
-  memory_.share(region.address, file, offset);
-  if (original == region.address) host_.map(region.range());
+  try {
+    memory_.share(region.address, file, offset);
+  } catch (const std::bad_alloc&) {
+    throw InputError(fmt::format("cannot map more than {} pinned and managed allocations; raise vm.max_map_count",
+                                 seen_by_host_.size()));
+  }
+  // Pinned pages never fault on a card's host; but this computer may have less memory than a program pins and leaves
+  // unused.
+  constexpr Bytes kLargestMadeResident = mebibytes(256);
+  if (original == region.address)
+    host_.map(region.range(), region.kind == RegionKind::Pinned && as_bytes(region.size) <= kLargestMadeResident);
 }
 
 Region& Regions::add(Region region) {
@@ -74,6 +93,9 @@ Region Regions::remove(Address address) {
 void Regions::release(const Region& removed) {
   memory_.free(removed.address);
   if (removed.kind == RegionKind::Device) give_room(removed.gpu, removed.size);
+  if (is_short_of_addresses_ && removed.kind != RegionKind::Registered && removed.kind != RegionKind::Virtual) {
+    retired_.emplace(span_of(removed.size), removed.address);
+  }
   if (!removed.is_shared()) return;
   host_.discard(removed.range());
   host_.unmap(removed.range());
@@ -109,15 +131,9 @@ bool Regions::overlaps(Address address, std::uint64_t size) {
   return find(address) != nullptr || (next != regions_.end() && next->first - address < size);
 }
 
-void Regions::read(Address address, std::span<std::byte> bytes) {
-  memory_.read(address, bytes);
-  require(!memory_.take_failure());
-}
+void Regions::read(Address address, std::span<std::byte> bytes) { require(memory_.read(address, bytes)); }
 
-void Regions::write(Address address, std::span<const std::byte> bytes) {
-  memory_.write(address, bytes);
-  require(!memory_.take_failure());
-}
+void Regions::write(Address address, std::span<const std::byte> bytes) { require(memory_.write(address, bytes)); }
 
 Address Regions::keep_in_program(std::span<const std::byte> bytes) {
   constexpr std::uint64_t kAlignment = 16;

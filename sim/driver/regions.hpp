@@ -62,6 +62,9 @@ class Regions {
   Observer& observer_;
   std::map<Address, Region> regions_;
   std::set<Address> seen_by_host_;
+  /// A freed address stays unused for as long as it can, so that a kernel that uses it faults.
+  bool is_short_of_addresses_ = false;
+  std::multimap<std::uint64_t, Address> retired_;  ///< by span
   std::uint64_t allocations_ = 0;
   std::uint64_t ids_ = 0;
   AddressRange kept_room_;  ///< what is left of the latest block for `keep_in_program`

@@ -19,10 +19,16 @@ std::function<void()> after_waiting(Driver& driver, std::function<void()> then) 
 }
 
 /// The default stream's turn comes after the work of all blocking streams.
-SharedEvent end_with_its_turn(const Caller& caller, ProgramStream& stream) {
+std::vector<SharedEvent> ends_before_its_turn(const Caller& caller, const ProgramStream& stream) {
+  Driver& driver = caller.driver;
   forbid_capture_of(stream);
-  if (stream.is_default) prepare_stream(caller, stream);
-  return caller.driver.streams.end_of(stream.queue);
+  if (!stream.is_default) return {driver.streams.end_of(stream.queue)};
+  if (Capture* const capture = capture_blocking(driver, stream)) break_capture(*capture, Error::CaptureImplicit);
+  std::vector<SharedEvent> ends;
+  for (const auto& [handle, other] : driver.streams.all()) {
+    if (other.context == stream.context && other.is_blocking) ends.push_back(driver.streams.end_of(other.queue));
+  }
+  return ends;
 }
 
 const ProgramEvent& event_to_ask(const Caller& caller, Handle event) {
@@ -82,6 +88,22 @@ void wait_for_event(const Caller& caller, ProgramStream& stream, Handle event, b
   ++stream.version;
 }
 
+void record_event_of_context(const Caller& caller, const Context& context, Handle event) {
+  Driver& driver = caller.driver;
+  forbid_captures_in(driver, context.handle);
+  ProgramStream& joining = driver.streams.create(context, false, 0);
+  for (const SharedEvent& end : driver.streams.ends_in(context.handle)) driver.streams.wait(joining.queue, end);
+  record_event(caller, joining, event);
+  driver.streams.destroy(joining.handle);
+}
+
+void wait_for_event_in_context(const Caller& caller, const Context& context, Handle event) {
+  forbid_captures_in(caller.driver, context.handle);
+  for (auto& [handle, stream] : caller.driver.streams.all()) {
+    if (stream.context == context.handle) wait_for_event(caller, stream, event);
+  }
+}
+
 void upload_graph(const Caller& caller, ExecutableGraph& executable) {
   if (std::exchange(executable.is_uploaded, true)) return;
   caller.driver.time.spend(cost::kUploadNode, 0, executable.graph->nodes.size());
@@ -114,7 +136,7 @@ void await_stream(const Caller& caller, ProgramStream& stream, std::function<voi
   const auto policy = stream.attributes.find(kSynchronizationPolicy);
   const bool sleeps = policy != stream.attributes.end() ? policy->second[0] == kBlockingSync
                                                         : driver.contexts[stream.context].waits_asleep();
-  driver.time.wait(caller.thread, {end_with_its_turn(caller, stream)}, sleeps, after_waiting(driver, std::move(then)));
+  driver.time.wait(caller.thread, ends_before_its_turn(caller, stream), sleeps, after_waiting(driver, std::move(then)));
 }
 
 void synchronize_stream(const Caller& caller, ProgramStream& stream) {
@@ -136,9 +158,9 @@ void synchronize_context(const Caller& caller, const Context& context, std::func
 }
 
 void query_stream(const Caller& caller, ProgramStream& stream) {
-  const SharedEvent end = end_with_its_turn(caller, stream);
+  std::vector<SharedEvent> ends = ends_before_its_turn(caller, stream);
   forbid_unsafe_call(caller);
-  caller.driver.time.poll(caller.thread, {end});
+  caller.driver.time.poll(caller.thread, std::move(ends));
 }
 
 void query_event(const Caller& caller, Handle event) {
@@ -153,8 +175,15 @@ void measure_events(const Caller& caller, Handle start, Handle end, std::functio
     require(event.keeps_time && event.mark, Error::InvalidHandle);
     marks.push_back(event.mark);
   }
-  caller.driver.time.poll(caller.thread, marks, [marks, then = std::move(then)] {
-    then(marks[1]->time().value_or(Picoseconds(0)) - marks[0]->time().value_or(Picoseconds(0)));
+  const bool spans_work =
+      caller.driver.streams.events()[start].work_before != caller.driver.streams.events()[end].work_before;
+  caller.driver.time.poll(caller.thread, marks, [marks, spans_work, then = std::move(then)] {
+    // With no work for the GPU between them, what they time is the host. Less than this is the computer's noise.
+    constexpr Picoseconds kLeastComputing = nanoseconds(100'000);
+    const Instant& first = dynamic_cast<const Task&>(*marks[0]).instant();
+    const Instant& last = dynamic_cast<const Task&>(*marks[1]).instant();
+    const bool times_host = !spans_work && last.clock - first.clock > last.time - first.time + kLeastComputing;
+    then(times_host ? last.clock - first.clock : last.time - first.time);
   });
 }
 

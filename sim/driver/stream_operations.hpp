@@ -16,6 +16,9 @@ void prepare_stream(const Caller& caller, ProgramStream& stream);
 /// `is_external` makes it a node of a graph that is being captured, and not a mere edge.
 void record_event(const Caller& caller, ProgramStream& stream, Handle event, bool is_external = false);
 void wait_for_event(const Caller& caller, ProgramStream& stream, Handle event, bool is_external = false);
+// Likewise, for all the streams that a context has.
+void record_event_of_context(const Caller& caller, const Context& context, Handle event);
+void wait_for_event_in_context(const Caller& caller, const Context& context, Handle event);
 
 void upload_graph(const Caller& caller, ExecutableGraph& executable);
 void launch_graph(const Caller& caller, ProgramStream& stream, ExecutableGraph& executable);

@@ -30,7 +30,9 @@ void Streams::destroy(Handle stream) {
   // Its work goes on, and the default stream still waits for that.
   streams_[stream].is_destroyed = true;
   streams_.remove_if([this](const ProgramStream& one) {
-    return one.is_destroyed && !one.capture && time_.has_seen(end_of(one.queue));
+    const bool is_done = one.is_destroyed && !one.capture && time_.has_seen(end_of(one.queue));
+    if (is_done) device_.forget(one.queue);
+    return is_done;
   });
 }
 

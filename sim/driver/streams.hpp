@@ -55,7 +55,8 @@ struct ProgramEvent {
   Handle context = 0;
   bool keeps_time = true;
   bool waits_asleep = false;
-  SharedEvent mark{};  ///< null until it is recorded
+  SharedEvent mark{};            ///< null until it is recorded
+  std::int64_t work_before = 0;  ///< Driver::work_issued by then
 
   // If it was last recorded in a capture.
   bool is_captured = false;

@@ -62,7 +62,7 @@ struct EventRecord {
 struct GraphMemory {
   Region region;
   bool is_live = false;
-  bool has_free_node = false;
+  bool is_freed_by_its_graph = false;
   std::vector<int> peers{};
 };
 

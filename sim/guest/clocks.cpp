@@ -33,7 +33,7 @@ void read_elapsed(Channel& connected, clockid_t clock, timespec& time) {
   connected.clock_reads.fetch_add(1, std::memory_order_relaxed);
   if (std::int64_t unknown = 0; origins[clock] == 0) {
     ORIGINAL(clock_gettime)(clock, &time);
-    origins[clock].compare_exchange_strong(unknown, as_nanoseconds(time) - real_time(connected));
+    origins[clock].compare_exchange_strong(unknown, as_nanoseconds(time) - real_time(connected) + lag_before_process());
   }
   time = as_timespec(origins[clock] + std::max(connected.clock.show(real_time(connected)), earliest_time));
 }

@@ -28,6 +28,7 @@ struct Process {
   std::atomic<bool> is_up_to_date = false;
   bool is_forked_child = false;
   std::int64_t lag_at_fork = 0;
+  std::int64_t earlier_lag = 0;
   int id = 0;
   pthread_key_t slot_key = 0;
   std::atomic<std::int64_t> processor_time = 0;
@@ -53,15 +54,14 @@ constinit thread_local Thread thread;
 }
 
 /// Each use opens it anew, since programs close descriptors that they do not know.
-void* map_file(void* address, std::uint64_t size, std::uint64_t offset) {
+void* map_file(void* address, std::uint64_t size, std::uint64_t offset, int flags) {
   static std::array<char, 64> path{};
   if (const char* named = std::getenv(kChannelVariable); named != nullptr && path[0] == '\0') {
     std::strncpy(path.data(), named, path.size() - 1);
   }
   const int file = open(path.data(), O_RDWR | O_CLOEXEC);
   void* const mapped =
-      mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address == nullptr ? 0 : MAP_FIXED_NOREPLACE), file,
-           static_cast<off_t>(offset));
+      mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, file, static_cast<off_t>(offset));
   close(file);
   return mapped;
 }
@@ -84,7 +84,9 @@ void carry_out(const Order& order) {
   void* const address = reinterpret_cast<void*>(order.address);
   switch (order.kind) {
     case Order::Kind::Map:
-      if (map_file(address, order.size, order.offset) != address) give_up("cannot map memory at the GPU's address");
+      if (map_file(address, order.size, order.offset, MAP_FIXED_NOREPLACE | (order.status != 0 ? MAP_POPULATE : 0)) !=
+          address)
+        give_up("cannot map memory at the GPU's address; is vm.max_map_count too low?");
       return;
     case Order::Kind::Unmap:
       munmap(address, order.size);
@@ -187,16 +189,22 @@ void leave_connection_to_parent() {
 }
 
 void connect() {
-  void* const mapped = map_file(nullptr, sizeof(Channel), 0);
+  void* const mapped = map_file(nullptr, sizeof(Channel), 0, 0);
   if (mapped == MAP_FAILED) give_up("a process calls CUDA, but the 'warpsim exec' that it needs has ended");
+  Channel& connected = *static_cast<Channel*>(mapped);
   process.id = getpid();
   // Under Yama, only its ancestors could read its memory otherwise, and a process in the background has lost them.
-  prctl(PR_SET_PTRACER, static_cast<Channel*>(mapped)->server);
+  prctl(PR_SET_PTRACER, connected.server);
   pthread_key_create(&process.slot_key, free_slot);
   pthread_atfork(nullptr, nullptr, leave_connection_to_parent);
-  const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  ask(*static_cast<Channel*>(mapped), Api::Guest, kStartCall, {blocking != nullptr && std::strcmp(blocking, "1") == 0});
-  process.channel = static_cast<Channel*>(mapped);
+  const auto is_set = [](const char* variable, const char* value) {
+    const char* const given = std::getenv(variable);
+    return given != nullptr && std::strcmp(given, value) == 0;
+  };
+  const std::int64_t real = real_time(connected);
+  process.earlier_lag = real - connected.clock.at(real);
+  ask(connected, Api::Guest, kStartCall, {is_set("CUDA_LAUNCH_BLOCKING", "1"), is_set("CUDA_MODULE_LOADING", "EAGER")});
+  process.channel = &connected;
 }
 
 void bring_up_to_date() {
@@ -224,8 +232,10 @@ std::int64_t clock_lag() {
   const Channel* const connected = channel();
   if (connected == nullptr) return process.lag_at_fork;
   const std::int64_t real = real_time(*connected);
-  return real - connected->clock.at(real);
+  return real - connected->clock.at(real) - process.earlier_lag;
 }
+
+std::int64_t lag_before_process() { return process.earlier_lag; }
 
 std::int64_t processor_time_of_calls(bool of_this_thread) {
   return process.is_forked_child ? 0 : of_this_thread ? thread.processor_time : process.processor_time.load();

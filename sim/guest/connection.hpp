@@ -14,6 +14,8 @@ Channel* channel();
 std::int64_t real_time(const Channel& connected);
 /// How far the program's clocks are behind the real ones, in nanoseconds.
 std::int64_t clock_lag();
+/// How far the channel's clock was behind when this process joined it, which is none of its business.
+std::int64_t lag_before_process();
 /// What calls have added to the program's processor time: a thread that waits for a card spins.
 std::int64_t processor_time_of_calls(bool of_this_thread);
 

@@ -19,7 +19,7 @@ enum class Api : std::uint8_t { Runtime12, Runtime13, Driver, Guest };
 using Words = std::array<std::uint64_t, 12>;
 
 // The libraries' own calls.
-inline constexpr const char* kStartCall = "start";        ///< (whether launches block)
+inline constexpr const char* kStartCall = "start";        ///< (whether launches block, whether code is loaded eagerly)
 inline constexpr const char* kRegisterCall = "register";  ///< (Registration*, count)
 inline constexpr const char* kSleepCall = "sleep";        ///< (nanoseconds)
 inline constexpr const char* kTouchCall = "touch";        ///< the program may have touched managed memory
@@ -38,7 +38,7 @@ struct Registration {
 /// Something that only the program can do.
 struct Order {
   enum class Kind : std::uint8_t {
-    Map,
+    Map,  ///< with all its pages made resident, if `status`
     Unmap,
     /// Its bytes stay, but the program's next touch of each page shows in its page table.
     ForgetPages,

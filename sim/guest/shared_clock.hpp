@@ -33,14 +33,18 @@ class SharedClock {
     });
   }
 
-  // These two are for a clock that is held.
+  // These two change only a clock that is held.
   void advance_to(std::int64_t time) {
-    update([time](std::int64_t state) { return packed(std::max(time, value_in(state)), holds_in(state)); });
+    update([time](std::int64_t state) {
+      return holds_in(state) == 0 ? state : packed(std::max(time, value_in(state)), holds_in(state));
+    });
   }
   /// Takes back time that was spent waiting, as far as the program has not seen it.
   void rewind_to(std::int64_t time) {
     time = std::max(time, latest_shown_.load());
-    update([time](std::int64_t state) { return packed(std::min(time, value_in(state)), holds_in(state)); });
+    update([time](std::int64_t state) {
+      return holds_in(state) == 0 ? state : packed(std::min(time, value_in(state)), holds_in(state));
+    });
   }
 
   /// Lets it run, whoever holds it.

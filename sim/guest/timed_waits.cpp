@@ -29,6 +29,13 @@ timespec later_by(const timespec& time, std::int64_t more) {
   return as_timespec(std::max<std::int64_t>(1, as_nanoseconds(time) + more));
 }
 
+itimerspec real_setting(itimerspec setting, bool is_absolute) {
+  if (is_absolute && is_ordinary(&setting.it_value) && as_nanoseconds(setting.it_value) > 0) {
+    setting.it_value = later_by(setting.it_value, clock_lag());
+  }
+  return setting;
+}
+
 enum class Outcome : std::uint8_t { Ended, TimedOut, Early };
 
 /// Calls `wait(real deadline)`, which returns whether it timed out.
@@ -118,6 +125,11 @@ int nanosleep(const timespec* time, timespec* left) {
   return error == 0 ? 0 : -1;
 }
 
+int thrd_sleep(const timespec* time, timespec* left) {
+  const int error = clock_nanosleep(CLOCK_MONOTONIC, 0, time, left);
+  return error == 0 ? 0 : error == EINTR ? -1 : -2;
+}
+
 int usleep(useconds_t microseconds) {
   const timespec time = as_timespec(std::int64_t{microseconds} * 1000);
   return nanosleep(&time, nullptr);
@@ -164,6 +176,16 @@ int pthread_timedjoin_np(pthread_t other, void** result, const timespec* deadlin
                     [&](const timespec* real) { return ORIGINAL(pthread_timedjoin_np)(other, result, real); });
 }
 
+int pthread_clockjoin_np(pthread_t other, void** result, clockid_t clock, const timespec* deadline) {
+  return wait_until(deadline,
+                    [&](const timespec* real) { return ORIGINAL(pthread_clockjoin_np)(other, result, clock, real); });
+}
+
+int mtx_timedlock(mtx_t* mutex, const timespec* deadline) {
+  return wait_until(
+      deadline, [&](const timespec* real) { return ORIGINAL(mtx_timedlock)(mutex, real); }, thrd_timedout);
+}
+
 int sem_timedwait(sem_t* semaphore, const timespec* deadline) {
   return static_cast<int>(
       wait_setting_errno(deadline, [&](const timespec* real) { return ORIGINAL(sem_timedwait)(semaphore, real); }));
@@ -175,11 +197,13 @@ int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* deadline) {
 }
 
 int timerfd_settime(int timer, int flags, const itimerspec* setting, itimerspec* earlier) noexcept {
-  itimerspec real = *setting;
-  if ((flags & TFD_TIMER_ABSTIME) != 0 && is_ordinary(&real.it_value) && as_nanoseconds(real.it_value) > 0) {
-    real.it_value = later_by(real.it_value, clock_lag());
-  }
+  const itimerspec real = real_setting(*setting, (flags & TFD_TIMER_ABSTIME) != 0);
   return ORIGINAL(timerfd_settime)(timer, flags, &real, earlier);
+}
+
+int timer_settime(timer_t timer, int flags, const itimerspec* setting, itimerspec* earlier) noexcept {
+  const itimerspec real = real_setting(*setting, (flags & TIMER_ABSTIME) != 0);
+  return ORIGINAL(timer_settime)(timer, flags, &real, earlier);
 }
 
 /// std::future and std::atomic wait on futexes through this.

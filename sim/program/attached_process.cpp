@@ -23,7 +23,12 @@ bool transfer_memory(Transfer transfer, const ProcessView* process, DeviceAddres
   for (std::size_t done = 0; done < size;) {
     const iovec local{static_cast<char*>(bytes) + done, size - done};
     const iovec remote{reinterpret_cast<void*>(address + done), size - done};  // NOLINT(performance-no-int-to-ptr)
-    const ssize_t count = process == nullptr ? 0 : transfer(process->id(), &local, 1, &remote, 1, 0);
+    ssize_t count = process == nullptr ? 0 : transfer(process->id(), &local, 1, &remote, 1, 0);
+    if (count < 0 && errno == ESRCH) {
+      // Its first thread may have ended before the others.
+      const std::vector<ProcessView::Thread> left = process->threads();
+      count = left.empty() ? 0 : transfer(left.front().id, &local, 1, &remote, 1, 0);
+    }
     if (count < 0 && (errno == EPERM || errno == ENOSYS)) {
       checked(-1,
               "reach the program's memory (kernel.yama.ptrace_scope must be 0 or 1, and a container must allow "
@@ -39,7 +44,6 @@ std::uint64_t page_size() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESI
 std::uint64_t offset_of(AddressRange range) {
   return guest::kChannelBytes + range.address - driver::kFirstDeviceAddress;
 }
-DeviceAddress end_of(AddressRange range) { return range.address + as_size(range.size); }
 
 Order order_for(Order::Kind kind, AddressRange range) {
   return {.kind = kind,
@@ -53,8 +57,8 @@ std::vector<AddressRange> joined(std::vector<AddressRange> ranges) {
   std::ranges::sort(ranges, {}, &AddressRange::address);
   std::vector<AddressRange> whole;
   for (const AddressRange& range : ranges) {
-    if (whole.empty() || end_of(whole.back()) < range.address) whole.push_back(range);
-    whole.back().size = std::max(whole.back().size, as_bytes(end_of(range) - whole.back().address));
+    if (whole.empty() || whole.back().end() < range.address) whole.push_back(range);
+    whole.back().size = std::max(whole.back().size, as_bytes(range.end() - whole.back().address));
   }
   return whole;
 }
@@ -92,22 +96,25 @@ bool AttachedProcess::keep_service_busy() {
 
 bool AttachedProcess::is_service_waiting_for_order() const { return !is_service_busy_ && !service_orders_.empty(); }
 
-std::vector<AddressRange> AttachedProcess::watch_pages(const std::vector<AddressRange>& ranges) {
+std::vector<AttachedProcess::Touches> AttachedProcess::watch_pages(const std::vector<AddressRange>& ranges) {
   using namespace std::chrono_literals;
-  if (!view_ || keep_service_busy()) return {};
+  if (keep_service_busy()) return {};
+  std::vector<Touches> touches;
   for (const AddressRange& range : ranges) {
-    const std::vector<AddressRange> touched = view_->mapped_pages(range);
-    if (!touched.empty()) service_orders_.push_back(order_for(Order::Kind::ForgetPages, range));
-    earlier_touches_.insert(earlier_touches_.end(), touched.begin(), touched.end());
+    const std::vector<AddressRange>& lately = touches.emplace_back(Touches{view_->mapped_pages(range)}).lately;
+    if (!lately.empty()) service_orders_.push_back(order_for(Order::Kind::ForgetPages, range));
+    earlier_touches_.insert(earlier_touches_.end(), lately.begin(), lately.end());
   }
+  if (service_orders_.empty()) return touches;
   earlier_touches_ = joined(std::move(earlier_touches_));
   for (const auto given_up = file_.real_time() + 100ms; keep_service_busy(); std::this_thread::sleep_for(20us)) {
     if (file_.real_time() > given_up) return {};
   }
-  std::this_thread::sleep_for(100us);
-  std::vector<AddressRange> touched;
-  for (const AddressRange& range : ranges) std::ranges::copy(view_->mapped_pages(range), std::back_inserter(touched));
-  return touched;
+  std::this_thread::sleep_for(50us);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    touches[i].are_constant = !touches[i].lately.empty() && !view_->mapped_pages(ranges[i]).empty();
+  }
+  return touches;
 }
 
 bool AttachedProcess::read(DeviceAddress from, std::span<std::byte> bytes) const {
@@ -129,14 +136,15 @@ void AttachedProcess::discard(AddressRange range) {
             static_cast<off_t>(offset_of(range)), static_cast<off_t>(round_up(as_size(range.size), page_size())));
 }
 
-void AttachedProcess::map(AddressRange range) {
+void AttachedProcess::map(AddressRange range, bool is_resident) {
   expect_calls();
   orders_.push_back(order_for(Order::Kind::Map, range));
+  orders_.back().status = is_resident ? 1 : 0;
 }
 
 void AttachedProcess::unmap(AddressRange range) { orders_.push_back(order_for(Order::Kind::Unmap, range)); }
 
-std::vector<AddressRange> AttachedProcess::take_touched_pages(const std::vector<AddressRange>& ranges) {
+std::vector<AddressRange> AttachedProcess::touched_pages(const std::vector<AddressRange>& ranges) {
   file_.channel().has_managed_memory = !ranges.empty();
   if (ranges.empty() || !view_) return {};
   // A touch is a page fault, and counting those costs far less than reading page tables.
@@ -146,15 +154,18 @@ std::vector<AddressRange> AttachedProcess::take_touched_pages(const std::vector<
   std::vector<AddressRange> all;
   for (const AddressRange& range : ranges) {
     std::vector<AddressRange> touched = view_->mapped_pages(range);
-    if (!touched.empty()) orders_.push_back(order_for(Order::Kind::ForgetPages, range));
     for (const AddressRange& part : earlier) {
       const DeviceAddress first = std::max(part.address, range.address);
-      const DeviceAddress end = std::min(end_of(part), end_of(range));
+      const DeviceAddress end = std::min(part.end(), range.end());
       if (first < end) touched.push_back({first, as_bytes(end - first)});
     }
     std::ranges::copy(joined(std::move(touched)), std::back_inserter(all));
   }
   return all;
+}
+
+void AttachedProcess::forget_touches(AddressRange range) {
+  orders_.push_back(order_for(Order::Kind::ForgetPages, range));
 }
 
 std::function<bool()> AttachedProcess::call(const driver::HostFunction& function) {

@@ -33,16 +33,21 @@ class AttachedProcess final : public driver::Host {
   [[nodiscard]] std::uint64_t calls_returned() const { return calls_returned_; }
   [[nodiscard]] int service_thread() const { return file_.channel().service_thread; }
 
-  /// The pages of these mapped ranges that it touches within the next moment; none if the service thread is busy.
-  std::vector<AddressRange> watch_pages(const std::vector<AddressRange>& ranges);
+  struct Touches {
+    std::vector<AddressRange> lately;  ///< since the last watch
+    bool are_constant = false;         ///< it touched the range again at once
+  };
+  /// For each of these mapped ranges; nothing if the service thread is busy.
+  std::vector<Touches> watch_pages(const std::vector<AddressRange>& ranges);
 
   [[nodiscard]] bool read(DeviceAddress from, std::span<std::byte> bytes) const override;
   [[nodiscard]] bool write(DeviceAddress to, std::span<const std::byte> bytes) const override;
   driver::FilePlace file_place(AddressRange range) override;
   void discard(AddressRange range) override;
-  void map(AddressRange range) override;
+  void map(AddressRange range, bool is_resident) override;
   void unmap(AddressRange range) override;
-  std::vector<AddressRange> take_touched_pages(const std::vector<AddressRange>& ranges) override;
+  std::vector<AddressRange> touched_pages(const std::vector<AddressRange>& ranges) override;
+  void forget_touches(AddressRange range) override;
   std::function<bool()> call(const driver::HostFunction& function) override;
   void expect_calls() override;
   [[nodiscard]] std::filesystem::path resolve(const std::filesystem::path& path) const override;

@@ -31,7 +31,7 @@ std::vector<CallingThread*> Callers::asking() {
     if (slot.state.value != guest::Slot::Asked) continue;
     auto known = threads_.find(index);
     if (known == threads_.end() || known->second.id != slot.thread) {
-      threads_.erase(index);
+      if (const auto ended = threads_.extract(index)) on_end_(ended.mapped().state);
       known = threads_.emplace(index, CallingThread{slot, slot.thread, {.id = ++threads_seen_}}).first;
     }
     if (!known->second.is_waiting()) found.push_back(&known->second);
@@ -45,6 +45,12 @@ std::vector<CallingThread*> Callers::waiting() {
     if (thread.is_waiting()) found.push_back(&thread);
   }
   return found;
+}
+
+int Callers::working() const {
+  return static_cast<int>(std::ranges::count_if(threads_, [](const auto& entry) {
+    return entry.second.state.has_queued_work && entry.second.slot.thread == entry.second.id;
+  }));
 }
 
 void Callers::clear(const guest::Slot* newcomer) {

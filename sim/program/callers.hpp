@@ -15,6 +15,7 @@ struct CallingThread {
   guest::Slot& slot;
   int id = 0;
   driver::HostThread state{};
+  bool is_new = true;
   /// What did not fit into the slot waits for the thread to ask for more.
   std::deque<guest::Order> orders{};
   std::string printed{};
@@ -28,17 +29,21 @@ struct CallingThread {
 /// The threads behind a channel's slots.
 class Callers {
  public:
-  /// `channel` must outlive this.
-  explicit Callers(guest::Channel& channel) : channel_(channel) {}
+  /// `channel` must outlive this. `on_end` hears of a thread once another has its slot.
+  Callers(guest::Channel& channel, std::function<void(const driver::HostThread&)> on_end)
+      : channel_(channel), on_end_(std::move(on_end)) {}
 
   /// Those whose calls have come, and have not been taken.
   std::vector<CallingThread*> asking();
   std::vector<CallingThread*> waiting();
+  /// Those that are alive, and have given the GPU work.
+  [[nodiscard]] int working() const;
   /// Frees the slots of a process that has ended, but for that of `newcomer`.
   void clear(const guest::Slot* newcomer = nullptr);
 
  private:
   guest::Channel& channel_;
+  std::function<void(const driver::HostThread&)> on_end_;
   std::map<std::size_t, CallingThread> threads_;  ///< by slot
   std::uint64_t threads_seen_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <sstream>
 
@@ -23,7 +24,7 @@ std::vector<std::string> words_of(const Descriptor& entry) {
   const ssize_t size = pread(entry.number(), bytes.data(), bytes.size(), 0);
   const std::string_view text(bytes.data(), std::max<ssize_t>(size, 0));
   std::istringstream rest{std::string(text.substr(text.rfind(')') + 1))};
-  constexpr std::size_t kWordsOfUse = 18;
+  constexpr std::size_t kWordsOfUse = 32;
   std::vector<std::string> words;
   for (std::string word; words.size() < kWordsOfUse && rest >> word;) words.push_back(word);
   return words;
@@ -33,6 +34,7 @@ std::vector<std::string> words_of(const Descriptor& entry) {
 constexpr std::size_t kState = 0;
 constexpr std::size_t kMinorFaults = 7;
 constexpr std::size_t kThreads = 17;
+constexpr std::size_t kHandledSignals = 31;
 
 bool has_ended(const std::string& state) { return state == "Z" || state == "X"; }
 
@@ -65,6 +67,15 @@ bool ProcessView::waits_for_others(int thread) const {
   constexpr std::size_t kTimeout = 4;
   const std::vector<std::string> call = words_of(Descriptor(open_entry(id_, fmt::format("task/{}/syscall", thread))));
   return call.size() > kTimeout && call[0] == std::to_string(SYS_futex) && call[kTimeout] == "0x0";
+}
+
+bool ProcessView::may_hear_from_outside() const {
+  constexpr std::uint64_t kWaking = 1U << (SIGALRM - 1) | 1U << (SIGUSR1 - 1) | 1U << (SIGUSR2 - 1);
+  const std::vector<std::string> words = words_of(status_);
+  if (words.size() > kHandledSignals && (std::stoull(words[kHandledSignals]) & kWaking) != 0) return true;
+  const std::vector<std::string> children = words_of(Descriptor(open_entry(id_, fmt::format("task/{}/children", id_))));
+  return std::ranges::any_of(
+      children, [](const std::string& child) { return ProcessView(std::stoi(child)).status().has_value(); });
 }
 
 std::vector<AddressRange> ProcessView::mapped_pages(AddressRange range) const {

@@ -29,6 +29,8 @@ class ProcessView {
   [[nodiscard]] std::vector<Thread> threads() const;
   /// It waits on a lock or a condition with no deadline, so only another thread can wake it.
   [[nodiscard]] bool waits_for_others(int thread) const;
+  /// It has a child, or handles a signal that a timer or another process would send.
+  [[nodiscard]] bool may_hear_from_outside() const;
   /// The pages of a range that its page table holds, in runs.
   [[nodiscard]] std::vector<AddressRange> mapped_pages(AddressRange range) const;
 

@@ -57,31 +57,37 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Pro
   WarningList warnings(options.warn);
   SharedFile file;
   AttachedProcess process(file);
-  const auto device = std::make_unique<SimulatedDevice>(gpu, policies, request.gpus, std::move(options),
-                                                        AddressSource(driver::kFirstDeviceAddress));
-  const bool saves = !request.save_workload.empty();
-  WorkloadSaver saver(request.save_workload, files, warnings, request.gpus);
-  driver::Observer nobody;
-  driver::Driver driver(*device, process, saves ? saver : nobody, warnings, request.is_timed);
-  saver.follow(driver.regions);
-
   StartedProgram started(executable, request, libraries, file);
-  Server server(driver, process, file,
-                {.has_program_ended = [&] { return started.has_ended(); },
-                 .on_fault = [&](std::string_view text) { clear_terminal(), request.on_fault(text); },
-                 .take_printed = [&] { return clear_terminal(), std::exchange(printed, {}); }});
-  server.serve();
-  ProgramOutcome outcome{started.stop(), server.was_called()};
-  process.detach();
-  if (driver.fault != driver::Error::None) return outcome;
+  const Server::Hooks hooks{.has_program_ended = [&] { return started.has_ended(); },
+                            .on_fault = [&](std::string_view text) { clear_terminal(), request.on_fault(text); },
+                            .take_printed = [&] { return clear_terminal(), std::exchange(printed, {}); }};
+  // A fault ends the report, but a script's later programs still get a GPU.
+  for (bool is_first = true;; is_first = false) {
+    const auto device = std::make_unique<SimulatedDevice>(gpu, policies, request.gpus, options,
+                                                          AddressSource(driver::kFirstDeviceAddress));
+    const bool saves = is_first && !request.save_workload.empty();
+    WorkloadSaver saver(request.save_workload, files, warnings, request.gpus, gpu.memory.capacity);
+    driver::Observer nobody;
+    driver::Driver driver(*device, process, saves ? saver : nobody, warnings, request.is_timed);
+    saver.follow(driver.regions);
+    Server server(driver, process, file, hooks);
+    server.serve();
+    process.detach();
+    if (server.needs_new_device()) {
+      process.discard({driver::kFirstDeviceAddress, as_bytes(driver::kDeviceAddresses)});
+      continue;
+    }
 
-  RunResults& run = outcome.run.emplace();
-  run.workload = request.program.stem();
-  if (server.has_abandoned_work()) run.missing_work = "The program ended while the GPU had work that did not";
-  warnings.move_into(run.warnings);
-  device->system().report(run);
-  if (saves && run.stopped_by.empty() && server.was_called()) saver.write(run.workload);
-  return outcome;
+    ProgramOutcome outcome{started.stop(), !is_first || server.was_called()};
+    if (!is_first || driver.fault != driver::Error::None) return outcome;
+    RunResults& run = outcome.run.emplace();
+    run.workload = request.program.stem();
+    if (server.has_abandoned_work()) run.missing_work = "The program ended while the GPU had work that did not";
+    warnings.move_into(run.warnings);
+    device->system().report(run);
+    if (saves && run.stopped_by.empty() && server.was_called()) saver.write(run.workload);
+    return outcome;
+  }
 }
 
 std::filesystem::path build_program(const CompiledKernelSource& source, const GuestLibraries& libraries,

@@ -45,7 +45,7 @@ Server::Server(driver::Driver& driver, AttachedProcess& process, SharedFile& fil
       file_(file),
       channel_(file.channel()),
       hooks_(std::move(hooks)),
-      callers_(channel_),
+      callers_(channel_, [this](const driver::HostThread& thread) { end_thread(thread); }),
       threads_(process),
       silence_(driver, process, file) {}
 
@@ -54,19 +54,10 @@ void Server::serve() {
     if (Interruption::requested() && !system_.keep_going()) return;
     const std::uint32_t rung = channel_.doorbell.value;
     for (CallingThread* thread : callers_.asking()) take_call(*thread);
+    if (needs_new_device_) return;
     process_.keep_service_busy();
     end_waits();
-
-    // The less has happened lately, the less is likely to.
-    IdleTime rest = std::clamp((idle_time_ - last_call_) / 4, kShortestIdle, kLongestIdle);
-    if (driver_.fault == Error::None && system_.scheduler().unfinished_tasks() > 0) {
-      if (const std::vector<CallingThread*> waiting = callers_.waiting(); !waiting.empty()) {
-        if (run_for_waiting_threads(waiting, rung)) rest = {};
-      } else if (const std::optional<Silence::Waiting> silent = silence_.look(idle_time_)) {
-        run_in_silence(*silent, rung);
-      }
-    }
-    if (rest > 0ns) idle(rung, rest);
+    run_or_idle(rung);
 
     if (file_.real_time() < next_look_at_process_) continue;
     next_look_at_process_ = file_.real_time() + 5ms;
@@ -75,13 +66,28 @@ void Server::serve() {
   }
 }
 
+void Server::run_or_idle(std::uint32_t rung) {
+  const std::vector<CallingThread*> waiting = callers_.waiting();
+  const auto holds = static_cast<int>(waiting.size());
+  if (process_.view() == nullptr || driver_.fault != Error::None || system_.scheduler().unfinished_tasks() == 0) {
+    return idle(rung, holds);
+  }
+  if (waiting.empty()) {
+    if (const std::optional<Silence::Waiting> silent = silence_.look(idle_time_)) run_in_silence(*silent, rung);
+    return idle(rung, 0);
+  }
+  const auto awaited = threads_.awaited(ids_of(waiting), [this] { return ids_of(callers_.asking()); }, idle_time_);
+  // Beside a card, the waits would not be any longer for a thread that computes.
+  if (awaited == ThreadWatch::Awaited::Thread) return idle(rung, 0);
+  if (awaited == ThreadWatch::Awaited::HostFunction || !run_for_waiting_threads(waiting, rung)) idle(rung, holds);
+}
+
 bool Server::run_for_waiting_threads(const std::vector<CallingThread*>& waiting, std::uint32_t rung) {
   const std::set<int> ids = ids_of(waiting);
-  if (threads_.must_gpu_wait(ids, [this] { return ids_of(callers_.asking()); }, idle_time_)) return false;
   Picoseconds limit = Picoseconds::never();
   for (const CallingThread* thread : waiting) limit = std::min(limit, thread->state.wait->deadline);
   // Only a run that began with the host at a standstill can show that it will last.
-  const Prospect before = stuck_since_ ? threads_.prospect(ids) : Prospect::MayAct;
+  const Prospect before = stuck_since_ ? prospect(ids) : Prospect::MayAct;
   const Pause pause = run_gpus(
       [&, began = file_.real_time()] {
         const auto has_happened = [](const CallingThread* thread) { return thread->state.wait->has_happened(); };
@@ -92,12 +98,17 @@ bool Server::run_for_waiting_threads(const std::vector<CallingThread*>& waiting,
 
   // Threads that are looked at one by one may all seem blocked for a moment.
   constexpr IdleTime kSureOfBlockedThreads = 1s;
-  if (before == Prospect::MayAct || threads_.prospect(ids) != before) {
+  if (before == Prospect::MayAct || prospect(ids) != before) {
     stuck_since_ = idle_time_;
   } else if (before == Prospect::NoOtherThread || idle_time_ - *stuck_since_ > kSureOfBlockedThreads) {
     give_up_on(pause);
   }
   return false;
+}
+
+Prospect Server::prospect(const std::set<int>& waiting) const {
+  const bool may_be_written = !driver_.regions.seen_by_host().empty() && process_.view()->may_hear_from_outside();
+  return may_be_written ? Prospect::MayAct : threads_.prospect(waiting);
 }
 
 void Server::give_up_on(Pause pause) {
@@ -127,6 +138,8 @@ void Server::run_in_silence(const Silence::Waiting& waiting, std::uint32_t rung)
     file_.advance_clock_to(first_clock + (scheduler.now() - first));
   }
   driver_.time.note_unasked_run(waiting.watches_memory);
+  // It may answer the GPU through memory too, and wait again.
+  if (waiting.watches_memory) silence_.restart(last_call_ = idle_time_);
   file_.hold_clock(-1);
 }
 
@@ -140,11 +153,15 @@ Pause Server::run_gpus(const std::function<bool()>& done, Picoseconds limit) {
     pause = system_.run(done, limit);
   } catch (const ProgramFault& fault) {
     const bool may_be_a_peers = driver_.gpus > 1 && error_of(fault) == Error::IllegalAddress;
-    fail(error_of(fault), std::string(fault.what()) + (may_be_a_peers ? "; another GPU's memory needs peer access" : ""));
+    fail(error_of(fault),
+         std::string(fault.what()) + (may_be_a_peers ? "; another GPU's memory needs peer access" : ""));
   }
   driver_.observer.after_gpu_runs();
-  // A host function may read the clock.
-  if (process_.is_service_waiting_for_order()) file_.advance_clock_to(system_.scheduler().last_end().clock);
+  if (process_.is_service_waiting_for_order()) {
+    // A host function may read the clock, or tell a thread of the work before it.
+    file_.advance_clock_to(system_.scheduler().last_end().clock);
+    driver_.time.note_unasked_run(false);
+  }
   stalled_for_ = file_.real_time() - last_progress_;
   return pause;
 }
@@ -171,13 +188,14 @@ void Server::fail(Error error, std::string_view message) {
   hooks_.on_fault(message);
 }
 
-void Server::idle(std::uint32_t rung, IdleTime longest) {
-  // A thread holds the clock for all of its call, but others compute meanwhile.
-  const auto waiting = static_cast<int>(callers_.waiting().size());
+void Server::idle(std::uint32_t rung, int holds) {
+  if (process_.is_service_waiting_for_order()) return;
+  // The less has happened lately, the less is likely to.
+  const IdleTime longest = std::clamp((idle_time_ - last_call_) / 4, kShortestIdle, kLongestIdle);
   const std::chrono::nanoseconds began = file_.real_time();
-  file_.hold_clock(-waiting);
+  file_.hold_clock(-holds);
   if (!await_briefly(channel_.doorbell, rung)) await_change(channel_.doorbell, rung, longest.count());
-  file_.hold_clock(waiting);
+  file_.hold_clock(holds);
   idle_time_ += file_.real_time() - began;
 }
 

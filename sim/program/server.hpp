@@ -27,6 +27,8 @@ class Server {
   void serve();
 
   [[nodiscard]] bool was_called() const { return was_called_; }
+  /// `serve` has left a new process's call unanswered, since an earlier one's fault has ruined the device.
+  [[nodiscard]] bool needs_new_device() const { return needs_new_device_; }
   /// Work was left that would never have ended.
   [[nodiscard]] bool has_abandoned_work() const { return has_abandoned_work_; }
 
@@ -35,12 +37,15 @@ class Server {
   void take_call(CallingThread& thread);
   void take_own_call(CallingThread& thread, std::string_view name, const guest::Words& words);
   void start_process(CallingThread& thread);
+  void end_thread(const driver::HostThread& thread);
   /// Does a part of a call on the program's clock, and answers unless the thread is left waiting.
   void carry_on(CallingThread& thread, const std::function<void()>& part);
   /// Returns whether any has ended. `is_gpu_stuck` ends those that have deadlines.
   bool end_waits(bool is_gpu_stuck = false);
 
   // Running the GPUs.
+  /// Runs them if the program waits for them, and otherwise leaves it to itself for a moment.
+  void run_or_idle(std::uint32_t rung);
   /// Returns false if they cannot get anywhere until the program does something.
   bool run_for_waiting_threads(const std::vector<CallingThread*>& waiting, std::uint32_t rung);
   void run_in_silence(const Silence::Waiting& waiting, std::uint32_t rung);
@@ -51,7 +56,10 @@ class Server {
   void give_up_on(Pause pause);
   void fail(driver::Error error, std::string_view message);
 
-  void idle(std::uint32_t rung, IdleTime longest);
+  [[nodiscard]] ThreadWatch::Prospect prospect(const std::set<int>& waiting) const;
+
+  /// The clock runs meanwhile, if `holds` are all that it has.
+  void idle(std::uint32_t rung, int holds);
   [[nodiscard]] bool has_process_ended() const;
   /// What it left unfinished still belongs in the report.
   void end_process(const guest::Slot* newcomer = nullptr);
@@ -77,6 +85,7 @@ class Server {
   std::chrono::nanoseconds stalled_for_{};  ///< when the GPUs last stopped
   bool has_run_since_answer_ = false;
   bool was_called_ = false;
+  bool needs_new_device_ = false;
   bool has_abandoned_work_ = false;
 };
 

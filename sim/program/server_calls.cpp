@@ -33,10 +33,11 @@ void Server::take_call(CallingThread& thread) {
   stuck_since_.reset();
   if (slot.api == Api::Guest && name == guest::kMoreCall) return thread.answer(Error::None);
   if (slot.api == Api::Guest && name == guest::kStartCall) start_process(thread);
+  if (needs_new_device_) return;
+  if (std::exchange(thread.is_new, false)) threads_.renew(thread.id);
   carry_on(thread, [&] {
     if (slot.api == Api::Guest) return take_own_call(thread, name, slot.arguments);
     was_called_ = true;
-    silence_.note_call();
     // The compiler makes that call for a host function that reads a managed variable.
     driver::require(!slot.is_service_thread || name == "__cudaInitModule", Error::NotPermitted);
     calls_.run(driver_, thread.state, slot.api, name, slot.arguments);
@@ -46,6 +47,7 @@ void Server::take_call(CallingThread& thread) {
 void Server::take_own_call(CallingThread& thread, std::string_view name, const guest::Words& words) {
   if (name == guest::kStartCall) {
     driver_.launches_block = words[0] != 0;
+    driver_.libraries.load_eagerly(words[1] != 0);
   } else if (name == guest::kRegisterCall) {
     for (const Registration& entry : process_.read_array<Registration>(words[0], words[1]))
       register_code(driver_.libraries, entry);
@@ -55,7 +57,7 @@ void Server::take_own_call(CallingThread& thread, std::string_view name, const g
     // Simulated time has room for some months.
     constexpr std::uint64_t kLongestNanoseconds = 3'600'000'000'000;
     const auto duration = static_cast<std::int64_t>(std::min(words[0], kLongestNanoseconds));
-    driver_.time.sleep(thread.state, nanoseconds(duration), driver_.streams.ends_in(0));
+    driver_.time.sleep(thread.state, nanoseconds(duration), driver_.streams.ends_in(0), callers_.working() == 1);
   }
 }
 
@@ -71,9 +73,17 @@ void Server::start_process(CallingThread& thread) {
   }
   if (has_abandoned_work_)
     throw InputError("a process calls CUDA after another has ended with a kernel that never does");
-  if (was_called_ && driver_.fault == Error::None) driver_.clear();
+  needs_new_device_ = driver_.fault != Error::None;
+  if (needs_new_device_) return;
+  if (was_called_) driver_.clear();
   process_.detach();
   process_.attach(id);
+}
+
+void Server::end_thread(const driver::HostThread& thread) {
+  for (const auto& [context, stream] : thread.own_streams) {
+    if (driver_.streams.all().find(stream) != nullptr) driver_.streams.destroy(stream);
+  }
 }
 
 void Server::carry_on(CallingThread& thread, const std::function<void()>& part) {
@@ -87,6 +97,7 @@ void Server::carry_on(CallingThread& thread, const std::function<void()>& part) 
     error = failure.error;
     thread.state.wait.reset();
   }
+  if (has_run_since_answer_ && !thread.is_waiting() && driver_.fault == Error::None) driver_.managed.collect_touches();
   file_.advance_clock_to(scheduler.host().clock);
   std::ranges::copy(process_.take_orders(), std::back_inserter(thread.orders));
   if (scheduler.unfinished_tasks() != tasks) silence_.restart(idle_time_);

@@ -15,17 +15,17 @@ constexpr IdleTime kLongestBetweenProbes = 500ms;
 /// With a loop on memory that cannot be probed; and then, once such a loop has been seen to end.
 constexpr IdleTime kFirstPatience = 500ms;
 constexpr IdleTime kLaterPatience = 2ms;
-/// A loop that makes calls stands still during a probe.
-constexpr std::uint64_t kMostCallsWithNoWork = 5000;
+/// By then, a kernel may have been given a flag's address through memory, which no launch shows.
+constexpr IdleTime kLongSilence = 1s;
 
 }  // namespace
 
 void Silence::restart(IdleTime now) {
-  if (patience_ran_out_) spins_unseen_ = now - *std::exchange(patience_ran_out_, std::nullopt) < kLongestBetweenLooks;
+  if (patience_ran_out_) spins_unseen_ = now - *std::exchange(patience_ran_out_, std::nullopt) < kFirstPatience / 5;
   began_ = last_look_ = now;
-  calls_ = 0;
+  streaks_.clear();
   next_look_ = next_probe_ = now + kFirstLook;
-  clock_at_look_ = clock_at_probe_ = file_.clock();
+  clock_at_start_ = clock_at_look_ = clock_at_probe_ = file_.clock();
   clock_reads_ = file_.channel().clock_reads;
 }
 
@@ -38,22 +38,20 @@ std::optional<Silence::Waiting> Silence::look(IdleTime now) {
   bool has_other_signs = driver_.host_functions_queued > 0;
   for (const driver::Address address : driver_.regions.seen_by_host()) {
     const driver::Region& region = driver_.regions.all().at(address);
-    if (region.may_be_watched && region.is_shared()) probed.push_back(region.range());
+    if (region.is_shared() && (region.may_be_watched || silent > kLongSilence)) probed.push_back(region.range());
     has_other_signs = has_other_signs || (region.may_be_watched && !region.is_shared());
   }
   if (probed.empty() && !has_other_signs) return std::nullopt;
 
   const Picoseconds since = std::exchange(clock_at_look_, file_.clock());
   if (spins_on_clock(now - std::exchange(last_look_, now)) || are_threads_blocked()) return Waiting{since};
-  if (calls_ > kMostCallsWithNoWork) return Waiting{clock_at_look_};
   if (now >= next_probe_) {
     next_probe_ = now + std::min(silent, kLongestBetweenProbes);
-    const Picoseconds since_probe = std::exchange(clock_at_probe_, clock_at_look_);
-    if (spins_on(probed)) return Waiting{since_probe, true};
+    if (const std::optional<Waiting> watching = probe(probed, silent)) return watching;
   }
   if (!has_other_signs || silent < (spins_unseen_ ? kLaterPatience : kFirstPatience)) return std::nullopt;
   patience_ran_out_ = now;
-  return Waiting{clock_at_look_};
+  return Waiting{spins_unseen_ ? clock_at_start_ : clock_at_look_};
 }
 
 bool Silence::are_threads_blocked() const {
@@ -67,20 +65,27 @@ bool Silence::spins_on_clock(IdleTime passed) {
   return std::cmp_greater(reads - std::exchange(clock_reads_, reads), passed / kLongestTurnOfLoop);
 }
 
-bool Silence::spins_on(const std::vector<AddressRange>& ranges) {
+std::optional<Silence::Waiting> Silence::probe(const std::vector<AddressRange>& ranges, IdleTime silent) {
   // A fault on one page brings in its neighbours.
   constexpr Bytes kLargestFlag = kibibytes(128);
-  constexpr int kProbes = 3;
-  std::optional<DeviceAddress> flag;
-  for (int probe = 0; probe < kProbes && !ranges.empty(); ++probe) {
-    const std::vector<AddressRange> touched = process_.watch_pages(ranges);
+  constexpr int kProbesInARow = 3;
+  // A loop over more is most likely computing, but must not be left for ever.
+  constexpr IdleTime kPatienceWithScan = 10s;
+  const std::vector<AttachedProcess::Touches> touches = process_.watch_pages(ranges);
+  const Picoseconds since = std::exchange(clock_at_probe_, clock_at_look_);
+  for (std::size_t i = 0; i < touches.size(); ++i) {
+    const auto& [lately, are_constant] = touches[i];
     Bytes size;
-    for (const AddressRange& run : touched) size += run.size;
-    if (touched.empty() || size > kLargestFlag || flag.value_or(touched.front().address) != touched.front().address)
-      return false;
-    flag = touched.front().address;
+    for (const AddressRange& run : lately) size += run.size;
+    if (size > kLargestFlag && silent > kPatienceWithScan) return Waiting{clock_at_look_};
+    const DeviceAddress place = lately.empty() || size > kLargestFlag ? 0 : lately.front().address;
+    Streak& streak = streaks_[ranges[i].address];
+    if (streak.place != place) streak = {place, 0, since};
+    if (place == 0 || ++streak.probes < kProbesInARow) continue;
+    // One that looks only now and then has been computing meanwhile.
+    return are_constant ? Waiting{streak.since, true} : Waiting{clock_at_look_};
   }
-  return flag.has_value();
+  return std::nullopt;
 }
 
 }  // namespace warpsim::program

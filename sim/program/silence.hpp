@@ -23,14 +23,20 @@ class Silence {
 
   /// The program has queued work, or has waited in a call.
   void restart(IdleTime now);
-  void note_call() { ++calls_; }
   /// For when the GPU has work, and no thread waits in a call.
   std::optional<Waiting> look(IdleTime now);
 
  private:
+  /// Probes in a row that have found a range touched at the same place.
+  struct Streak {
+    DeviceAddress place = 0;
+    int probes = 0;
+    Picoseconds since;
+  };
+
   [[nodiscard]] bool are_threads_blocked() const;
   bool spins_on_clock(IdleTime passed);
-  bool spins_on(const std::vector<AddressRange>& ranges);
+  std::optional<Waiting> probe(const std::vector<AddressRange>& ranges, IdleTime silent);
 
   const driver::Driver& driver_;
   AttachedProcess& process_;
@@ -39,10 +45,11 @@ class Silence {
   IdleTime last_look_{};
   IdleTime next_look_{};
   IdleTime next_probe_{};
+  Picoseconds clock_at_start_;
   Picoseconds clock_at_look_;
   Picoseconds clock_at_probe_;
+  std::map<DeviceAddress, Streak> streaks_;  ///< by range
   std::uint64_t clock_reads_ = 0;
-  std::uint64_t calls_ = 0;
   std::optional<IdleTime> patience_ran_out_;
   bool spins_unseen_ = false;
 };

@@ -8,7 +8,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr IdleTime kPatienceWithThread = 300ms;
+constexpr IdleTime kPatienceWithCaller = 300ms;
+/// One that has not called CUDA may be new, but is more likely a pool's, which spins.
+constexpr IdleTime kPatienceWithStranger = 100ms;
 constexpr IdleTime kPatienceWithFunction = 2s;
 /// It may be waiting for another stream.
 constexpr IdleTime kPatienceWithBlockedFunction = 50ms;
@@ -21,25 +23,36 @@ bool ThreadWatch::has_other_threads(const std::set<int>& waiting) const {
   return status && status->threads > std::ssize(waiting) + (has_idle_service ? 1 : 0);
 }
 
-bool ThreadWatch::must_gpu_wait(const std::set<int>& waiting, const std::function<std::set<int>()>& callers,
-                                IdleTime now) {
-  if (!has_other_threads(waiting)) return false;
+ThreadWatch::Awaited ThreadWatch::awaited(const std::set<int>& waiting, const std::function<std::set<int>()>& callers,
+                                          IdleTime now) {
+  for (const int thread : std::exchange(awaited_, {})) patience_left_[thread] -= now - last_look_;
+  last_look_ = now;
+  if (!has_other_threads(waiting)) return Awaited::Nobody;
   std::set<int> running;
+  std::map<int, IdleTime> alive;
   for (const auto [thread, is_running] : process_.view()->threads()) {
+    alive[thread] = patience_left_.try_emplace(thread, kPatienceWithStranger).first->second;
     if (is_running && !waiting.contains(thread)) running.insert(thread);
   }
+  patience_left_ = std::move(alive);
   running.merge(callers());
   const bool is_function_running = running.erase(process_.service_thread()) > 0;
-  std::erase_if(running_since_, [&](const auto& entry) { return !running.contains(entry.first); });
-  for (const int thread : running) running_since_.try_emplace(thread, now);
 
   if (process_.calls_queued() > process_.calls_returned()) {
     if (std::exchange(function_, process_.calls_returned() + 1) != function_) function_since_ = now;
-    if (now - function_since_ < (is_function_running ? kPatienceWithFunction : kPatienceWithBlockedFunction))
-      return true;
+    const IdleTime patience = is_function_running ? kPatienceWithFunction : kPatienceWithBlockedFunction;
+    if (now - function_since_ < patience) return Awaited::HostFunction;
   }
-  return std::ranges::any_of(running_since_,
-                             [now](const auto& entry) { return now - entry.second < kPatienceWithThread; });
+  std::erase_if(running, [this](int thread) {
+    return patience_left_.try_emplace(thread, kPatienceWithStranger).first->second <= 0ns;
+  });
+  awaited_ = std::move(running);
+  return awaited_.empty() ? Awaited::Nobody : Awaited::Thread;
+}
+
+void ThreadWatch::renew(int thread) {
+  patience_left_[thread] = kPatienceWithCaller;
+  awaited_.erase(thread);
 }
 
 ThreadWatch::Prospect ThreadWatch::prospect(const std::set<int>& waiting) const {

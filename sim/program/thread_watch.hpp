@@ -17,11 +17,12 @@ class ThreadWatch {
   /// `process` must outlive this.
   explicit ThreadWatch(const AttachedProcess& process) : process_(process) {}
 
+  enum class Awaited : std::uint8_t { Nobody, Thread, HostFunction };
   /// A host's computing takes no simulated time, so the GPU stands still for a thread that may be about to give it
   /// work, or that runs a host function; but not for ever. `callers` gives the threads whose calls have just come.
-  bool must_gpu_wait(const std::set<int>& waiting, const std::function<std::set<int>()>& callers, IdleTime now);
-  /// Its wait has ended, and the GPU will stand still for it again.
-  void renew(int thread) { running_since_.erase(thread); }
+  Awaited awaited(const std::set<int>& waiting, const std::function<std::set<int>()>& callers, IdleTime now);
+  /// It has made its first call, or its wait has ended, and the GPU will stand still for it again.
+  void renew(int thread);
 
   enum class Prospect : std::uint8_t { MayAct, AllBlocked, NoOtherThread };
   /// Whether another thread could still give the GPU what it waits for.
@@ -31,7 +32,9 @@ class ThreadWatch {
   [[nodiscard]] bool has_other_threads(const std::set<int>& waiting) const;
 
   const AttachedProcess& process_;
-  std::map<int, IdleTime> running_since_;
+  std::map<int, IdleTime> patience_left_;
+  std::set<int> awaited_;
+  IdleTime last_look_{};
   std::uint64_t function_ = 0;  ///< the number of the host function that was last seen running
   IdleTime function_since_{};
 };

@@ -22,6 +22,7 @@ using Json = nlohmann::ordered_json;
 using driver::Address;
 using driver::is_device_address;
 using driver::Region;
+using SharedModule = std::shared_ptr<const Module>;
 
 constexpr std::string_view kWorkloadName = "workload.json";
 
@@ -63,14 +64,16 @@ struct WorkloadSaver::State {
   CommandFiles& files;
   WarningList& warnings;
   int gpus;
+  Bytes capacity;
+  std::map<int, Bytes> declared{};  ///< by GPU
   driver::Regions* regions = nullptr;
   Json buffers = Json::object();
   Json kernels = Json::object();
   std::vector<Json> steps{};
-  std::map<const Kernel*, std::string> kernel_names{};
-  std::map<const Module*, std::string> a_kernel_of{};
-  std::map<Address, const Module*> variables{};
-  std::map<std::size_t, const Module*> symbol_steps{};
+  std::map<std::shared_ptr<const Kernel>, std::string> kernel_names{};
+  std::map<SharedModule, std::string> a_kernel_of{};
+  std::map<Address, SharedModule> variables{};
+  std::map<std::size_t, SharedModule> symbol_steps{};
   /// The steps that record events, by the events; and those of them that are waited for.
   std::map<const Event*, std::size_t> marks{};
   std::set<std::size_t> awaited_marks{};
@@ -81,6 +84,13 @@ struct WorkloadSaver::State {
     std::string bytes(size, '\0');
     regions->read(address, std::as_writable_bytes(std::span(bytes)));
     return bytes;
+  }
+
+  /// Registered memory goes with its process.
+  [[nodiscard]] bool is_readable(const Region* region) const try {
+    return region != nullptr && !read(region->address, 1).empty();
+  } catch (const driver::CallFailed&) {
+    return false;
   }
 
   [[nodiscard]] bool is_buffer(const Region* region) const {
@@ -140,12 +150,15 @@ struct WorkloadSaver::State {
 
   void declare(const Region& region) {
     buffers[region.name] = {{"type", "u8"}, {"count", region.size}};
+    if ((declared[region.gpu] += as_bytes(region.size)) > capacity) {
+      warnings.add("capacity", "--save-workload: a workload's buffers all exist at once, and these need a larger GPU");
+    }
     if (region.gpu != 0) buffers[region.name]["gpu"] = region.gpu;
     if (region.is_seen_by_host()) shared_digests[region.address] = "";
   }
 
   /// A parameter's bytes, with each word that points into a buffer named as that.
-  Json argument(std::string_view bytes, bool is_aligned) {
+  Json argument(std::string_view bytes, bool is_aligned, int gpu) {
     Json fields = Json::array();
     std::size_t taken = 0;
     for (std::size_t offset = 0; is_aligned && offset + sizeof(Address) <= bytes.size(); offset += sizeof(Address)) {
@@ -153,6 +166,7 @@ struct WorkloadSaver::State {
       const Region* region = regions->find(word) != nullptr ? regions->find(word) : regions->find(word - 1);
       if (region == nullptr) continue;
       if (variables.contains(region->address)) refuse_to_save("a kernel is given the address of a variable");
+      if (region->gpu != gpu) refuse_to_save("a kernel is given memory that was allocated for another GPU");
       if (!region->is_on_gpu()) leave_out("kernels' reads of the host's memory");
       if (!buffers.contains(region->name)) declare(*region);
       if (offset > taken) fields.push_back(raw_argument(bytes.substr(taken, offset - taken)));
@@ -163,15 +177,16 @@ struct WorkloadSaver::State {
     return fields.size() == 1 ? fields[0] : Json{{"struct", fields}};
   }
 
-  const std::string& name_of(const Kernel& kernel) {
-    const auto [entry, is_new] = kernel_names.try_emplace(&kernel, kernel.name);
+  const std::string& name_of(const std::shared_ptr<const Kernel>& launched) {
+    const Kernel& kernel = *launched;
+    const auto [entry, is_new] = kernel_names.try_emplace(launched, kernel.name);
     std::string& name = entry->second;
     if (!is_new) return name;
     if (kernels.contains(name)) name += fmt::format(" ({})", kernels.size());
     const std::filesystem::path file = kernel.source->path.filename();
     write_output_file(folder / file, read_binary_file(kernel.source->path, gibibytes(1)));
     kernels[name] = {{"source", file.string()}, {"entry", kernel.program()->symbol}};
-    a_kernel_of.try_emplace(kernel.module.get(), name);
+    a_kernel_of.try_emplace(kernel.module, name);
     return name;
   }
 };
@@ -182,8 +197,9 @@ void WorkloadSaver::claim_folder(const std::filesystem::path& folder, CommandFil
   files.claim_output(folder / kWorkloadName, "--save-workload");
 }
 
-WorkloadSaver::WorkloadSaver(const std::filesystem::path& folder, CommandFiles& files, WarningList& warnings, int gpus)
-    : state_(std::make_unique<State>(State{folder, files, warnings, gpus})) {}
+WorkloadSaver::WorkloadSaver(const std::filesystem::path& folder, CommandFiles& files, WarningList& warnings, int gpus,
+                             Bytes capacity)
+    : state_(std::make_unique<State>(State{folder, files, warnings, gpus, capacity})) {}
 
 WorkloadSaver::~WorkloadSaver() = default;
 
@@ -195,8 +211,8 @@ void WorkloadSaver::on_allocate(const Region& region) {
   if (region.is_on_gpu()) state_->declare(region);
 }
 
-void WorkloadSaver::on_variable(const Region& region, const Module& module) {
-  state_->variables[region.address] = &module;
+void WorkloadSaver::on_variable(const Region& region, const SharedModule& module) {
+  state_->variables[region.address] = module;
   if (region.is_shared())
     state_->shared_digests[region.address] = content_digest(state_->read(region.address, region.size));
 }
@@ -205,12 +221,12 @@ void WorkloadSaver::on_launch(const Stream& stream, const Launch& launch) {
   const std::string_view bytes(reinterpret_cast<const char*>(launch.parameters.data()), launch.parameters.size());
   Json arguments = Json::array();
   for (const KernelParameter& parameter : launch.kernel->program()->parameters) {
-    arguments.push_back(
-        state_->argument(bytes.substr(parameter.offset, parameter.size), parameter.offset % sizeof(Address) == 0));
+    arguments.push_back(state_->argument(bytes.substr(parameter.offset, parameter.size),
+                                         parameter.offset % sizeof(Address) == 0, stream.gpu));
   }
   before_gpu_runs();
   const auto& [grid, block, shared] = launch.shape;
-  Json step{{"launch", state_->name_of(*launch.kernel)},
+  Json step{{"launch", state_->name_of(launch.kernel)},
             {"grid", {grid.x, grid.y, grid.z}},
             {"block", {block.x, block.y, block.z}},
             {"args", arguments}};
@@ -280,7 +296,7 @@ void WorkloadSaver::on_host_wait() { state_->add_step({}, {{"synchronize", true}
 void WorkloadSaver::before_gpu_runs() {
   for (auto& [address, digest] : state_->shared_digests) {
     const Region* region = state_->regions->find(address);
-    if (region == nullptr) continue;
+    if (!state_->is_readable(region)) continue;
     const std::string bytes = state_->read(address, region->size);
     const std::string before = std::exchange(digest, content_digest(bytes));
     if (before.empty()) {
@@ -294,7 +310,7 @@ void WorkloadSaver::before_gpu_runs() {
 
 void WorkloadSaver::after_gpu_runs() {
   for (auto& [address, digest] : state_->shared_digests) {
-    if (const Region* region = state_->regions->find(address))
+    if (const Region* region = state_->regions->find(address); state_->is_readable(region))
       digest = content_digest(state_->read(address, region->size));
   }
 }

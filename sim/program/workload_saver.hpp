@@ -18,7 +18,8 @@ class WorkloadSaver final : public driver::Observer {
   static void claim_folder(const std::filesystem::path& folder, CommandFiles& files);
 
   /// The references must outlive this.
-  WorkloadSaver(const std::filesystem::path& folder, CommandFiles& files, WarningList& warnings, int gpus);
+  WorkloadSaver(const std::filesystem::path& folder, CommandFiles& files, WarningList& warnings, int gpus,
+                Bytes capacity);
   WorkloadSaver(const WorkloadSaver&) = delete;
   WorkloadSaver& operator=(const WorkloadSaver&) = delete;
   ~WorkloadSaver() override;
@@ -28,7 +29,7 @@ class WorkloadSaver final : public driver::Observer {
   void write(const std::string& name) const;
 
   void on_allocate(const driver::Region& region) override;
-  void on_variable(const driver::Region& region, const Module& module) override;
+  void on_variable(const driver::Region& region, const std::shared_ptr<const Module>& module) override;
   void on_launch(const Stream& stream, const Launch& launch) override;
   std::function<void()> on_transfer(const Stream& stream, const Transfer& transfer) override;
   void on_other_work(std::string_view what, bool orders_work) override;

@@ -68,6 +68,18 @@ void PagePlacement::prefetch(const Stream& stream, AddressRange range, Processor
 
 Picoseconds PagePlacement::touch_from_host(AddressRange range) { return migrator_.touch_from_host(range).duration; }
 
+std::vector<AddressRange> PagePlacement::absent_from_host(AddressRange allocation) {
+  std::vector<AddressRange> runs;
+  const Mapping& mapping = *migrator_.table().find(allocation);
+  for (std::size_t index = 0; index < mapping.pages.size(); ++index) {
+    if (mapping.pages[index].serves(std::nullopt, false)) continue;
+    const AddressRange page = mapping.page_range(index);
+    if (runs.empty() || runs.back().end() != page.address) runs.push_back({page.address, {}});
+    runs.back().size += page.size;
+  }
+  return runs;
+}
+
 void PagePlacement::count_link_use() {
   const auto count = [this](const Crossings& crossings) {
     for (const auto& [way, size] : crossings) {

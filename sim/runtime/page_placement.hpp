@@ -30,6 +30,9 @@ class PagePlacement {
   /// The host has read or written these pages. Returns what that cost it.
   Picoseconds touch_from_host(AddressRange range);
 
+  /// The runs of a managed allocation's pages at which a touch by the host would fault.
+  [[nodiscard]] std::vector<AddressRange> absent_from_host(AddressRange allocation);
+
   /// At the end of a run, adds migrations and kernels' accesses to what the links have carried.
   void count_link_use();
 

@@ -12,7 +12,7 @@ RegisteredMemory::RegisteredMemory(const HostMemory& host, DeviceAddress address
     : host_(host), size_(size) {
   const DeviceAddress first = address - address % sizeof(Page);
   pages_ = std::make_shared<exec::Allocation>(
-      "of registered memory", first, round_up<std::uint64_t>(address + size, sizeof(Page)) - first,
+      "registered memory", first, round_up<std::uint64_t>(address + size, sizeof(Page)) - first,
       [this](Bytes offset, std::span<std::byte> bytes) { fetch(offset, bytes); });
 }
 

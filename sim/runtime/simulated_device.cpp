@@ -53,6 +53,7 @@ void SimulatedDevice::start_launch(const Launch& launch, int gpu, std::size_t en
     system_.log().finish_launch(entry, std::move(statistics));
   };
   if (launch.timed) {
+    system_.gpu(gpu).note_registered_memory(system_.memory().has_registered());
     system_.gpu(gpu).start(launch, entry, scheduler.now(), on_finish, [this] { return system_.keep_going(); });
   } else {
     system_.compute(system_.gpu(gpu).start_untimed(launch, entry, scheduler.now()), on_finish);
@@ -72,6 +73,11 @@ void SimulatedDevice::all_reduce(const std::string& stream, const Reduction& red
 
 SharedEvent SimulatedDevice::issue(const Stream& stream, TaskRequest request) {
   return system_.scheduler().issue(std::span(&stream, 1), std::move(request));
+}
+
+void SimulatedDevice::forget(const Stream& stream) {
+  std::erase_if(latest_timed_, [&](const auto& entry) { return entry.first.name == stream.name; });
+  system_.scheduler().forget(stream);
 }
 
 SharedEvent SimulatedDevice::record(const Stream& stream) { return issue(stream, {}); }

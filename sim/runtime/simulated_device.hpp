@@ -43,6 +43,8 @@ class SimulatedDevice final : public Device {
   [[nodiscard]] SimulatedSystem& system() { return system_; }
   /// Queues any other work.
   SharedEvent issue(const Stream& stream, TaskRequest request);
+  /// The stream's work has ended, and it will get no more.
+  void forget(const Stream& stream);
 
  private:
   struct LatestLaunch {

@@ -79,6 +79,7 @@ SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
   LoadedModule& module = load(launch.kernel->module);
   if (!module.can_be_undone(module.bind(launch.kernel->program()))) why_whole = "it may print or allocate";
   if (surroundings_.pages->table().has_managed_memory()) why_whole = "managed pages may migrate";
+  if (has_registered_memory_) why_whole = "what it stores in registered memory cannot be undone";
   if (launch.cooperative) why_whole = "it is cooperative";
   if (busy()) why_whole = "it shares the GPU";
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);

@@ -49,6 +49,7 @@ class SimulatedGpu {
   void advance(Picoseconds limit, const std::function<bool()>& keep_going);
   void abandon();
   void add_progress(RunProgress& progress) const;
+  void note_registered_memory(bool has_any) { has_registered_memory_ = has_any; }
 
  private:
   struct Running {
@@ -79,6 +80,7 @@ class SimulatedGpu {
   Picoseconds skipped_until_;  ///< the end of the last launch that was not timed, as a repeat
   /// Made at the first launch, as a GPU that only copies needs none.
   std::unique_ptr<Gpu> timing_;
+  bool has_registered_memory_ = false;
 };
 
 }  // namespace warpsim

@@ -105,7 +105,7 @@ std::optional<Pause> SimulatedSystem::step(const std::function<bool()>& done, Pi
   const bool is_watched = has_busy_gpu() && !(gates_.empty() && computing_.empty());
   if (is_watched) time = std::min(time, scheduler_.now() + kLongestUnwatched);
   if (advance_hindmost_gpu(time, done)) {
-    exchange_with_host();
+    memory_.exchange_registered();
     return std::nullopt;
   }
   scheduler_.advance_to(time);
@@ -127,7 +127,7 @@ bool SimulatedSystem::compute_untimed() {
   bool any_block_ended = false;
   computing_.remove_if([&](const Computing& one) {
     any_block_ended = one.launch->advance() || any_block_ended;
-    exchange_with_host();
+    memory_.exchange_registered();
     if (!one.launch->is_done()) return false;
     one.on_finish(one.launch->statistics());
     return true;
@@ -162,11 +162,6 @@ void SimulatedSystem::forget_spinning() {
   for (const Computing& one : computing_) one.launch->forget_spinning();
 }
 
-void SimulatedSystem::exchange_with_host() {
-  // What a sample writes is undone at its end.
-  if (options_.sampling == Sampling::Off || !has_busy_gpu()) memory_.exchange_registered();
-}
-
 bool SimulatedSystem::advance_hindmost_gpu(Picoseconds time, const std::function<bool()>& done) {
   SimulatedGpu* hindmost = nullptr;
   for (SimulatedGpu& one : gpus_) {
@@ -177,7 +172,7 @@ bool SimulatedSystem::advance_hindmost_gpu(Picoseconds time, const std::function
     if (other.busy() && &other != hindmost) time = std::min(time, time_of(other) + kLargestGpuLead);
   }
   hindmost->advance(time, [&] {
-    exchange_with_host();
+    memory_.exchange_registered();
     return keep_going() && !done();
   });
   return true;

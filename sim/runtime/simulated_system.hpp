@@ -92,7 +92,6 @@ class SimulatedSystem {
   [[nodiscard]] bool has_busy_gpu() const;
   [[nodiscard]] bool all_kernels_spin() const;
   void forget_spinning();
-  void exchange_with_host();
   /// Returns false if every busy GPU has reached `time`.
   bool advance_hindmost_gpu(Picoseconds time, const std::function<bool()>& done);
   [[nodiscard]] Picoseconds time_of(const SimulatedGpu& gpu) const;

@@ -71,6 +71,12 @@ void TaskScheduler::await(const Stream& stream, std::shared_ptr<const Task> even
   Queue& queue = queues_[stream];
   if (event == queue.last || (!queue.awaited.empty() && queue.awaited.back() == event)) return;
   queue.awaited.push_back(std::move(event));
+  constexpr std::size_t kMostUnjoined = 256;
+  if (queue.awaited.size() == kMostUnjoined) end_of(stream);
+}
+
+void TaskScheduler::forget(const Stream& stream) {
+  std::erase_if(queues_, [&](const auto& entry) { return entry.first.name == stream.name; });
 }
 
 std::shared_ptr<const Task> TaskScheduler::end_of(const Stream& stream) {

@@ -81,6 +81,8 @@ class TaskScheduler {
   void await(const Stream& stream, std::shared_ptr<const Task> event);
   /// What ends with all that the stream has been given so far; null if that is nothing.
   std::shared_ptr<const Task> end_of(const Stream& stream);
+  /// With its graphs' branches.
+  void forget(const Stream& stream);
   /// The task ends now, and on the program's clock no sooner than `clock`.
   void finish(Task& task, Picoseconds clock = {});
 

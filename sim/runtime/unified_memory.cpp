@@ -50,8 +50,16 @@ void UnifiedMemory::grant(DeviceAddress buffer, int gpu, bool reaches) {
   reaches ? of_gpu(gpu).map(pages) : of_gpu(gpu).unmap(*pages);
   const auto [kind, owner] = place_of(buffer);
   if (kind == MemoryKind::Device && owner == gpu) return;
-  const AddressRange range{pages->address(), as_bytes(pages->size())};
+  // Registered ranges may share a page.
+  const AddressRange range{buffer,
+                           as_bytes(registered_.contains(buffer) ? registered_.at(buffer).size() : pages->size())};
   reaches ? placement_.map(gpu, range, kind, owner) : placement_.unmap(gpu, range);
+}
+
+void UnifiedMemory::lend_variable(DeviceAddress variable, int gpu, bool reaches) {
+  exec::Allocation* const pages = stretch_at(variable, Bytes(1)).pages;
+  // Its module owns it.
+  reaches ? of_gpu(gpu).map({std::shared_ptr<void>(), pages}) : of_gpu(gpu).unmap(*pages);
 }
 
 void UnifiedMemory::free(DeviceAddress buffer) {
@@ -93,7 +101,7 @@ UnifiedMemory::Stretch UnifiedMemory::stretch_at(DeviceAddress address, Bytes si
 
 SimulatedBuffer& UnifiedMemory::changed(const Stretch& stretch) { return buffers_.at(stretch.pages->address()).buffer; }
 
-void UnifiedMemory::read(DeviceAddress from, std::span<std::byte> bytes) const {
+bool UnifiedMemory::read(DeviceAddress from, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
     const Stretch stretch = stretch_at(from, size_of(bytes));
     const std::span part = bytes.first(as_size(stretch.size));
@@ -102,25 +110,27 @@ void UnifiedMemory::read(DeviceAddress from, std::span<std::byte> bytes) const {
     } else if (stretch.pages != nullptr) {
       stretch.pages->read(as_size(stretch.offset), part);
     } else if (host_ == nullptr || !host_->read(from, part)) {
-      has_failed_ = true;
+      return false;
     }
     from += part.size();
     bytes = bytes.subspan(part.size());
   }
+  return true;
 }
 
-void UnifiedMemory::write(DeviceAddress to, std::span<const std::byte> bytes) {
+bool UnifiedMemory::write(DeviceAddress to, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const Stretch stretch = stretch_at(to, size_of(bytes));
     const std::span part = bytes.first(as_size(stretch.size));
     if (stretch.pages != nullptr) {
       stretch.pages->write(as_size(stretch.offset), part);
     } else if (host_ == nullptr || !host_->write(to, part)) {
-      has_failed_ = true;
+      return false;
     }
     to += part.size();
     bytes = bytes.subspan(part.size());
   }
+  return true;
 }
 
 void UnifiedMemory::carry_out(const Transfer& transfer) {
@@ -150,9 +160,10 @@ void UnifiedMemory::copy_row(DeviceAddress to, DeviceAddress from, Bytes size) {
     } else {
       moved = std::min(moved, kMovedAtOnce);
       piece.resize(as_size(moved));
-      read(from, piece);
-      if (has_failed_) return;
-      write(to, piece);
+      if (!read(from, piece) || !write(to, piece)) {
+        has_failed_ = true;
+        return;
+      }
     }
     to += as_size(moved);
     from += as_size(moved);

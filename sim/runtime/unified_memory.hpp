@@ -40,20 +40,24 @@ class UnifiedMemory {
   void register_host(DeviceAddress address, std::uint64_t size);
   /// Of any buffer, or registered range.
   void grant(DeviceAddress buffer, int gpu, bool reaches = true);
+  /// Lets a GPU reach the variable of another's module, until just before that is unloaded.
+  void lend_variable(DeviceAddress variable, int gpu, bool reaches);
   void free(DeviceAddress buffer);
 
   [[nodiscard]] MemoryPlace place_of(DeviceAddress address) const;
 
-  // A range may run on into an adjoining buffer. Where it leaves all memory, `take_failure` says so.
-  void read(DeviceAddress from, std::span<std::byte> bytes) const;
-  void write(DeviceAddress to, std::span<const std::byte> bytes);
+  // A range may run on into an adjoining buffer. These two return false if it leaves all memory.
+  bool read(DeviceAddress from, std::span<std::byte> bytes) const;
+  bool write(DeviceAddress to, std::span<const std::byte> bytes);
   void carry_out(const Transfer& transfer);
+  /// Whether a transfer has left it since this was last asked.
   bool take_failure() { return std::exchange(has_failed_, false); }
 
   /// Within one buffer.
   [[nodiscard]] Contents snapshot(DeviceAddress from, Bytes size) const;
   void overwrite(DeviceAddress to, const Contents& with);
 
+  [[nodiscard]] bool has_registered() const { return !registered_.empty(); }
   /// See RegisteredMemory::exchange.
   void exchange_registered();
 
@@ -84,7 +88,7 @@ class UnifiedMemory {
   std::deque<DeviceMemory> gpus_;
   std::map<DeviceAddress, Entry> buffers_;
   std::map<DeviceAddress, RegisteredMemory> registered_;
-  mutable bool has_failed_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace warpsim

@@ -163,6 +163,11 @@ class DataReader {
     const auto bank = bank_in(section);
     if (!bank && !holds_globals(section)) return;
     if (relocation.type != kAddress64 && relocation.type != kGenericAddress64) {
+      if (std::ranges::any_of(elf_.symbols,
+                              [](const ElfFile::Symbol& one) { return one.name.starts_with("__cudaCDP"); })) {
+        throw InputError(
+            "its kernels call the CUDA runtime, and dynamic parallelism is not supported; launch from the host");
+      }
       throw InputError(fmt::format("section {} has a relocation of unknown type {}", section.name, relocation.type));
     }
     Relocation word{.symbol = names_[relocation.symbol]};

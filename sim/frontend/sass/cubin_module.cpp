@@ -32,6 +32,16 @@ CubinModule::CubinModule(std::string code, const std::string& architecture)
 
 bool CubinModule::has_kernel(std::string_view symbol) const { return std::ranges::binary_search(kernels_, symbol); }
 
+std::vector<std::string> CubinModule::managed_variables() const {
+  constexpr unsigned kManaged = 4;
+  std::vector<std::string> names;
+  for (const ElfFile elf(*bytes_); const ElfFile::Symbol& symbol : elf.symbols) {
+    if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_OBJECT && (symbol.entry.st_other & kManaged) != 0)
+      names.emplace_back(symbol.name);
+  }
+  return names;
+}
+
 Program CubinModule::header(std::string_view symbol) const { return cubin_.describe(symbol).program; }
 
 Program CubinModule::decode(const std::string& symbol) const {

@@ -23,6 +23,8 @@ class CubinModule {
   /// The symbols of its kernels, sorted. There may be none.
   [[nodiscard]] const std::vector<std::string>& kernels() const { return kernels_; }
   [[nodiscard]] bool has_kernel(std::string_view symbol) const;
+  /// Of its `__managed__` variables.
+  [[nodiscard]] std::vector<std::string> managed_variables() const;
   /// The variables and constant banks that its kernels share, with no programs.
   [[nodiscard]] const std::shared_ptr<const Module>& data() const { return data_; }
   /// A kernel's parameters, resources and launch bounds, with no instructions.
