@@ -64,7 +64,7 @@ void copy_batch(Call& call, Pointer<Address> targets, Pointer<Address> sources, 
   bool must_wait = false;
   for (const CopyWork& work : copies) {
     copy(call, work, stream);
-    must_wait = must_wait || call.thread.wait.has_value();
+    must_wait = must_wait || (call.thread.wait && !call.thread.wait->brings_gpu_up);
   }
   if (must_wait) await_stream(call, call.stream(stream));
 }

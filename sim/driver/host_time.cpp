@@ -113,6 +113,11 @@ void HostTime::sleep(HostThread& thread, Picoseconds duration, std::vector<Share
                  }};
 }
 
+void HostTime::bring_gpu_up(HostThread& thread) {
+  std::erase_if(gates_, [](const SharedEvent& gate) { return gate->time().has_value(); });
+  if (!gates_.empty() && !thread.wait) thread.wait = {gates_, now(), [] {}, true};
+}
+
 void HostTime::catch_up(Picoseconds time) {
   const Picoseconds clock = system_.scheduler().host().clock;
   spend(time);

@@ -19,6 +19,8 @@ struct Wait {
   Picoseconds deadline = Picoseconds::never();
   /// The rest of the call.
   std::function<void()> then{};
+  /// The GPU must get to the deadline, though it only waits for the host.
+  bool brings_gpu_up = false;
 
   [[nodiscard]] bool has_happened() const;
 };
@@ -71,6 +73,11 @@ class HostTime {
   void poll(HostThread& thread, std::vector<SharedEvent> events, std::function<void()> then = {});
   /// `work` is all that is queued. It `is_alone` if no other thread gives the GPU any.
   void sleep(HostThread& thread, Picoseconds duration, std::vector<SharedEvent> work, bool is_alone);
+  /// Work that reads the host's memory, which the host may be about to change: benchmarks hold a stream up with it
+  /// while they queue more. Until it ends, the GPU must not lag behind the host, or it would see that change too soon.
+  void note_gate(const SharedEvent& end) { gates_.push_back(end); }
+  /// For the end of a call that has queued work.
+  void bring_gpu_up(HostThread& thread);
   /// The GPU has run though no thread waited in a call, and the program may have seen what it did. The host's time
   /// catches up only if it `has_waited` for certain.
   void note_unasked_run(bool has_waited);
@@ -88,6 +95,7 @@ class HostTime {
   Observer& observer_;
   /// No question about what had happened by then may be answered with a no.
   Picoseconds seen_unasked_;
+  std::vector<SharedEvent> gates_;
 };
 
 }  // namespace warpsim::driver

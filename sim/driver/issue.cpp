@@ -34,13 +34,15 @@ class Issuer {
     launch.timed = !driver_.is_timed || driver_.is_timed(driver_.launches, launch.kernel->name);
     ++driver_.launches;
     ++driver_.work_issued;
+    bool is_gate = false;
     for (std::size_t at = 0; at + sizeof(Address) <= launch.parameters.size(); at += sizeof(Address)) {
       Address word = 0;
       std::memcpy(&word, &launch.parameters[at], sizeof word);
-      if (!driver_.regions.seen_by_host().empty()) expose(word);
+      if (!driver_.regions.seen_by_host().empty()) is_gate = (expose(word) && launch.timed) || is_gate;
     }
     driver_.observer.on_launch(queue_, launch);
     driver_.device.launch(queue_, std::move(launch));
+    if (is_gate) note_gate();
   }
 
   void operator()(const CopyWork& copy) const {
@@ -75,6 +77,7 @@ class Issuer {
 
   void operator()(const HostWork& work) const {
     Driver& driver = driver_;
+    driver.observer.on_other_work("host functions, and what they write", false);
     driver.host.expect_calls();
     ++driver.host_functions_queued;
     const auto listed = work.function.is_stream_callback
@@ -130,6 +133,7 @@ class Issuer {
         return !memory.read(step.address, bytes) || is_met(step, word);
       });
     }
+    note_gate();
   }
 
   void operator()(const PrefetchWork& work) const {
@@ -157,10 +161,14 @@ class Issuer {
            !driver_.contexts[other->context].peers.contains(one->context);
   }
 
-  void expose(Address address) const {
+  /// Returns whether it is the host's own memory.
+  bool expose(Address address) const {  // NOLINT(modernize-use-nodiscard)
     Region* const region = driver_.regions.find(address);
     if (region != nullptr && region->is_seen_by_host()) region->may_be_watched = true;
+    return region != nullptr && !region->is_on_gpu();
   }
+
+  void note_gate() const { driver_.time.note_gate(driver_.device.system().scheduler().end_of(queue_)); }
 
   /// `attempt` is called at its turn in the queue, and then again until it returns true.
   void do_in_turn(Picoseconds gap, std::function<bool()> attempt) const {

@@ -67,6 +67,7 @@ void submit(const Caller& caller, ProgramStream& stream, Work work) {
   issue(driver, stream.queue, work, kernel != nullptr ? kernel->priority.value_or(stream.priority) : stream.priority);
   driver.streams.note_queued(caller.thread, stream);
   if (kernel != nullptr && driver.launches_block) await_stream(caller, stream);
+  driver.time.bring_gpu_up(caller.thread);
 }
 
 void record_event(const Caller& caller, ProgramStream& stream, Handle event, bool is_external) {
@@ -127,6 +128,7 @@ void launch_graph(const Caller& caller, ProgramStream& stream, ExecutableGraph& 
   driver.time.spend(cost::kLaunchNode, 0, issued);
   driver.streams.note_queued(caller.thread, stream, std::min(1 + issued / kNodesPerEntry, kMostEntries));
   if (driver.launches_block) await_stream(caller, stream);
+  driver.time.bring_gpu_up(caller.thread);
 }
 
 void await_stream(const Caller& caller, ProgramStream& stream, std::function<void()> then) {

@@ -85,7 +85,11 @@ void Server::run_or_idle(std::uint32_t rung) {
 bool Server::run_for_waiting_threads(const std::vector<CallingThread*>& waiting, std::uint32_t rung) {
   const std::set<int> ids = ids_of(waiting);
   Picoseconds limit = Picoseconds::never();
-  for (const CallingThread* thread : waiting) limit = std::min(limit, thread->state.wait->deadline);
+  bool must_reach_limit = false;
+  for (const CallingThread* thread : waiting) {
+    limit = std::min(limit, thread->state.wait->deadline);
+    must_reach_limit = must_reach_limit || thread->state.wait->brings_gpu_up;
+  }
   // Only a run that began with the host at a standstill can show that it will last.
   const Prospect before = stuck_since_ ? prospect(ids) : Prospect::MayAct;
   const Pause pause = run_gpus(
@@ -93,7 +97,7 @@ bool Server::run_for_waiting_threads(const std::vector<CallingThread*>& waiting,
         const auto has_happened = [](const CallingThread* thread) { return thread->state.wait->has_happened(); };
         return std::ranges::any_of(waiting, has_happened) || needs_attention(rung, began);
       },
-      limit);
+      limit, must_reach_limit);
   if (pause == Pause::Asked || pause == Pause::TimeLimit || end_waits(true)) return true;
 
   // Threads that are looked at one by one may all seem blocked for a moment.
@@ -143,14 +147,14 @@ void Server::run_in_silence(const Silence::Waiting& waiting, std::uint32_t rung)
   file_.hold_clock(-1);
 }
 
-Pause Server::run_gpus(const std::function<bool()>& done, Picoseconds limit) {
+Pause Server::run_gpus(const std::function<bool()>& done, Picoseconds limit, bool must_reach_limit) {
   Pause pause = Pause::Asked;
   has_run_since_answer_ = true;
   last_progress_ = file_.real_time() - stalled_for_;
   system_.scheduler().set_host_clock(file_.clock());
   driver_.observer.before_gpu_runs();
   try {
-    pause = system_.run(done, limit);
+    pause = must_reach_limit ? system_.run_to(done, limit) : system_.run(done, limit);
   } catch (const ProgramFault& fault) {
     const bool may_be_a_peers = driver_.gpus > 1 && error_of(fault) == Error::IllegalAddress;
     fail(error_of(fault),

@@ -49,7 +49,8 @@ class Server {
   /// Returns false if they cannot get anywhere until the program does something.
   bool run_for_waiting_threads(const std::vector<CallingThread*>& waiting, std::uint32_t rung);
   void run_in_silence(const Silence::Waiting& waiting, std::uint32_t rung);
-  Pause run_gpus(const std::function<bool()>& done, Picoseconds limit = Picoseconds::never());
+  Pause run_gpus(const std::function<bool()>& done, Picoseconds limit = Picoseconds::never(),
+                 bool must_reach_limit = false);
   /// Whether a run that began at `began` should stop, so that the program can be seen to.
   bool needs_attention(std::uint32_t rung, std::chrono::nanoseconds began);
   /// Neither the GPUs nor the program will ever go on.

@@ -73,6 +73,7 @@ struct WorkloadSaver::State {
   std::map<std::shared_ptr<const Kernel>, std::string> kernel_names{};
   std::map<SharedModule, std::string> a_kernel_of{};
   std::map<Address, SharedModule> variables{};
+  std::map<std::pair<std::filesystem::path, int>, SharedModule> modules_by_file{};  ///< and by GPU
   std::map<std::size_t, SharedModule> symbol_steps{};
   /// The steps that record events, by the events; and those of them that are waited for.
   std::map<const Event*, std::size_t> marks{};
@@ -145,7 +146,7 @@ struct WorkloadSaver::State {
   }
 
   void leave_out(std::string_view what) {
-    warnings.add(std::string(what), fmt::format("--save-workload: a workload does not time {}", what));
+    warnings.add(std::string(what), fmt::format("--save-workload: a workload leaves out {}", what));
   }
 
   void declare(const Region& region) {
@@ -167,7 +168,7 @@ struct WorkloadSaver::State {
       if (region == nullptr) continue;
       if (variables.contains(region->address)) refuse_to_save("a kernel is given the address of a variable");
       if (region->gpu != gpu) refuse_to_save("a kernel is given memory that was allocated for another GPU");
-      if (!region->is_on_gpu()) leave_out("kernels' reads of the host's memory");
+      if (!region->is_on_gpu()) leave_out("the time of kernels' reads of the host's memory");
       if (!buffers.contains(region->name)) declare(*region);
       if (offset > taken) fields.push_back(raw_argument(bytes.substr(taken, offset - taken)));
       fields.push_back({{"buffer", region->name}, {"offset", word - region->address}});
@@ -177,13 +178,17 @@ struct WorkloadSaver::State {
     return fields.size() == 1 ? fields[0] : Json{{"struct", fields}};
   }
 
-  const std::string& name_of(const std::shared_ptr<const Kernel>& launched) {
+  const std::string& name_of(const std::shared_ptr<const Kernel>& launched, int gpu) {
     const Kernel& kernel = *launched;
     const auto [entry, is_new] = kernel_names.try_emplace(launched, kernel.name);
     std::string& name = entry->second;
     if (!is_new) return name;
     if (kernels.contains(name)) name += fmt::format(" ({})", kernels.size());
     const std::filesystem::path file = kernel.source->path.filename();
+    const bool has_variables = !kernel.module->globals.empty() || !kernel.module->constants.empty();
+    if (modules_by_file.try_emplace({file, gpu}, kernel.module).first->second != kernel.module && has_variables) {
+      refuse_to_save("the program loads code with variables twice, as after cudaDeviceReset");
+    }
     write_output_file(folder / file, read_binary_file(kernel.source->path, gibibytes(1)));
     kernels[name] = {{"source", file.string()}, {"entry", kernel.program()->symbol}};
     a_kernel_of.try_emplace(kernel.module, name);
@@ -226,7 +231,7 @@ void WorkloadSaver::on_launch(const Stream& stream, const Launch& launch) {
   }
   before_gpu_runs();
   const auto& [grid, block, shared] = launch.shape;
-  Json step{{"launch", state_->name_of(launch.kernel)},
+  Json step{{"launch", state_->name_of(launch.kernel, stream.gpu)},
             {"grid", {grid.x, grid.y, grid.z}},
             {"block", {block.x, block.y, block.z}},
             {"args", arguments}};
@@ -234,7 +239,7 @@ void WorkloadSaver::on_launch(const Stream& stream, const Launch& launch) {
   if (launch.priority != 0) state_->leave_out("priorities");
   if (launch.may_overlap) state_->leave_out("the overlap of dependent launches");
   if (launch.carve_out_percent) state_->leave_out("preferred carve-outs");
-  if (launch.in_graph) state_->leave_out("a graph's launches as any faster than a stream's");
+  if (launch.in_graph) state_->leave_out("the shorter gaps within a graph");
   if (launch.cooperative) step["cooperative"] = true;
   state_->add_step(stream, std::move(step));
 }

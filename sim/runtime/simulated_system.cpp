@@ -72,7 +72,15 @@ Pause SimulatedSystem::run(const std::function<bool()>& done, Picoseconds limit)
   // The host may have written what they wait for.
   if (std::exchange(was_spinning_, false)) forget_spinning();
   while (keep_going() && !done()) {
-    if (const std::optional<Pause> pause = step(done, limit)) return *pause;
+    if (const std::optional<Pause> pause = step(done, limit, true)) return *pause;
+  }
+  return Pause::Asked;
+}
+
+Pause SimulatedSystem::run_to(const std::function<bool()>& done, Picoseconds time) {
+  was_spinning_ = true;  // for all that is known
+  while (keep_going() && !done()) {
+    if (step(done, time, false)) return Pause::TimeLimit;
   }
   return Pause::Asked;
 }
@@ -89,10 +97,10 @@ RunProgress SimulatedSystem::progress() const {
   return progress;
 }
 
-std::optional<Pause> SimulatedSystem::step(const std::function<bool()>& done, Picoseconds limit) {
+std::optional<Pause> SimulatedSystem::step(const std::function<bool()>& done, Picoseconds limit, bool pauses_if_stuck) {
   if (open_gates() || compute_untimed()) return std::nullopt;
   const Picoseconds due = std::min(scheduler_.next_action(), network_.next_finish());
-  if (due == Picoseconds::never()) {
+  if (due == Picoseconds::never() && pauses_if_stuck) {
     if (!has_busy_gpu() && computing_.empty()) return Pause::Idle;
     was_spinning_ = time_limit_ == Picoseconds::never() && all_kernels_spin();
     if (was_spinning_) {

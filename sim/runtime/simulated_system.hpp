@@ -64,6 +64,8 @@ class SimulatedSystem {
 
   /// Runs until `done`, which is asked every few milliseconds of the host's time, or more often. Throws ProgramFault.
   Pause run(const std::function<bool()>& done, Picoseconds limit = Picoseconds::never());
+  /// Likewise, but up to `time` even if nothing happens meanwhile.
+  Pause run_to(const std::function<bool()>& done, Picoseconds time);
   /// After Pause::Spinning: what the kernels wait for.
   [[nodiscard]] std::string explain_spinning() const;
   /// Asks the user, who may stop the run.
@@ -85,7 +87,7 @@ class SimulatedSystem {
     std::function<bool()> is_open;
   };
 
-  std::optional<Pause> step(const std::function<bool()>& done, Picoseconds limit);
+  std::optional<Pause> step(const std::function<bool()>& done, Picoseconds limit, bool pauses_if_stuck);
   /// Each returns whether it has got anywhere.
   bool compute_untimed();
   bool open_gates();

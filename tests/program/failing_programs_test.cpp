@@ -5,10 +5,10 @@ namespace {
 
 /// It checks no errors, and does what its first argument names.
 constexpr std::string_view kCarelessProgram = R"(#include <cstdio>
-#include <cstdlib>
+#include <sys/wait.h>
 #include <cuda/barrier>
 #include <numeric>
-#include <string>
+#include <unistd.h>
 #include <thread>
 #include <vector>
 __device__ int arrived;
@@ -41,6 +41,8 @@ __global__ void follow(int** x) { **x = 1; }
 int main(int argc, char** argv) {
   const std::string what = argv[1];
   int *x, *flag;
+  if (what == "fault_in_child" && fork() == 0) return store<<<1, 1>>>(nullptr, 0), cudaDeviceSynchronize();
+  wait(nullptr);
   cudaMalloc(&x, 1024);
   store<<<1, 32>>>(x, what == "fault" ? 1 << 28 : 0);
   if (what == "stray") for (int i = 0; i < 3; ++i) shift<<<1, 256>>>(x);
@@ -69,6 +71,7 @@ int main(int argc, char** argv) {
     cudaMemcpy(uploaded, numbers.data(), 65536, cudaMemcpyHostToDevice);
     if (what == "pointer") follow<<<1, 1>>>((int**)uploaded); else store<<<1, 32>>>(uploaded, 64);
   }
+  if (what == "fault_in_child") puts(cudaGetErrorString(cudaDeviceSynchronize()));
   if (what == "read") fclose(fopen("data.json", "r"));
   if (what == "clock") {
     int khz, bits;
@@ -103,6 +106,12 @@ TEST_CASE_METHOD(CarelessProgram, "After a fault the status is not 0, and no ear
   CHECK(exec({"fault"}, reports).status == 1);
   CHECK(names_in(".").empty());
   CHECK(exec({"fault", "7"}).status == 7);
+}
+
+TEST_CASE_METHOD(CarelessProgram, "One process's fault is none of the next one's", "[toolkit]") {
+  const ProcessOutcome outcome = exec({"fault_in_child"});
+  CHECK(outcome.out == "no error\n");
+  CHECK(outcome.status == 1);
 }
 
 TEST_CASE_METHOD(CarelessProgram, "A report never replaces what the program reads", "[toolkit]") {

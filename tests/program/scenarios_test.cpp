@@ -38,6 +38,10 @@ TEST_CASE_METHOD(Scenarios, "Graphs, priorities and the place of memory change t
   check("durations", GENERATE(from_range(scenarios_of("durations"))));
 }
 
+TEST_CASE_METHOD(Scenarios, "Contexts, captures, objects and memory last as long as CUDA says", "[toolkit]") {
+  check("lifetimes", GENERATE(from_range(scenarios_of("lifetimes"))), {"--compiler-flag=-lcuda"});
+}
+
 TEST_CASE_METHOD(Scenarios, "A program can have several GPUs", "[toolkit]") {
   const std::string scenario = GENERATE(from_range(scenarios_of("two_gpus")));
   check("two_gpus", scenario, {"--gpus", "2"}, scenario == "a_kernel_reaches_a_peer_only_with_access" ? 1 : 0);

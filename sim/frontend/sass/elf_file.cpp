@@ -74,10 +74,6 @@ Elf64_Ehdr read_header(std::string_view bytes) {
 
 }  // namespace
 
-std::vector<ElfFile::Section> read_elf_sections(std::string_view bytes) {
-  return read_sections(bytes, read_at<Elf64_Ehdr>(bytes, 0));
-}
-
 std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
   require_intact(offset <= bytes.size() && size <= bytes.size() - offset);
   return bytes.substr(offset, size);

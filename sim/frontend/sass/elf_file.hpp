@@ -50,7 +50,4 @@ struct ElfFile {
   std::vector<Relocation> relocations;
 };
 
-/// Of any 64-bit ELF file, a host program too.
-std::vector<ElfFile::Section> read_elf_sections(std::string_view bytes);
-
 }  // namespace warpsim::sass

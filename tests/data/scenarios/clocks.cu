@@ -34,6 +34,44 @@ double on(clockid_t clock) {
   return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
 }
 
+/// For 2 ms.
+void compute() {
+  for (const double end = on(CLOCK_THREAD_CPUTIME_ID) + 2000; on(CLOCK_THREAD_CPUTIME_ID) < end;) {
+  }
+}
+
+SCENARIO(events_time_the_host_too) {
+  warm_up();
+  EXPECT(gpu_us(compute) > 1900);
+  std::thread(warm_up).join();
+  EXPECT(gpu_us([] { usleep(5000), nap<<<1, 1>>>(0); }) > 4900);
+}
+
+SCENARIO(the_gpu_keeps_up_with_a_host_that_computes_between_polls) {
+  warm_up();
+  nap<<<1, 1>>>(3000);
+  int turns = 0;
+  for (; cudaStreamQuery(nullptr) == cudaErrorNotReady; ++turns) compute();
+  EXPECT(turns <= 2);
+}
+
+SCENARIO(a_spinning_thread_makes_no_wait_longer) {
+  warm_up();
+  std::atomic<bool> is_over = false;
+  std::thread spinner([&] {
+    while (!is_over) std::this_thread::yield();
+  });
+  double least = 1e9;
+  for (int round = 0; round < 5; ++round) {
+    const double start = now_us();
+    warm_up();
+    least = std::min(least, now_us() - start);
+  }
+  is_over = true;
+  spinner.join();
+  EXPECT(least < 500);
+}
+
 SCENARIO(a_wait_counts_as_the_gpu_took) {
   double (*const clocks[])() = {
       now_us,
@@ -60,10 +98,6 @@ SCENARIO(a_wait_counts_as_the_gpu_took) {
 
 SCENARIO(computing_overlaps_the_gpu) {
   warm_up();
-  const auto compute = [] {
-    for (const double end = on(CLOCK_THREAD_CPUTIME_ID) + 2000; on(CLOCK_THREAD_CPUTIME_ID) < end;) {
-    }
-  };
   double overlapped = 1e9, in_turn = 1e9;
   for (int round = 0; round < 10; ++round) {
     const double start = now_us();

@@ -42,6 +42,23 @@ SCENARIO(a_hundred_tiny_kernels) {
   EXPECT(cudaMemcpy(&sum, x, 4, cudaMemcpyDeviceToHost) == cudaSuccess && sum == 600);
 }
 
+SCENARIO(a_gate_holds_work_until_the_host_opens_it) {
+  const cudaStream_t stream = new_stream();
+  volatile int* gate = pinned_flag();
+  int* x;
+  cudaMalloc(&x, 4);
+  launch_chain(x, stream, false), cudaDeviceSynchronize();
+  cudaEvent_t start, end;
+  cudaEventCreate(&start), cudaEventCreate(&end);
+  await<<<1, 1, 0, stream>>>(gate);
+  cudaEventRecord(start, stream), launch_chain(x, stream, false), cudaEventRecord(end, stream);
+  *gate = 1;
+  cudaEventSynchronize(end);
+  float milliseconds;
+  cudaEventElapsedTime(&milliseconds, start, end);
+  EXPECT(is_near(milliseconds * 1e3, 210, 0.1));
+}
+
 SCENARIO(an_urgent_stream_goes_first) {
   int least, greatest, sms, room;
   cudaDeviceGetStreamPriorityRange(&least, &greatest);

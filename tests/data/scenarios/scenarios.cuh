@@ -35,6 +35,10 @@ __global__ void nap(int microseconds, volatile int* done = nullptr) {
   if (done != nullptr) *done = 1;
 }
 
+__global__ void await(volatile int* flag) {
+  while (*flag == 0) __nanosleep(1000);
+}
+
 inline cudaStream_t new_stream(int priority = 0) {
   cudaStream_t stream;
   EXPECT(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority) == cudaSuccess);

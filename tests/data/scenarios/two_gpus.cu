@@ -28,6 +28,22 @@ SCENARIO(each_has_its_own_variables) {
   EXPECT(value_at(second) == 15 + 16 + 105);
 }
 
+SCENARIO(a_peer_copy_takes_its_turn_on_both) {
+  int *second = zero_on(1), *first = zero_on(0);
+  nap<<<1, 1>>>(500, first);
+  cudaSetDevice(1), cudaMemcpyPeer(second, 1, first, 0, 4);
+  cudaSetDevice(0), add<<<1, 1>>>(first, 10), cudaFree(first);
+  cudaSetDevice(1);
+  EXPECT(value_at(second) == 1);
+}
+
+__managed__ int of_both;
+
+SCENARIO(a_managed_variable_has_one_address) {
+  for (const int gpu : {0, 1}) cudaSetDevice(gpu), add<<<1, 1>>>(&of_both, 1), cudaDeviceSynchronize();
+  EXPECT(of_both == 12);
+}
+
 SCENARIO(a_kernel_reaches_a_peer_only_with_access) {
   int* theirs = zero_on(1);
   cudaSetDevice(0);

@@ -4,15 +4,13 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <future>
 #include <thread>
 #include <vector>
 
 #include "scenarios.cuh"
 
-__global__ void await(volatile int* flag) {
-  while (*flag == 0) __nanosleep(1000);
-}
 __managed__ int total;
 __global__ void count() { atomicAdd(&total, 1); }
 
@@ -48,6 +46,59 @@ SCENARIO(spin_on_registered_memory) {
   nap<<<1, 1>>>(10, flag);
   while (*flag == 0) {
   }
+}
+
+SCENARIO(look_at_a_flag_between_spells_of_computing) {
+  volatile int* flag = pinned_flag();
+  nap<<<1, 1>>>(10, flag);
+  while (*flag == 0) {
+    for (volatile int step = 0; step < 100'000;) step = step + 1;
+  }
+}
+
+__device__ volatile int* stored_flag;
+__global__ void set_stored_flag() { *stored_flag = 1; }
+
+SCENARIO(spin_on_a_flag_that_no_launch_names) {
+  volatile int* flag = pinned_flag();
+  cudaMemcpyToSymbol(stored_flag, &flag, sizeof flag);
+  set_stored_flag<<<1, 1>>>();
+  while (*flag == 0) {
+  }
+}
+
+SCENARIO(a_query_orders_no_streams) {
+  cudaStream_t first, second;
+  cudaStreamCreate(&first), cudaStreamCreate(&second);
+  volatile int* flag = pinned_flag();
+  warm_up();
+  cudaFuncAttributes loaded;
+  cudaFuncGetAttributes(&loaded, await);
+  cudaMemsetAsync(const_cast<int*>(pinned_flag()), 0, 4), cudaDeviceSynchronize();
+  await<<<1, 1, 0, first>>>(flag);
+  EXPECT(cudaStreamQuery(nullptr) == cudaErrorNotReady);
+  nap<<<1, 1, 0, second>>>(10, flag);
+  EXPECT(cudaDeviceSynchronize() == cudaSuccess);
+}
+
+SCENARIO(a_signal_releases_a_kernel) {
+  static volatile int* flag = pinned_flag();
+  signal(SIGALRM, [](int) { *flag = 1; });
+  await<<<1, 1>>>(flag);
+  ualarm(300'000, 0);
+  EXPECT(cudaDeviceSynchronize() == cudaSuccess);
+}
+
+SCENARIO(the_first_thread_ends_first) {
+  warm_up();
+  std::thread([] {
+    usleep(20000);
+    int *x, value = 1;
+    EXPECT(cudaMalloc(&x, 4) == cudaSuccess && cudaMemset(x, 0, 4) == cudaSuccess);
+    EXPECT(cudaMemcpy(&value, x, 4, cudaMemcpyDeviceToHost) == cudaSuccess && value == 0);
+    exit(0);
+  }).detach();
+  pthread_exit(nullptr);
 }
 
 SCENARIO(spin_on_the_clock) {
@@ -154,6 +205,19 @@ SCENARIO(launches_block) {
   volatile int* flag = pinned_flag();
   nap<<<1, 1>>>(100, flag);
   EXPECT(*flag == 1);
+}
+
+SCENARIO(a_blocking_graph_calls_the_host) {
+  setenv("CUDA_LAUNCH_BLOCKING", "1", 1);
+  static bool was_called;
+  const cudaStream_t stream = new_stream();
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaLaunchHostFunc(stream, [](void*) { was_called = true; }, nullptr);
+  cudaStreamEndCapture(stream, &graph), cudaGraphInstantiate(&executable, graph, 0);
+  EXPECT(cudaGraphLaunch(executable, stream) == cudaSuccess && cudaStreamSynchronize(stream) == cudaSuccess &&
+         was_called);
 }
 
 SCENARIO(forked_child_exits) {
