@@ -53,7 +53,7 @@ SCENARIO(a_launch_keeps_the_objects_of_a_child_graph) {
 SCENARIO(a_pool_gives_back_what_an_allocation_needs) {
   const std::size_t most = free_bytes() / 3 * 2;
   cudaMemPool_t pool;
-  std::uint64_t all = -1;
+  std::uint64_t all = UINT64_MAX;
   cudaDeviceGetDefaultMemPool(&pool, 0), cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all);
   void* x;
   EXPECT(cudaMallocAsync(&x, most, nullptr) == cudaSuccess);
