@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "engine/throughput.hpp"
 #include "report/verdict.hpp"
 #include "report/wording.hpp"
 
@@ -74,11 +75,31 @@ class WaitJudge {
     return share;
   }
 
+  /// As if they had all come in one batch.
+  [[nodiscard]] Picoseconds least_fault_time() const {
+    const MemoryCounters& memory = statistics_.memory;
+    const ManagedMemoryConfig& costs = gpu_.memory.managed;
+    if (memory.page_faults == 0) return {};
+    return costs.batch_time + costs.fault_time * memory.page_faults +
+           time_to_move(memory.migrated, costs.map_rate.real());
+  }
+
   [[nodiscard]] Suspect global_memory_wait() const {
     const double for_data = share_of({WarpState::LongScoreboard});
     const double for_room = share_of({WarpState::LgThrottle, WarpState::Drain});
     const double share = for_data + for_room;
     const std::int64_t sectors = statistics_.total.global_sectors;
+    const MemoryCounters& memory = statistics_.memory;
+    if (least_fault_time() * 4 > figures_.duration) {
+      return wait_of(share, Bottleneck::PageFaults, "page faults", "waiting for managed memory",
+                     "A prefetch would move its pages in one go.");
+    }
+    // Each such byte costs several of the L2's.
+    if ((memory.host_memory + memory.peer_memory) * 4 > figures_.traffic[MemoryLevel::L2].bytes) {
+      return wait_of(share, Bottleneck::RemoteMemory,
+                     memory.host_memory > memory.peer_memory ? "the host's memory" : "another GPU's memory",
+                     "waiting for accesses that leave the GPU");
+    }
     if (mostly_atomics(statistics_)) {
       return wait_of(share, Bottleneck::Atomics, "global atomics", "waiting for memory, where atomics take turns");
     }

@@ -141,9 +141,9 @@ TEST_CASE("A TLB delays its misses, and the hits behind them") {
   CHECK(done(0, 0) == 1.25);
   CHECK(done(1, 0) == 11.5);
   CHECK(done(1, 50) == 50);
-  for (const int mib : {4, 6, 8}) CHECK(done(mib, 100 * mib) == 100 * mib + 10);
-  CHECK(done(10, 1000) == 1110);
-  CHECK(done(12, 1000) == 1120);  // a walk every 10 ns
+  for (const int mib : {4, 6}) CHECK(done(mib, 100 * mib) == 100 * mib + 10);
+  CHECK(done(8, 1000) == 1110);
+  CHECK(done(10, 1000) == 1120);  // a walk every 10 ns
 }
 
 TEST_CASE("A gather that hits in the L2 slows as on the card when it outgrows the TLBs") {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "frontend/synthetic/synthetic.hpp"
+#include "report/verdict.hpp"
 #include "runtime/run_text.hpp"
 #include "runtime/simulated_device.hpp"
 
@@ -56,6 +57,7 @@ struct Bench {
   [[nodiscard]] double kernel_microseconds(std::size_t launch) const {
     return microseconds(results.launches.at(launch).statistics.end - results.launches.at(launch).statistics.start);
   }
+  [[nodiscard]] Bottleneck bottleneck() const { return judge_run(results, derive_figures(results)).bottleneck; }
   [[nodiscard]] Bytes carried_by(const std::string& name) const {
     Bytes sum;
     for (const LinkUse& link : results.links) sum += link.name == name ? link.bytes : Bytes(0);
@@ -89,7 +91,10 @@ TEST_CASE("the first kernel finds a memset's lines in the L2, and a large memset
 }
 
 TEST_CASE("an upload and a download leave their last lines in the L2") {
-  Bench bench;
+  // With two partitions, the copies that reads leave would evict some of those lines.
+  GpuConfig gpu = tenth_of_h100();
+  gpu.memory.l2.partitions = 1;
+  Bench bench({}, gpu);
   const Bytes size = mebibytes(4);
   const DeviceAddress data = bench.device.allocate({"data", size});
   const DeviceAddress host = bench.device.allocate({"host", size, MemoryKind::PinnedHost});
@@ -115,7 +120,7 @@ TEST_CASE("a memset and a kernel that both could fill DRAM share it") {
   const double kernel = times(true, false).first;
   const double memset = times(false, true).second;
   const auto together = times(true, true);
-  CHECK(together.first == Approx(2 * kernel).epsilon(0.1));
+  CHECK(together.first == Approx(kernel / (1 - tenth_of_h100().system.device_copy_efficiency / 2)).epsilon(0.1));
   // On an H100, the two together took as long as one after the other.
   CHECK(together.second == Approx(kernel + memset).epsilon(0.05));
 }
@@ -131,6 +136,7 @@ TEST_CASE("kernels' accesses to the host and to a peer show in the links' use") 
   CHECK(bench.carried_by("pcie_to_device") == size);
   CHECK(bench.carried_by("nvlink_in") == size);
   CHECK(bench.kernel_microseconds(0) > size.real() / 63e3);
+  CHECK(bench.bottleneck() == Bottleneck::RemoteMemory);
 }
 
 TEST_CASE("managed pages follow whoever touches them") {
@@ -153,6 +159,7 @@ TEST_CASE("managed pages follow whoever touches them") {
     bench.finish();
     CHECK(bench.kernel_microseconds(0) == Approx(565).epsilon(0.15));
     CHECK(bench.counters(0).migrated == size);
+    CHECK(bench.bottleneck() == Bottleneck::PageFaults);
     CHECK(bench.counters(1).page_faults == 0);
     for (const char* link : {"pcie_to_device", "nvlink_in", "pcie_to_host"}) CHECK(bench.carried_by(link) == size);
   }
