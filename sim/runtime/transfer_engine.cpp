@@ -46,8 +46,8 @@ TaskRequest TransferEngine::prepare(const Stream& stream, Transfer transfer) {
   Message message{route->path, size * (route->kind == Kind::DeviceToDevice ? 2 : 1)};
   const Box* const from = std::get_if<Box>(&transfer.source);
   const Picoseconds row_time = system_.config().system.queues.row_time;
-  if (message.path.engine && row_time > Picoseconds(0) &&
-      !(transfer.to.is_contiguous() && (from == nullptr || from->is_contiguous()))) {
+  const bool is_one_row = transfer.to.is_contiguous() && (from == nullptr || from->is_contiguous());
+  if (message.path.engine && row_time > Picoseconds(0) && !is_one_row) {
     double& rate = message.path.route.rate_limit;
     rate = std::min(rate, static_cast<double>(transfer.to.extent.width) / in_seconds(row_time));
   }

@@ -14,7 +14,7 @@ from pathlib import Path
 FOLDER = Path(__file__).resolve().with_name("programs")
 RECORDING = FOLDER / "h100.json"
 PROGRAMS = ("transfers", "translation", "mapped", "managed")
-REPEATS = "5"
+REPEATS = "3"
 Figures = dict[str, list[float]]
 
 
