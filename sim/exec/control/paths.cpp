@@ -143,7 +143,13 @@ bool Paths::resume(Warp& warp) {
   if (next == parked_.end()) return false;
   warp.active = next->lanes;
   warp.next_pc = next->pc;
+  const bool had_yielded = next->state == State::Yielded;
   parked_.erase(next);
+  if (!had_yielded) return true;
+  // Lanes that have yielded at one place go on together, which is how a loop that was entered in parts joins up.
+  const auto is_twin = [&](const Path& path) { return path.state == State::Yielded && path.pc == warp.next_pc; };
+  warp.active |= lanes_where(is_twin);
+  std::erase_if(parked_, is_twin);
   return true;
 }
 
