@@ -43,6 +43,8 @@ void declare_crossbar(Settings& settings, CrossbarConfig& crossbar) {
                "The size of a cluster's table of reads under way, which later reads can join.");
   settings.add("write_merge_window", crossbar.write_merge_window, {0, 256}, "writes",
                "A write joins one to the same line among this many before it, if that has yet to leave the SM.");
+  settings.add("write_merge_time", crossbar.write_merge_time, kHopDelays,
+               "With such a window, the least that a write waits in the SM for others to join it.");
 }
 
 void declare_atomic_unit(Settings& settings, AtomicUnitConfig& atomics) {

@@ -17,6 +17,7 @@ struct CrossbarConfig {
   int reads_per_reply = 1;
   int open_reads = 256;
   int write_merge_window = 0;
+  Picoseconds write_merge_time = nanoseconds(12);
 };
 
 /// In L2 cycles.

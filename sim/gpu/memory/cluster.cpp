@@ -109,15 +109,14 @@ void Cluster::accept(SmLinks& links, const MemoryRequest& request) {
   }
 }
 
-/// A write that comes too late to join one to its line waits a round trip for it, and later ones can join meanwhile.
 void Cluster::accept_write(Packet& write, SmLinks& links) {
   const WriteMerger::Entry* const earlier = links.writes.find(write);
   if (earlier != nullptr && earlier->leaves > write.time) {
     merge_write(*earlier->packet, write, links.requests);
     return;
   }
-  Picoseconds leaves = links.requests.send(write.time, request_flits(write));
-  if (earlier != nullptr) leaves = std::max(leaves, earlier->leaves + config_.latency + wiring().reply_latency);
+  const Picoseconds held = config_.write_merge_window > 0 ? config_.write_merge_time : Picoseconds(0);
+  const Picoseconds leaves = std::max(links.requests.send(write.time, request_flits(write)), write.time + held);
   requests_.post(write, Step::EnterSlice, leaves);
   links.writes.remember(write);
 }
