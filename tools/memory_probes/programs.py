@@ -13,7 +13,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().with_name("programs")
 RECORDING = FOLDER / "h100.json"
-PROGRAMS = ("transfers", "translation", "mapped", "managed")
+PROGRAMS = ("transfers", "translation", "mapped", "managed", "hot_spots")
 REPEATS = "3"
 Figures = dict[str, list[float]]
 

@@ -57,6 +57,7 @@ class TagArray {
   Insertion insert(int set, const CacheAccess& access);
   /// Likewise, in place of the line in a way that is in use.
   Insertion replace(int set, int way, const CacheAccess& access);
+  [[nodiscard]] bool is_full(int set) const { return ways_in_use(set) == shape_.ways; }
   [[nodiscard]] bool holds(Slot slot, LineAddress line) const { return lines_[slot] == line; }
   /// The line in a slot that is in use.
   [[nodiscard]] LineAddress line_in(Slot slot) const { return lines_[slot]; }

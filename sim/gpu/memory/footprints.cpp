@@ -67,9 +67,9 @@ void FootprintReplay::replay(const std::deque<Footprint>& all, bool is_empty) {
     const bool migrates = footprint.agent == Footprint::Agent::Migration;
     if (!is_empty || migrates) invalidate(footprint.written, migrates);
     if (migrates) continue;
-    // Twice as many lines as there are sets reach every set, wherever they start.
-    stream(footprint.read, RequestKind::Read, 2 * sets_ - streamed);
-    stream(footprint.written, RequestKind::Write, 2 * sets_ - streamed);
+    // As many lines as the L2 holds, and a set's worth more, fill every way that they can, wherever they start.
+    stream(footprint.read, RequestKind::Read, lines_ + sets_ - streamed);
+    stream(footprint.written, RequestKind::Write, lines_ + sets_ - streamed);
   }
 }
 

@@ -40,16 +40,21 @@ L2Store::Allocation L2Store::allocate(const Packet& packet) {
 }
 
 TagArray::Insertion L2Store::insert(int set, const Packet& packet) {
-  if (sets_with_first_to_go_ > 0 && sets_[set].first_to_go != TagArray::kAbsent) {
-    --sets_with_first_to_go_;
-    const Slot slot = std::exchange(sets_[set].first_to_go, TagArray::kAbsent);
-    if (!lines_[slot].reused) return tags_.replace(set, slot - set * shape().ways, packet.access());
+  while (sets_with_first_to_go_ > 0 && sets_[set].first_to_go != 0 && tags_.is_full(set)) {
+    Set& own = sets_[set];
+    const int way = (own.next_to_go + std::countr_zero(std::rotr(own.first_to_go, own.next_to_go))) % 64;
+    own.next_to_go = way + 1;
+    own.first_to_go &= ~bit(way);
+    if (own.first_to_go == 0) --sets_with_first_to_go_;
+    if (!lines_[set * shape().ways + way].reused) return tags_.replace(set, way, packet.access());
   }
   return tags_.insert(set, packet.access());
 }
 
 void L2Store::evict_first(Slot slot) {
-  if (std::exchange(sets_[slot / shape().ways].first_to_go, slot) == TagArray::kAbsent) ++sets_with_first_to_go_;
+  std::uint64_t& ways = sets_[slot / shape().ways].first_to_go;
+  if (ways == 0) ++sets_with_first_to_go_;
+  ways |= bit(slot % shape().ways);
 }
 
 std::array<L2Store::WriteBack, 2> L2Store::write(Slot slot, const Packet& packet, const ByteMask* bytes) {

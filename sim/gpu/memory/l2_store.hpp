@@ -57,7 +57,7 @@ class L2Store {
 
   /// Gives the packet's line, which is absent, an empty slot.
   Allocation allocate(const Packet& packet);
-  /// Unless it is touched before then, the line is the next of its set to be evicted.
+  /// Unless it is touched before then, the line is evicted before all but older ones of its kind.
   void evict_first(Slot slot);
   /// Makes the packet's sectors dirty. Only so many lines can be dirty, and so many partly written, so a line of each
   /// kind may have to be cleaned. `bytes` is given for a write with partial sectors.
@@ -81,7 +81,8 @@ class L2Store {
   struct Set {
     std::uint64_t dirty = 0;  ///< a bit for each way
     int hand = 0;
-    Slot first_to_go = TagArray::kAbsent;
+    std::uint64_t first_to_go = 0;  ///< likewise; a hand goes round them
+    int next_to_go = 0;
   };
 
   static int set_of(const Packet& packet) { return static_cast<int>(packet.place.set); }
