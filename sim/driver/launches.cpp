@@ -24,6 +24,11 @@ void reject_unless(Error error, const std::function<void()>& check) try { check(
   throw CallFailed(error, refusal.what());
 }
 
+/// The barriers that it uses show only in its instructions.
+const Program& whole_program(Driver& driver, Function& function) {
+  return *driver.libraries.runnable(function, driver.contexts[function.context])->program();
+}
+
 }  // namespace
 
 Bytes max_dynamic_shared(const GpuConfig& gpu, const Function& function) {
@@ -48,7 +53,8 @@ int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t
     return 0;
   }
   const std::optional<int> carve_out = preferred_carve_out(function, driver.contexts[function.context]);
-  return compute_occupancy(gpu.sm, demand_of(function.header, threads, as_bytes(dynamic_shared), carve_out))
+  return compute_occupancy(gpu.sm,
+                           demand_of(whole_program(driver, function), threads, as_bytes(dynamic_shared), carve_out))
       .blocks_per_sm;
 }
 
@@ -67,8 +73,8 @@ void prepare_launch(Driver& driver, Function& function, Launch& launch) {
   });
   Context& context = driver.contexts[function.context];
   if (!launch.carve_out_percent) launch.carve_out_percent = preferred_carve_out(function, context);
-  const BlockDemand demand = demand_of(function.header, static_cast<int>(shape.block.volume()), shape.dynamic_shared,
-                                       launch.carve_out_percent);
+  const BlockDemand demand = demand_of(whole_program(driver, function), static_cast<int>(shape.block.volume()),
+                                       shape.dynamic_shared, launch.carve_out_percent);
   std::int64_t resident = gpu.sm.count;
   reject_unless(Error::LaunchOutOfResources, [&] { resident *= check_block(gpu, demand).blocks_per_sm; });
   if (launch.cooperative && shape.grid.volume() > resident) {

@@ -54,7 +54,8 @@ TEST_CASE("A damaged fat binary gives some of its own bytes, or an error code") 
     for (int changes = 0; changes < 3; ++changes) image[random() % image.size()] = static_cast<char>(random());
     if (round % 4 == 0) image.resize(random() % image.size());
     try {
-      REQUIRE(image.find(driver::choose_code(image, 86)) != std::string::npos);
+      const std::string code = driver::choose_code(image, 86);
+      REQUIRE(image.find(code) != std::string::npos);
     } catch (const driver::CallFailed&) {
       ++refused;
     }

@@ -95,6 +95,7 @@ TEST_CASE_METHOD(CountingProgram, "An unsupported call is named, with what to do
 }
 
 TEST_CASE_METHOD(CountingProgram, "Events give the time that the report shows between them", "[toolkit]") {
+  const ScopedVariable loading("CUDA_MODULE_LOADING", "EAGER");
   const nlohmann::json launches = report_of({"exec", source})["launches"];
   REQUIRE(launches.size() == 5);
   const double span = launches[4].at("start_ns").get<double>() + launches[4].at("duration_ns").get<double>() -

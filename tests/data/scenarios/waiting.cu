@@ -188,6 +188,7 @@ SCENARIO(threads_share_the_gpu) {
     threads.emplace_back([&] {
       const cudaStream_t stream = new_stream();
       cudaEventCreate(&end);
+      nap<<<1, 1, 0, stream>>>(0), cudaEventRecord(end, stream), cudaStreamSynchronize(stream);
       for (++ready; ready < 4;) std::this_thread::yield();
       nap<<<1, 1, 0, stream>>>(5000);
       cudaEventRecord(end, stream), cudaStreamSynchronize(stream);
