@@ -15,11 +15,20 @@ check reference --skip 'micro_*' --tolerance 6 --worst-tolerance 20
 check tuning --tolerance 10
 check synthetic --tolerance 15 --skip vector_add_copies
 
-# Its figures are not shown, so that nobody tunes on them.
-if "$warpsim" validate validation/held_out/measured/h100.json --tolerance 9 --p90-tolerance 12 &>/dev/null; then
-  echo "held-out applications: passed"
-else
-  echo "held-out applications: FAILED"
-  status=1
-fi
+# Launched back to back, those that take under 22 us on the card.
+"$warpsim" validate validation/reference/measured/h100_loop.json --times-only --only block_scan --only histogram \
+  --only matrix_add_row_major --only reduce_sequential --only 'transpose_[pt]*' --only 'triton_[as]*' \
+  --only triton_matmul_small_tiles --only vector_add_4m || status=1
+
+# Their figures are not shown, so that nobody tunes on them.
+check_unseen() {
+  if "$warpsim" validate "validation/$1/measured/h100.json" "${@:2}" &>/dev/null; then
+    echo "$1: passed"
+  else
+    echo "$1: FAILED"
+    status=1
+  fi
+}
+check_unseen held_out --tolerance 9 --p90-tolerance 12
+check_unseen programs
 exit $status
