@@ -36,6 +36,7 @@ struct L2Config {
   double lookups_per_cycle = 1;
   double slice_bytes_per_cycle = 64;
   double write_bytes_per_cycle = 64;
+  double repeated_write_cycles = 2;
   int fetch_sectors = 2;
   int pending_misses = 512;
   double dirty_share = 0.5;

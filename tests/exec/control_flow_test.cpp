@@ -82,6 +82,12 @@ TEST_CASE("Lanes of one warp take turns at a spin lock") {
   CHECK(rig.data(2) == Values{0, 192});
 }
 
+// Without this, Pannotia's pagerank takes 62% more instructions than an H100 counts; with it, 0.3% fewer.
+TEST_CASE("Lanes that yield at one place go on together") {
+  CHECK(results_of(R"(LOP3.LUT P0, RZ, R0, 0x1, RZ, 0xc0, !PT; @P0 BRA `(meet); NOP
+                meet: YIELD; VOTE.ANY R4, PT, PT)") == Values(32, ~0U));
+}
+
 TEST_CASE("An untimed block can wait for one that starts after it") {
   Rig rig(R"(MOV R5, 0x1; RED.E.ADD.STRONG.GPU [R2.64], R5
        spin: YIELD; LDG.E.STRONG.GPU R4, [R2.64]; ISETP.NE.AND P0, PT, R4, 0x280, PT; @P0 BRA `(spin))",

@@ -80,9 +80,16 @@ TEST_CASE("A pitched memset leaves only its rows' sectors") {
   CHECK(machine.share_held(0, 512 * 128) == 64.0 / 512);
 }
 
-TEST_CASE("A copy engine keeps one way of the L2, and that is the first to go") {
+TEST_CASE("A program's first upload stays in the L2") {
+  Machine machine(gpu_of_one_mib());
+  machine.surroundings.leave({Agent::CopyEngine, {}, {0, 5 * kWay}});
+  CHECK(machine.share_held(0, 5 * kWay) == 1);
+}
+
+TEST_CASE("A copy engine keeps one way of a full L2, and that is the first to go") {
   Machine machine(gpu_of_one_mib());
   const Rows copied{0, 8 * kMiB};
+  machine.share_held(3 * kElsewhere, 4 * kMiB);
   machine.share_held(kElsewhere, 4 * kWay);
   machine.surroundings.leave(
       GENERATE_COPY(Footprint{Agent::CopyEngine, copied}, Footprint{Agent::CopyEngine, {}, copied}));

@@ -37,7 +37,8 @@ L2Slice::L2Slice(Wiring& wiring, int partition)
       write_time_(std::max(sector_time_, time_of_cycles(kSectorBytes / config_.write_bytes_per_cycle, config_.clock))),
       atomic_time_(time_of_cycles(config_.atomics.cycles, config_.clock)),
       atomic_sector_time_(time_of_cycles(config_.atomics.sector_cycles, config_.clock)),
-      repeated_float_time_(time_of_cycles(config_.atomics.repeated_float_cycles, config_.clock)) {}
+      repeated_float_time_(time_of_cycles(config_.atomics.repeated_float_cycles, config_.clock)),
+ repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {}
 
 void L2Slice::enter(Packet& packet) {
   const Picoseconds admitted = from_crossbar_.send(packet.time, request_flits(packet));
@@ -52,7 +53,7 @@ void L2Slice::enter(Packet& packet) {
 // The contents change at once, in order of arrival; the packet's time moves on to its turn.
 void L2Slice::look_up(Packet& packet) {
   const bool computes = packet.is_atomic() && is_home_of(packet);
-  packet.time = computes ? take_atomic_turn(packet) : take_turn(packet.time, access_time(packet));
+  packet.time = computes ? take_atomic_turn(packet) : packet.kind == RequestKind::Write ? take_write_turn(packet) : take_turn(packet.time, access_time(packet));
   if (packet.kind == RequestKind::Read) {
     read(packet);
   } else if (!is_home_of(packet)) {
@@ -135,6 +136,13 @@ Picoseconds L2Slice::take_turn(Picoseconds ready, Picoseconds duration) {
 Picoseconds L2Slice::access_time(const Packet& packet) const {
   return std::max(lookup_time_,
                   (packet.kind == RequestKind::Write ? write_time_ : sector_time_) * sectors_touched(packet));
+}
+
+Picoseconds L2Slice::take_write_turn(const Packet& packet) {
+  const bool follows = packet.line == last_written_line_ && (packet.sectors & last_written_sectors_) != 0;
+  last_written_line_ = packet.line;
+  last_written_sectors_ = packet.sectors;
+  return take_turn(packet.time, std::max(access_time(packet), follows ? repeated_write_time_ : Picoseconds(0)));
 }
 
 /// Returns when the last round starts. A floating-point sum has to be finished before the next one adds to it.

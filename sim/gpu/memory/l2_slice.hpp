@@ -71,6 +71,7 @@ class L2Slice {
   [[nodiscard]] bool is_home_of(const Packet& packet) const { return packet.place.home == partition_; }
   Picoseconds take_turn(Picoseconds ready, Picoseconds duration);
   [[nodiscard]] Picoseconds access_time(const Packet& packet) const;
+  Picoseconds take_write_turn(const Packet& packet);
   Picoseconds take_atomic_turn(const Packet& packet);
   void count(const Packet& packet, int hit_sectors);
 
@@ -106,8 +107,11 @@ class L2Slice {
   Picoseconds atomic_time_;
   Picoseconds atomic_sector_time_;
   Picoseconds repeated_float_time_;
+  Picoseconds repeated_write_time_;
 
   Picoseconds free_at_;
+  LineAddress last_written_line_{};
+  SectorMask last_written_sectors_ = 0;
   LineAddress last_atomic_line_{};
   SectorMask last_atomic_sectors_ = 0;
   Picoseconds last_atomic_round_;

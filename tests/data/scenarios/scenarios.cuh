@@ -1,4 +1,4 @@
-// Programs that check themselves, and pass on a card. The first argument names the scenario; with none, they are
+// Programs that check themselves, on a card as in warpsim. The first argument names the scenario; with none, they are
 // listed.
 #pragma once
 
