@@ -9,9 +9,9 @@
 #include <variant>
 
 #include "cli/command.hpp"
-#include "support/error.hpp"
 #include "support/expression.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

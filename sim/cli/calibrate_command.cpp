@@ -6,10 +6,10 @@
 #include "cli/card_options.hpp"
 #include "cli/command_output.hpp"
 #include "cli/simulation.hpp"
-#include "support/error.hpp"
 #include "support/subprocess.hpp"
 #include "validate/calibration.hpp"
 #include "validate/validation_report.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

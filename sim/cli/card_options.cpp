@@ -8,11 +8,11 @@
 #include <memory>
 
 #include "cli/gpu_options.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/suggest.hpp"
 #include "validate/card_config.hpp"
 #include "validate/measure_programs.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -12,9 +12,9 @@
 
 #include "cli/command.hpp"
 #include "cli/help.hpp"
-#include "support/error.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

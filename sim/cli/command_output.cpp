@@ -5,8 +5,8 @@
 #include <cctype>
 #include <ostream>
 
-#include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -9,7 +9,7 @@
 #include "frontend/sass/architecture.hpp"
 #include "frontend/sass/census.hpp"
 #include "frontend/sass/list_kernels.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

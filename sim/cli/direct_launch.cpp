@@ -12,10 +12,10 @@
 
 #include "cli/launch_options.hpp"
 #include "support/element_type.hpp"
-#include "support/error.hpp"
 #include "support/expression.hpp"
 #include "support/input_file.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -8,9 +8,9 @@
 #include "cli/gpu_options.hpp"
 #include "cli/run_outputs.hpp"
 #include "cli/simulation.hpp"
-#include "support/error.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

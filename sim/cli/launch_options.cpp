@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

@@ -5,8 +5,8 @@
 #include "cli/card_options.hpp"
 #include "cli/command_output.hpp"
 #include "cli/gpu_options.hpp"
-#include "support/error.hpp"
 #include "validate/validation_report.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -10,8 +10,8 @@
 #include "cli/launch_options.hpp"
 #include "gpu/occupancy.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -10,7 +10,7 @@
 #include "cli/recording_options.hpp"
 #include "cli/simulation.hpp"
 #include "session/run_state.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

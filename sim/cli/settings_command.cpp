@@ -6,8 +6,8 @@
 #include "config/load_config.hpp"
 #include "config/setting_tree.hpp"
 #include "config/settings_reference.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

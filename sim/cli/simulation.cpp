@@ -8,10 +8,10 @@
 
 #include "cli/progress_bar.hpp"
 #include "engine/workers.hpp"
-#include "support/error.hpp"
 #include "support/interruption.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

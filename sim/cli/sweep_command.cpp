@@ -12,13 +12,13 @@
 #include "cli/sweep_options.hpp"
 #include "cli/sweep_outputs.hpp"
 #include "report/wording.hpp"
-#include "support/error.hpp"
 #include "support/interruption.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "sweep/slurm.hpp"
 #include "sweep/sweep_reports.hpp"
 #include "sweep/value_list.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

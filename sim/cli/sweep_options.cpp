@@ -8,7 +8,7 @@
 
 #include "cli/direct_launch.hpp"
 #include "cli/simulation.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/simulation.hpp"
 #include "report/timeline/timeline_text.hpp"
 #include "session/run_state.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -11,7 +11,7 @@
 #include "cli/gpu_options.hpp"
 #include "config/load_config.hpp"
 #include "report/wording.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 #include "support/suggest.hpp"
 #include "validate/card_config.hpp"

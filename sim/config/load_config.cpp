@@ -10,8 +10,8 @@
 #include "config/policy_setting.hpp"
 #include "config/presets.hpp"
 #include "config/setting_tree.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

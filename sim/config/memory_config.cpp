@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "engine/clock.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {
@@ -69,7 +69,7 @@ void declare_l2(Settings& settings, L2Config& l2) {
   add_link_width(settings, "write_bytes_per_cycle", l2.write_bytes_per_cycle,
                  "The rate at which one slice takes the SMs' writes, where that is slower still.");
   settings.add("repeated_write_cycles", l2.repeated_write_cycles, {0, 1000}, "L2 cycles",
- "The least that a write takes of its slice, if the write before it was to the same sector.");
+               "The least that a write takes of its slice, if the write before it was to the same sector.");
   settings.add("fetch_sectors", l2.fetch_sectors, {1, kSectorsPerLine}, "sectors",
                "A miss fetches aligned groups of this many: 1, 2 or 4.");
   settings.add("pending_misses", l2.pending_misses, {1, 65536}, "fetches",

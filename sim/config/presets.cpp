@@ -9,9 +9,9 @@
 
 #include "config/load_config.hpp"
 #include "support/data_folder.hpp"
-#include "support/error.hpp"
 #include "support/json_input.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

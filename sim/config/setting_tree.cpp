@@ -7,9 +7,9 @@
 #include <type_traits>
 
 #include "config/policy_setting.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <filesystem>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::cuda {
 namespace {

@@ -5,8 +5,8 @@
 #include "driver/code_image.hpp"
 #include "frontend/sass/architecture.hpp"
 #include "frontend/sass/compiler.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::cuda {
 namespace {

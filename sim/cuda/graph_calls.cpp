@@ -5,8 +5,8 @@
 
 #include "cuda/edges.hpp"
 #include "driver/stream_operations.hpp"
-#include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::cuda {
 namespace {

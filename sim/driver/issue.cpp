@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::driver {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "gpu/occupancy.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::driver {
 namespace {

@@ -9,7 +9,7 @@
 #include "frontend/sass/architecture.hpp"
 #include "frontend/sass/compiler.hpp"
 #include "frontend/sass/kernel_name.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::driver {
 namespace {

@@ -8,7 +8,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
 namespace {

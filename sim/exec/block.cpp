@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/host_cache.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "exec/memory/allocation.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

@@ -8,7 +8,7 @@
 #include "exec/block.hpp"
 #include "exec/journal.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
 

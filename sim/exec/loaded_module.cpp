@@ -10,7 +10,7 @@
 #include "exec/block.hpp"
 #include "exec/control/driver_functions.hpp"
 #include "exec/executor.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -8,7 +8,7 @@
 #include "exec/executor.hpp"
 #include "exec/spin_detector.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

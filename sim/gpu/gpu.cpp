@@ -7,7 +7,7 @@
 #include "gpu/active_launch.hpp"
 #include "gpu/deadlock.hpp"
 #include "gpu/plan_cache.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

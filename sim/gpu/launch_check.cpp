@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "gpu/occupancy.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 // What a GPU refuses to launch, and why.
 namespace warpsim {

@@ -8,7 +8,7 @@
 
 #include "isa/opcode.hpp"
 #include "isa/operand_parser.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

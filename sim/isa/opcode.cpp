@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

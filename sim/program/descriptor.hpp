@@ -7,7 +7,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::program {
 

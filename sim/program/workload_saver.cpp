@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "support/content_digest.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/npy.hpp"
 
 namespace warpsim::program {

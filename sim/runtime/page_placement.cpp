@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/simulated_system.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

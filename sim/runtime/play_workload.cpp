@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
-#include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/npy.hpp"
 
 namespace warpsim {

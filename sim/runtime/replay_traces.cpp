@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "runtime/simulated_device.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -7,7 +7,7 @@
 #include "frontend/synthetic/cuda/cuda_source.hpp"
 #include "runtime/play_workload.hpp"
 #include "runtime/simulated_device.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

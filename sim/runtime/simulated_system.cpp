@@ -7,7 +7,7 @@
 
 #include "engine/clock.hpp"
 #include "frontend/accelsim/trace_writer.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

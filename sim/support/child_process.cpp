@@ -12,7 +12,7 @@
 #include <system_error>
 #include <thread>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

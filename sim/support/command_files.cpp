@@ -7,8 +7,8 @@
 
 #include <system_error>
 
-#include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

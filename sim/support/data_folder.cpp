@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

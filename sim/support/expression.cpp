@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -7,9 +7,9 @@
 #include <functional>
 #include <limits>
 
-#include "support/error.hpp"
 #include "support/expression.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace number_functions {

@@ -6,9 +6,9 @@
 #include <charconv>
 #include <optional>
 
-#include "support/error.hpp"
 #include "support/expression.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -10,8 +10,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/json_document.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

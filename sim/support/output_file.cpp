@@ -9,7 +9,7 @@
 #include <random>
 #include <system_error>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

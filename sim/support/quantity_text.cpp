@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -12,9 +12,9 @@
 #include <cstring>
 #include <system_error>
 
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "support/error.hpp"
 #include "support/expression.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "sweep/amount.hpp"
 #include "sweep/value_list.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/error.hpp"
 #include "support/json_input.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "sweep/json.hpp"
 #include "sweep/value_list.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "config/load_config.hpp"
 #include "config/presets.hpp"
-#include "support/error.hpp"
 #include "support/expression.hpp"
 #include "support/suggest.hpp"
 #include "sweep/amount.hpp"
 #include "sweep/scaling.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/parameters.hpp"
 
 namespace warpsim::sweep {

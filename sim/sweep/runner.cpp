@@ -9,9 +9,9 @@
 
 #include "session/run_state.hpp"
 #include "session/workload_state.hpp"
-#include "support/error.hpp"
 #include "support/subprocess.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 #include "warpsim/session.hpp"
 
 namespace warpsim::sweep {

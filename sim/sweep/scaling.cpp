@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "sweep/amount.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

@@ -11,10 +11,10 @@
 #include <sstream>
 #include <system_error>
 
-#include "support/error.hpp"
 #include "support/output_file.hpp"
 #include "support/subprocess.hpp"
 #include "sweep/json.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

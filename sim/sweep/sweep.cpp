@@ -10,10 +10,10 @@
 #include <set>
 #include <utility>
 
-#include "support/error.hpp"
 #include "sweep/amount.hpp"
 #include "sweep/plan_check.hpp"
 #include "sweep/scaling.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

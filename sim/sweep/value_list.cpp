@@ -6,10 +6,10 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "sweep/amount.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

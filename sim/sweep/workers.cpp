@@ -21,8 +21,8 @@
 #include <vector>
 
 #include "engine/workers.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

@@ -11,11 +11,11 @@
 #include "config/load_config.hpp"
 #include "support/arithmetic.hpp"
 #include "support/data_folder.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "validate/comparison.hpp"
 #include "validate/json_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

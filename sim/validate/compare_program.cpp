@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "program/run_program.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/subprocess.hpp"
 #include "validate/program_times.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

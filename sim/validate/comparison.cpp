@@ -14,10 +14,10 @@
 #include "runtime/play_workload.hpp"
 #include "runtime/simulated_device.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
 #include "validate/compare_program.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -12,9 +12,9 @@
 #include "runtime/hardware/cuda_device.hpp"
 #include "runtime/hardware/kernel_tracer.hpp"
 #include "runtime/play_workload.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
 #include "validate/profiler.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

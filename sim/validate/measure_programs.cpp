@@ -6,12 +6,12 @@
 
 #include "frontend/sass/compiler.hpp"
 #include "runtime/hardware/program_tracer.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/suggest.hpp"
 #include "validate/measure.hpp"
 #include "validate/profiler.hpp"
 #include "validate/program_times.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "frontend/sass/toolchain.hpp"
 #include "runtime/hardware/card.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/elements.hpp"
 #include "workload/parameters.hpp"
 

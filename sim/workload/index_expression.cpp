@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/elements.hpp"
 
 namespace warpsim {

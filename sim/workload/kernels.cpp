@@ -9,9 +9,9 @@
 #include "frontend/synthetic/cuda/cuda_source.hpp"
 #include "frontend/synthetic/language/syntax.hpp"
 #include "frontend/synthetic/synthetic.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/parameters.hpp"
 
 namespace warpsim {

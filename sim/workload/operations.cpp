@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "gpu/occupancy.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

@@ -8,9 +8,9 @@
 #include <limits>
 #include <utility>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/arguments.hpp"
 #include "workload/elements.hpp"
 #include "workload/parameters.hpp"

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/elements.hpp"
 #include "workload/index_expression.hpp"
 #include "workload/npy.hpp"

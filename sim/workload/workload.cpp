@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 #include "warpsim/run_options.hpp"
 #include "workload/parameters.hpp"
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "support/data_folder.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "common/catch.hpp"
 #include "frontend/sass/toolchain.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 int main(int argc, char** argv) {
   using namespace warpsim;

@@ -1,6 +1,6 @@
 #include "common/catch.hpp"
 #include "exec/rig.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::test {
 

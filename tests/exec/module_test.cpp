@@ -5,7 +5,7 @@
 #include "exec/memory/allocation.hpp"
 #include "exec/rig.hpp"
 #include "isa/assembler.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <random>
 #include <regex>
 
-#include "support/error.hpp"
 #include "trace_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -6,8 +6,8 @@
 #include "exec/executor.hpp"
 #include "frontend/sass/cubin.hpp"
 #include "frontend/sass/list_kernels.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 // Damaged files are read or refused with an InputError, and nothing else. WARPSIM_MUTATIONS sets how many are tried.
 namespace warpsim::sass {

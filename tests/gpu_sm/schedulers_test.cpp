@@ -2,7 +2,7 @@
 
 #include "common/catch.hpp"
 #include "gpu_sm/test_gpu.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 #include "warpsim/warp_scheduler.hpp"
 
 namespace warpsim {

@@ -7,7 +7,7 @@
 
 #include "common/catch.hpp"
 #include "exec/executor.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -4,7 +4,7 @@
 #include "runtime/run_text.hpp"
 #include "runtime/simulated_buffer.hpp"
 #include "runtime/simulated_device.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "common/temporary_folder.hpp"
 #include "runtime/run_text.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -36,8 +36,11 @@ double milliseconds_on_round_system(const std::string& steps, const std::vector<
 
 // From tools/system_probes/h100/copies.tsv.
 TEST_CASE("copies on the H100 take what the card's did") {
-  const auto [size, pinned, in, out] =
-      GENERATE(table<std::int64_t, bool, double, double>({{1, true, 27.8, 21.3}, {16, true, 398, 329}, {64, true, 1473, 1360}, {16, false, 2702, 1713}, {64, false, 11547, 6600}}));
+  const auto [size, pinned, in, out] = GENERATE(table<std::int64_t, bool, double, double>({{1, true, 27.8, 21.3},
+                                                                                           {16, true, 398, 329},
+                                                                                           {64, true, 1473, 1360},
+                                                                                           {16, false, 2702, 1713},
+                                                                                           {64, false, 11547, 6600}}));
   CAPTURE(size, pinned);
   const RunResults results = round_trip(preset("h100"), size << 20, pinned);
   CHECK(microseconds(results.transfers.at(0)) == Approx(in).epsilon(0.1));

@@ -5,7 +5,7 @@
 
 #include "common/catch.hpp"
 #include "common/temporary_folder.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "common/catch.hpp"
-#include "support/error.hpp"
 #include "sweep/amount.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sweep {
 namespace {

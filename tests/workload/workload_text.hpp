@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/load_config.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 #include "workload/workload.hpp"
 
 namespace warpsim {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
 namespace {

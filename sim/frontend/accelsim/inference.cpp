@@ -7,7 +7,7 @@
 
 #include "frontend/sass/scanner.hpp"
 #include "isa/opcode.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

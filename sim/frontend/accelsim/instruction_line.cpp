@@ -7,8 +7,8 @@
 #include <charconv>
 #include <limits>
 
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

@@ -10,7 +10,7 @@
 #include "frontend/accelsim/traced_code.hpp"
 #include "frontend/accelsim/traced_run.hpp"
 #include "frontend/accelsim/warp_cursor.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

@@ -9,8 +9,8 @@
 #include <system_error>
 #include <utility>
 
-#include "support/error.hpp"
 #include "support/interruption.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 

@@ -14,10 +14,10 @@
 #include "frontend/accelsim/traced_run.hpp"
 #include "frontend/accelsim/warp_cursor.hpp"
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

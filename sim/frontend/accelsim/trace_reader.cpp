@@ -9,9 +9,9 @@
 #include "frontend/accelsim/instruction_line.hpp"
 #include "frontend/sass/scanner.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

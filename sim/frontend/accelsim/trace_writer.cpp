@@ -14,8 +14,8 @@
 #include "frontend/accelsim/trace_format.hpp"
 #include "frontend/sass/architecture.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

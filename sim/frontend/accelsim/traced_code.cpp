@@ -7,8 +7,8 @@
 
 #include "frontend/sass/kernel_name.hpp"
 #include "isa/assembler.hpp"
-#include "support/error.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::accelsim {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 

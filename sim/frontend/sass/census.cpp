@@ -8,7 +8,7 @@
 #include "exec/executor.hpp"
 #include "frontend/sass/list_kernels.hpp"
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

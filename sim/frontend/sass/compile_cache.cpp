@@ -12,10 +12,10 @@
 #include "frontend/sass/scanner.hpp"
 #include "frontend/sass/toolchain.hpp"
 #include "support/content_digest.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
 #include "support/output_file.hpp"
 #include "support/quantity_text.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

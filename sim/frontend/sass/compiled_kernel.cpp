@@ -9,7 +9,7 @@
 #include "frontend/sass/list_kernels.hpp"
 #include "frontend/sass/scanner.hpp"
 #include "isa/assembler.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace sass {

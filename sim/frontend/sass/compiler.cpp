@@ -12,8 +12,8 @@
 #include "frontend/sass/compiler_inputs.hpp"
 #include "frontend/sass/listing.hpp"
 #include "frontend/sass/toolchain.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

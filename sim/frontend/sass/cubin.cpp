@@ -12,7 +12,7 @@
 #include "frontend/sass/kernel_name.hpp"
 #include "frontend/sass/scanner.hpp"
 #include "support/dim3.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

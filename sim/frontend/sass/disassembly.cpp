@@ -7,7 +7,7 @@
 
 #include "frontend/sass/scanner.hpp"
 #include "isa/assembler.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

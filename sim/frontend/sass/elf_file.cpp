@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

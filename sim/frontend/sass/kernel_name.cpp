@@ -8,7 +8,7 @@
 #include <boost/core/demangle.hpp>
 #include <utility>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

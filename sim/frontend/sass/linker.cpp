@@ -6,7 +6,7 @@
 #include <map>
 
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

@@ -15,8 +15,8 @@
 #include "frontend/sass/source_text.hpp"
 #include "frontend/sass/toolchain.hpp"
 #include "support/content_digest.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

@@ -11,8 +11,8 @@
 #include "frontend/sass/kernel_name.hpp"
 #include "frontend/sass/listing.hpp"
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

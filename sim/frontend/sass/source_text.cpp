@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "frontend/sass/scanner.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
 namespace {

@@ -8,8 +8,8 @@
 #include "frontend/synthetic/code/builder.hpp"
 #include "frontend/synthetic/synthetic.hpp"
 #include "isa/assembler.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::memory {
 

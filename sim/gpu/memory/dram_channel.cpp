@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "gpu/memory/sectors.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::memory {
 

@@ -38,7 +38,7 @@ L2Slice::L2Slice(Wiring& wiring, int partition)
       atomic_time_(time_of_cycles(config_.atomics.cycles, config_.clock)),
       atomic_sector_time_(time_of_cycles(config_.atomics.sector_cycles, config_.clock)),
       repeated_float_time_(time_of_cycles(config_.atomics.repeated_float_cycles, config_.clock)),
- repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {}
+      repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {}
 
 void L2Slice::enter(Packet& packet) {
   const Picoseconds admitted = from_crossbar_.send(packet.time, request_flits(packet));
@@ -53,7 +53,9 @@ void L2Slice::enter(Packet& packet) {
 // The contents change at once, in order of arrival; the packet's time moves on to its turn.
 void L2Slice::look_up(Packet& packet) {
   const bool computes = packet.is_atomic() && is_home_of(packet);
-  packet.time = computes ? take_atomic_turn(packet) : packet.kind == RequestKind::Write ? take_write_turn(packet) : take_turn(packet.time, access_time(packet));
+  packet.time = computes                            ? take_atomic_turn(packet)
+                : packet.kind == RequestKind::Write ? take_write_turn(packet)
+                                                    : take_turn(packet.time, access_time(packet));
   if (packet.kind == RequestKind::Read) {
     read(packet);
   } else if (!is_home_of(packet)) {

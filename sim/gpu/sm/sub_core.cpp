@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "support/error.hpp"
 #include "support/host_cache.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

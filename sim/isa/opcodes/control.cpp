@@ -1,7 +1,7 @@
 #include <array>
 
 #include "isa/opcode.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -15,8 +15,8 @@
 #include "report/record_json.hpp"
 #include "report/verdict.hpp"
 #include "report/wording.hpp"
-#include "support/error.hpp"
 #include "support/input_file.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

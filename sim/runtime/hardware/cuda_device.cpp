@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "frontend/sass/compiler.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "frontend/sass/toolchain.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::cuda {
 namespace {

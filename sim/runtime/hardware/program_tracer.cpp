@@ -9,7 +9,7 @@
 #include "runtime/hardware/cupti.hpp"
 #include "runtime/hardware/injected/trace_format.hpp"
 #include "runtime/hardware/kernel_tracer.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

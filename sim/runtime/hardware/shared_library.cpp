@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <link.h>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 

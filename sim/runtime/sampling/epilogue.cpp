@@ -5,7 +5,7 @@
 #include "exec/executor.hpp"
 #include "runtime/sampling/work_profile.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "exec/executor.hpp"
 #include "gpu/cache/scramble.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim {
 namespace {

@@ -6,7 +6,7 @@
 #include "frontend/synthetic/backend/bundles.hpp"
 #include "frontend/synthetic/backend/passes.hpp"
 #include "support/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "frontend/synthetic/backend/passes.hpp"
 #include "frontend/synthetic/backend/structure.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

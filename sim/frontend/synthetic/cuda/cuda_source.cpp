@@ -11,7 +11,7 @@
 #include "frontend/synthetic/cuda/expressions.hpp"
 #include "frontend/synthetic/cuda/prelude.hpp"
 #include "frontend/synthetic/language/syntax.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

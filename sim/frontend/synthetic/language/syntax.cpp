@@ -9,8 +9,8 @@
 #include <iterator>
 #include <utility>
 
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

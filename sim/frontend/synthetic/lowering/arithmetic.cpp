@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

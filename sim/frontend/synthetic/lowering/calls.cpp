@@ -9,8 +9,8 @@
 #include "frontend/synthetic/lowering/arithmetic.hpp"
 #include "frontend/synthetic/lowering/functions.hpp"
 #include "frontend/synthetic/lowering/lowering.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

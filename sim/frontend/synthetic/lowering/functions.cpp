@@ -9,8 +9,8 @@
 #include <numbers>
 
 #include "frontend/synthetic/lowering/memory.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

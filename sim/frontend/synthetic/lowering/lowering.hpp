@@ -17,7 +17,7 @@
 #include "frontend/synthetic/lowering/memory.hpp"
 #include "isa/program.hpp"
 #include "support/dim3.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 

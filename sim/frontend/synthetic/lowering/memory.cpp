@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "frontend/synthetic/lowering/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

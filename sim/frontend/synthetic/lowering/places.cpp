@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "frontend/synthetic/lowering/lowering.hpp"
-#include "support/error.hpp"
 #include "support/suggest.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

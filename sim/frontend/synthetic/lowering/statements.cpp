@@ -6,7 +6,7 @@
 
 #include "frontend/synthetic/lowering/arithmetic.hpp"
 #include "frontend/synthetic/lowering/lowering.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

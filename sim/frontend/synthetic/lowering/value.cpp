@@ -8,7 +8,7 @@
 
 #include "frontend/synthetic/code/integers.hpp"
 #include "frontend/synthetic/lowering/arithmetic.hpp"
-#include "support/error.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::synthetic {
 namespace {

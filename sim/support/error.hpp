@@ -1,4 +1,0 @@
-#pragma once
-
-// The errors are public, since a Session throws them.
-#include "warpsim/errors.hpp"
