@@ -154,7 +154,7 @@ void exchange(Channel& connected, Slot& slot, Api api, const char* name) {
   slot.state.value = Slot::Asked;
   ++connected.doorbell.value;
   announce(connected.doorbell);
-  for (bool is_answered = await_briefly(slot.state, Slot::Asked); !is_answered;) {
+  for (bool is_answered = await_briefly(slot.state, Slot::Asked, [&] { return real_time(connected); }); !is_answered;) {
     if (is_server_gone(connected)) give_up(nullptr);
     is_answered = await_change(slot.state, Slot::Asked, kBetweenLooksAtServer);
   }

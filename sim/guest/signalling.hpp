@@ -22,10 +22,12 @@ inline void announce(Signal& signal) {
   if (signal.sleepers.load() > 0) syscall(SYS_futex, &signal.value, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
 
-/// Waking a sleeper takes longer than most calls do. Returns whether the value has changed.
-inline bool await_briefly(const Signal& signal, std::uint32_t value) {
-  constexpr int kYields = 100;
-  for (int turn = 0; turn < kYields && signal.value.load() == value; ++turn) sched_yield();
+/// Waking a sleeper takes longer than most calls do. `now` gives real nanoseconds. Returns whether the value has
+/// changed.
+template <class Now>
+bool await_briefly(const Signal& signal, std::uint32_t value, const Now& now) {
+  constexpr std::int64_t kLongest = 50'000;
+  for (const std::int64_t end = now() + kLongest; signal.value.load() == value && now() < end;) sched_yield();
   return signal.value.load() != value;
 }
 

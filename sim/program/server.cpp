@@ -198,7 +198,8 @@ void Server::idle(std::uint32_t rung, int holds) {
   const IdleTime longest = std::clamp((idle_time_ - last_call_) / 4, kShortestIdle, kLongestIdle);
   const std::chrono::nanoseconds began = file_.real_time();
   file_.hold_clock(-holds);
-  if (!await_briefly(channel_.doorbell, rung)) await_change(channel_.doorbell, rung, longest.count());
+  if (!await_briefly(channel_.doorbell, rung, [this] { return file_.real_time().count(); }))
+    await_change(channel_.doorbell, rung, longest.count());
   file_.hold_clock(holds);
   idle_time_ += file_.real_time() - began;
 }
