@@ -68,7 +68,7 @@ TEST_CASE("Constant variables have initial values, can be set, and have generic 
   rig.module.constant_banks[3] = bytes_in(Values{1, 2, 3});
   rig.module.constants.push_back({.name = "table", .offset = 4, .size = Bytes(8)});
   CHECK(rig.run() == Values{2, 3});
-  rig.memory.write(rig.loaded().address_of("table"), bytes_in(Values{9}));
+  rig.memory().write(rig.loaded().address_of("table"), bytes_in(Values{9}));
   CHECK(rig.run() == Values{9, 3});
   CHECK_THROWS_WITH(rig.loaded().address_of("tabel"), ContainsSubstring("no __constant__ or __device__ variable"));
 }

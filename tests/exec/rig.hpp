@@ -43,6 +43,7 @@ class Rig {
   std::string printed;
   std::int64_t instructions = 0;  ///< of the body, in the last run; valid if it ends converged
   LoadedModule& loaded();
+  DeviceMemory& memory() { return memory_; }
 
  private:
   [[nodiscard]] Values read(DeviceAddress address, int words) const;
