@@ -59,6 +59,7 @@ void copy_batch(Call& call, Pointer<Address> targets, Pointer<Address> sources, 
   const std::vector<Address> from = sources.read(count);
   const std::vector<Size> size = sizes.read(count);
   std::vector<CopyWork> copies;
+  copies.reserve(count);
   for (Size i = 0; i < count; ++i) copies.push_back(linear_copy(call, to[i], from[i], size[i], CopyKind::Inferred));
   // Only one wait can stand, so any copy that must be waited for stands for the whole batch.
   bool must_wait = false;

@@ -60,6 +60,7 @@ void get_range_attribute(Call& call, Pointer<int> result, std::uint64_t room, in
   if (attribute == AccessedBy) {
     require(room > 0 && room % sizeof(int) == 0 && room <= kMostRoom);
     std::vector<int> ids;
+    ids.reserve(notes.accessed_by.size());
     for (const Processor one : notes.accessed_by) ids.push_back(one.value_or(kHostId));
     ids.resize(room / sizeof(int), kNobodyId);
     return result.write_all(ids);

@@ -151,7 +151,8 @@ struct WorkloadSaver::State {
 
   void declare(const Region& region) {
     buffers[region.name] = {{"type", "u8"}, {"count", region.size}};
-    if ((declared[region.gpu] += as_bytes(region.size)) > capacity) {
+    declared[region.gpu] += as_bytes(region.size);
+    if (declared[region.gpu] > capacity) {
       warnings.add("capacity", "--save-workload: a workload's buffers all exist at once, and these need a larger GPU");
     }
     if (region.gpu != 0) buffers[region.name]["gpu"] = region.gpu;

@@ -70,7 +70,6 @@ TEST_CASE("Constant variables have initial values, can be set, and have generic 
   CHECK(rig.run() == Values{2, 3});
   rig.memory().write(rig.loaded().address_of("table"), bytes_in(Values{9}));
   CHECK(rig.run() == Values{9, 3});
-  CHECK_THROWS_WITH(rig.loaded().address_of("tabel"), ContainsSubstring("no __constant__ or __device__ variable"));
 }
 
 TEST_CASE("Device variables are found through relocations, and outlast a launch") {

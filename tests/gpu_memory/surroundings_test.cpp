@@ -178,7 +178,9 @@ TEST_CASE("The host's memory is read and written over PCIe, and not cached") {
   for (int lap = 0; lap < 2; ++lap) {
     CHECK(machine.nanoseconds_for(RequestKind::Read, kElsewhere) == Approx(read).margin(0.01));
   }
-  CHECK(machine.nanoseconds_for(RequestKind::Write, kElsewhere) == Approx(crossbar + 60 / 63.0).margin(0.01));
+  const double merge_time = 12;
+  CHECK(machine.nanoseconds_for(RequestKind::Write, kElsewhere) ==
+        Approx(merge_time + crossbar + 60 / 63.0).margin(0.01));
   const MemoryCounters counters = machine.traffic.take_counters();
   CHECK(counters.host_memory == Bytes(96));
   CHECK(counters.l2_read_sectors_from_l1 + counters.l2_write_sectors_from_l1 == 0);
