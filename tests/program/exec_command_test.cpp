@@ -61,9 +61,8 @@ TEST_CASE_METHOD(CountingProgram, "A program that cannot be simulated is told ho
 
 TEST_CASE_METHOD(CountingProgram, "A script may run programs in turn, and leave a child behind", "[toolkit]") {
   build({"-cudart=shared", "-arch=sm_90"});
-  const Words script{"sh", "-c", "./count && ./count; (while [ ! -e released ]; do sleep 0.1; done) >/dev/null 2>&1 &"};
+  const Words script{"sh", "-c", "./count && ./count; (while [ -e count ]; do sleep 0.1; done) >/dev/null 2>&1 &"};
   CHECK(report_of({"exec", "--", script[0], script[1], script[2]})["launches"].size() == 10);
-  folder.write("released", "");
 }
 
 TEST_CASE_METHOD(CountingProgram, "Sanitized and relocatable builds run", "[toolkit][slow]") {
