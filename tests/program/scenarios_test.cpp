@@ -24,27 +24,33 @@ struct Scenarios : ExecFixture {
     CHECK(outcome.status == status);
     CHECK_THAT(outcome.out, !ContainsSubstring("not so"));
   }
+
+  /// In one folder, so that the program is compiled once.
+  void check_all(const std::string& name, const Words& options = {}) const {
+    const Words scenarios = scenarios_of(name);
+    REQUIRE(!scenarios.empty());
+    for (const std::string& scenario : scenarios) check(name, scenario, options);
+  }
 };
 
 TEST_CASE_METHOD(Scenarios, "Hosts and GPUs wait for each other in every way that they can on a card", "[toolkit]") {
-  check("waiting", GENERATE(from_range(scenarios_of("waiting"))));
+  check_all("waiting");
 }
 
-TEST_CASE_METHOD(Scenarios, "A host's clocks count what they would beside a card", "[toolkit]") {
-  check("clocks", GENERATE(from_range(scenarios_of("clocks"))));
-}
+TEST_CASE_METHOD(Scenarios, "A host's clocks count what they would beside a card", "[toolkit]") { check_all("clocks"); }
 
 TEST_CASE_METHOD(Scenarios, "Graphs, priorities and the place of memory change time as on a card", "[toolkit]") {
-  check("durations", GENERATE(from_range(scenarios_of("durations"))));
+  check_all("durations");
 }
 
 TEST_CASE_METHOD(Scenarios, "Contexts, captures, objects and memory last as long as CUDA says", "[toolkit]") {
-  check("lifetimes", GENERATE(from_range(scenarios_of("lifetimes"))), {"--compiler-flag=-lcuda"});
+  check_all("lifetimes", {"--compiler-flag=-lcuda"});
 }
 
 TEST_CASE_METHOD(Scenarios, "A program can have several GPUs", "[toolkit]") {
-  const std::string scenario = GENERATE(from_range(scenarios_of("two_gpus")));
-  check("two_gpus", scenario, {"--gpus", "2"}, scenario == "a_kernel_reaches_a_peer_only_with_access" ? 1 : 0);
+  for (const std::string& scenario : scenarios_of("two_gpus")) {
+    check("two_gpus", scenario, {"--gpus", "2"}, scenario == "a_kernel_reaches_a_peer_only_with_access" ? 1 : 0);
+  }
 }
 
 TEST_CASE_METHOD(Scenarios, "Work that a program leaves, and that never ends, makes its report partial", "[toolkit]") {
