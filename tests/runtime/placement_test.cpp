@@ -90,7 +90,7 @@ TEST_CASE("the first kernel finds a memset's lines in the L2, and a large memset
   CHECK(bench.counters(1).dram_read == size);
 }
 
-TEST_CASE("an upload and a download leave their lines in an L2 that has room") {
+TEST_CASE("an upload and a download leave their last lines in the L2") {
   // With two partitions, the copies that reads leave would evict some of those lines.
   GpuConfig gpu = tenth_of_h100();
   gpu.memory.l2.partitions = 1;
@@ -99,11 +99,11 @@ TEST_CASE("an upload and a download leave their lines in an L2 that has room") {
   const DeviceAddress data = bench.device.allocate({"data", size});
   const DeviceAddress host = bench.device.allocate({"host", size, MemoryKind::PinnedHost});
   GENERATE(false, true) ? bench.copy(data, host, size) : bench.copy(host, data, size);
-  bench.read(data + as_size(size - kibibytes(4)), kibibytes(4));
+  bench.read(data + as_size(size - kibibytes(512)), kibibytes(512));
   bench.read(data, kibibytes(64));
   bench.finish();
   CHECK(bench.counters(0).dram_read.count() == 0);
-  CHECK(bench.counters(1).dram_read.count() == 0);
+  CHECK(bench.counters(1).dram_read == kibibytes(64));
 }
 
 TEST_CASE("a memset and a kernel that both could fill DRAM share it") {
