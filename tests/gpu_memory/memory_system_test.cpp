@@ -212,6 +212,12 @@ TEST_CASE("A write joins a recent one to its line that still waits for the link"
   CHECK(traffic.take_counters().dram_read == Bytes(0));
 }
 
+TEST_CASE("Writes to one sector that are not merged take its slice two cycles each") {
+  Traffic traffic(small_gpu({"memory.crossbar.write_merge_window=0"}));
+  const Picoseconds time = traffic.run(16, 1024, 64, [](int, int) { return request_for(kWrite, 5, 1); });
+  CHECK(in_seconds(time) * traffic.gpu().memory.l2.clock.real() == Approx(2 * 16 * 1024).epsilon(0.05));
+}
+
 TEST_CASE("A flag that every warp sets costs the L2 a few writes an SM") {
   Traffic traffic(small_gpu());
   traffic.run(16, 256, 64, [](int, int) { return request_for(kWrite, 5); });

@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Scenarios, "A program can have several GPUs", "[toolkit]") {
 
 TEST_CASE_METHOD(Scenarios, "Work that a program leaves, and that never ends, makes its report partial", "[toolkit]") {
   const nlohmann::json report = report_of({"exec", source("waiting"), "end_with_a_kernel_that_does_not"});
-  CHECK_THAT(report.dump(), ContainsSubstring("The program ended while the GPU had work"));
+  CHECK(report["partial"] == true);
   CHECK(report["launches"].size() == 1);
 }
 
