@@ -18,7 +18,7 @@ std::vector<PageNotes*> ManagedMemory::notes_within(AddressRange range) {
   const auto cut_at = [this](Address address) {
     return notes_.try_emplace(address, std::prev(notes_.upper_bound(address))->second).first;
   };
-  const auto end = cut_at(round_up(range.address + as_size(range.size), kPage));
+  const auto end = cut_at(round_up(range.end(), kPage));
   std::vector<PageNotes*> within;
   for (auto part = cut_at(range.address / kPage * kPage); part != end; ++part) within.push_back(&part->second);
   return within;
@@ -58,7 +58,7 @@ void ManagedMemory::add(AddressRange allocation) { absent_[allocation.address] =
 
 void ManagedMemory::forget(AddressRange range) {
   absent_.erase(range.address);
-  notes_.erase(notes_.lower_bound(range.address), notes_.lower_bound(range.address + as_size(range.size)));
+  notes_.erase(notes_.lower_bound(range.address), notes_.lower_bound(range.end()));
 }
 
 void ManagedMemory::collect_touches() {

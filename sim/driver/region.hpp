@@ -5,6 +5,7 @@
 #include <string>
 
 #include "driver/host.hpp"
+#include "support/arithmetic.hpp"
 
 namespace warpsim::driver {
 
@@ -30,7 +31,7 @@ struct Region {
   /// In another GPU's streams.
   bool is_copied_by_others = false;
 
-  [[nodiscard]] AddressRange range() const { return {address, Bytes(static_cast<std::int64_t>(size))}; }
+  [[nodiscard]] AddressRange range() const { return {address, as_bytes(size)}; }
   [[nodiscard]] bool is_on_gpu() const { return kind != RegionKind::Pinned && kind != RegionKind::Registered; }
   /// The program and warpsim map the same pages.
   [[nodiscard]] bool is_shared() const { return kind == RegionKind::Pinned || kind == RegionKind::Managed; }

@@ -30,7 +30,7 @@ DeviceAddress DeviceMemory::allocate(std::string name, Bytes size, BufferInitial
 
 void DeviceMemory::free(DeviceAddress allocation) {
   const Allocation& freed = holding(allocation, 0);
-  give_room(Bytes(static_cast<std::int64_t>(freed.size())));
+  give_room(as_bytes(freed.size()));
   unmap(freed);
 }
 

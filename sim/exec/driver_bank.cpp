@@ -100,7 +100,7 @@ DriverBank::~DriverBank() {
 }
 
 DeviceAddress DriverBank::allocate(std::string name, std::size_t size) {
-  return buffers_.emplace_back(memory_.allocate(std::move(name), Bytes(static_cast<std::int64_t>(size))));
+  return buffers_.emplace_back(memory_.allocate(std::move(name), as_bytes(size)));
 }
 
 /// The high word comes first.

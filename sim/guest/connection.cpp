@@ -40,7 +40,6 @@ struct Process {
 struct Thread {
   Slot* slot = nullptr;
   bool is_in_call = false;
-  bool is_service = false;
   std::int64_t processor_time = 0;
 };
 
@@ -108,7 +107,6 @@ void carry_out(const Order& order) {
 }
 
 void* serve_orders(void* /*nothing*/) {
-  thread.is_service = true;
   process.channel.load()->service_thread = gettid();
   sigset_t all;
   sigfillset(&all);
@@ -136,7 +134,6 @@ Slot& own_slot(Channel& connected) {
       if (connected.slots_used.compare_exchange_weak(used, index + 1)) break;
     }
     slot.process = process.id;
-    slot.is_service_thread = thread.is_service;
     pthread_setspecific(process.slot_key, &slot);
     return *(thread.slot = &slot);
   }

@@ -67,7 +67,6 @@ struct alignas(64) Slot {
   std::atomic<std::int32_t> thread = 0;  ///< 0 while it is free
   Signal state;
   std::int32_t process = 0;
-  bool is_service_thread = false;
   Api api = Api::Guest;
   std::array<char, 64> name{};
   Words arguments{};

@@ -40,7 +40,6 @@ bool transfer_memory(Transfer transfer, const ProcessView* process, DeviceAddres
   return true;
 }
 
-std::uint64_t page_size() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
 std::uint64_t offset_of(AddressRange range) {
   return guest::kChannelBytes + range.address - driver::kFirstDeviceAddress;
 }

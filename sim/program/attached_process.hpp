@@ -29,7 +29,8 @@ class AttachedProcess final : public driver::Host {
   /// Notes the end of its order, and gives it the next. Returns whether it has one.
   bool keep_service_busy();
   [[nodiscard]] bool is_service_waiting_for_order() const;
-  [[nodiscard]] std::uint64_t calls_queued() const { return calls_queued_; }
+  /// A host function is running, or about to.
+  [[nodiscard]] bool has_calls_pending() const { return calls_queued_ > calls_returned_; }
   [[nodiscard]] std::uint64_t calls_returned() const { return calls_returned_; }
   [[nodiscard]] int service_thread() const { return file_.channel().service_thread; }
 

@@ -40,6 +40,8 @@ bool has_ended(const std::string& state) { return state == "Z" || state == "X"; 
 
 }  // namespace
 
+std::uint64_t page_size() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
+
 ProcessView::ProcessView(int id) : id_(id), status_(open_entry(id, "stat")), page_table_(open_entry(id, "pagemap")) {}
 
 std::optional<ProcessView::Status> ProcessView::status() const {
@@ -80,8 +82,8 @@ bool ProcessView::may_hear_from_outside() const {
 
 std::vector<AddressRange> ProcessView::mapped_pages(AddressRange range) const {
   constexpr std::uint64_t kPresent = std::uint64_t{1} << 63;
-  const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  const DeviceAddress end = range.address + as_size(range.size);
+  const std::uint64_t page = page_size();
+  const DeviceAddress end = range.end();
   std::vector<AddressRange> runs;
   std::vector<std::uint64_t> entries;
   for (DeviceAddress at = range.address / page * page; at < end;) {
@@ -91,9 +93,7 @@ std::vector<AddressRange> ProcessView::mapped_pages(AddressRange range) const {
     if (pread(page_table_.number(), entries.data(), entries.size() * sizeof(std::uint64_t), offset) <= 0) break;
     for (const std::uint64_t entry : entries) {
       const DeviceAddress first = std::exchange(at, at + page);
-      if ((entry & kPresent) == 0) continue;
-      if (runs.empty() || runs.back().address + as_size(runs.back().size) != first) runs.push_back({first, {}});
-      runs.back().size += Bytes(static_cast<std::int64_t>(std::min(at, end) - first));
+      if ((entry & kPresent) != 0) extend_runs(runs, {first, as_bytes(std::min(at, end) - first)});
     }
   }
   return runs;

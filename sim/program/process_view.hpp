@@ -9,6 +9,9 @@
 
 namespace warpsim::program {
 
+/// This computer's, in bytes.
+std::uint64_t page_size();
+
 /// What Linux tells of another process, through /proc.
 class ProcessView {
  public:

@@ -19,11 +19,11 @@ using namespace std::chrono_literals;
 /// The program that warpsim has started. It does not outlive this.
 class StartedProgram {
  public:
-  StartedProgram(const std::filesystem::path& executable, const ProgramRequest& request,
-                 const GuestLibraries& libraries, const SharedFile& file)
+  StartedProgram(const std::filesystem::path& executable, const ExecCommand& command, const GuestLibraries& libraries,
+                 const SharedFile& file)
       : file_(file),
-        child_(executable, request.arguments,
-               {request.directory, libraries.environment(file.descriptor().path()), request.output}) {}
+        child_(executable, command.arguments,
+               {command.directory, libraries.environment(file.descriptor().path()), command.output}) {}
   StartedProgram(const StartedProgram&) = delete;
   StartedProgram& operator=(const StartedProgram&) = delete;
   ~StartedProgram() { stop(); }
@@ -45,8 +45,8 @@ class StartedProgram {
   ChildProcess child_;
 };
 
-ProgramOutcome run_executable(const std::filesystem::path& executable, const ProgramRequest& request,
-                              const GpuConfig& gpu, const PolicyRegistry& policies, SimulationOptions options,
+ProgramOutcome run_executable(const std::filesystem::path& executable, const ExecCommand& command, const GpuConfig& gpu,
+                              const PolicyRegistry& policies, SimulationOptions options,
                               const GuestLibraries& libraries, CommandFiles& files) {
   // Kernels print through the program's own output. The caller's way, given no text, clears the terminal for that.
   std::string printed;
@@ -54,21 +54,25 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Pro
   const auto clear_terminal = [&print] {
     if (print) print("");
   };
+  const auto report_fault = [&](std::string_view text) {
+    clear_terminal();
+    if (command.on_fault) command.on_fault(text);
+  };
   WarningList warnings(options.warn);
   SharedFile file;
   AttachedProcess process(file);
-  StartedProgram started(executable, request, libraries, file);
+  StartedProgram started(executable, command, libraries, file);
   const Server::Hooks hooks{.has_program_ended = [&] { return started.has_ended(); },
-                            .on_fault = [&](std::string_view text) { clear_terminal(), request.on_fault(text); },
+                            .on_fault = report_fault,
                             .take_printed = [&] { return clear_terminal(), std::exchange(printed, {}); }};
   // A fault ends the report, but a script's later programs still get a GPU.
   for (bool is_first = true;; is_first = false) {
-    const auto device = std::make_unique<SimulatedDevice>(gpu, policies, request.gpus, options,
+    const auto device = std::make_unique<SimulatedDevice>(gpu, policies, command.gpus, options,
                                                           AddressSource(driver::kFirstDeviceAddress));
-    const bool saves = is_first && !request.save_workload.empty();
-    WorkloadSaver saver(request.save_workload, files, warnings, request.gpus, gpu.memory.capacity);
+    const bool saves = is_first && !command.save_workload.empty();
+    WorkloadSaver saver(command.save_workload, files, warnings, command.gpus, gpu.memory.capacity);
     driver::Observer nobody;
-    driver::Driver driver(*device, process, saves ? saver : nobody, warnings, request.is_timed);
+    driver::Driver driver(*device, process, saves ? saver : nobody, warnings, command.is_timed);
     saver.follow(driver.regions);
     Server server(driver, process, file, hooks);
     server.serve();
@@ -81,7 +85,7 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Pro
     ProgramOutcome outcome{started.stop(), !is_first || server.was_called()};
     if (!is_first || driver.fault != driver::Error::None) return outcome;
     RunResults& run = outcome.run.emplace();
-    run.workload = request.program.stem();
+    run.workload = command.program.stem();
     if (server.has_abandoned_work()) run.missing_work = "The program ended while the GPU had work that did not";
     warnings.move_into(run.warnings);
     device->system().report(run);
@@ -109,23 +113,23 @@ FileList files_named_by(const std::filesystem::path& executable, const std::vect
 
 }  // namespace
 
-ProgramOutcome run_program(const ProgramRequest& request, const GpuConfig& gpu, const PolicyRegistry& policies,
+ProgramOutcome run_program(const ExecCommand& command, const GpuConfig& gpu, const PolicyRegistry& policies,
                            SimulationOptions options, CommandFiles& files) {
   const ScratchFolder scratch;
   const GuestLibraries libraries;
-  const CompiledKernelSource source{.path = request.program,
+  const CompiledKernelSource source{.path = command.program,
                                     .architecture = gpu.architecture,
-                                    .flags = request.compiler_flags,
-                                    .directory = request.directory,
+                                    .flags = command.compiler_flags,
+                                    .directory = command.directory,
                                     .warn = options.warn};
-  const std::filesystem::path executable = extension_of(request.program) == ".cu"
+  const std::filesystem::path executable = extension_of(command.program) == ".cu"
                                                ? build_program(source, libraries, scratch, files)
-                                               : find_program(request.program);
-  files.note_inputs(files_named_by(executable, request.arguments));
-  if (!request.save_workload.empty()) WorkloadSaver::claim_folder(request.save_workload, files);
+                                               : find_program(command.program);
+  files.note_inputs(files_named_by(executable, command.arguments));
+  if (!command.save_workload.empty()) WorkloadSaver::claim_folder(command.save_workload, files);
   files.watch_outputs();
   try {
-    ProgramOutcome outcome = run_executable(executable, request, gpu, policies, std::move(options), libraries, files);
+    ProgramOutcome outcome = run_executable(executable, command, gpu, policies, std::move(options), libraries, files);
     if (!outcome.run || (!outcome.called_cuda && !Interruption::requested())) files.discard_earlier_outputs();
     return outcome;
   } catch (const std::runtime_error&) {

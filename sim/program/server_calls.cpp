@@ -39,7 +39,7 @@ void Server::take_call(CallingThread& thread) {
     if (slot.api == Api::Guest) return take_own_call(thread, name, slot.arguments);
     was_called_ = true;
     // The compiler makes that call for a host function that reads a managed variable.
-    driver::require(!slot.is_service_thread || name == "__cudaInitModule", Error::NotPermitted);
+    driver::require(thread.id != process_.service_thread() || name == "__cudaInitModule", Error::NotPermitted);
     calls_.run(driver_, thread.state, slot.api, name, slot.arguments);
   });
 }
@@ -116,7 +116,7 @@ bool Server::end_waits(bool is_gpu_stuck) {
     // Stream callbacks hear of a fault before a wait does.
     const bool is_over =
         driver_.fault != Error::None
-            ? has_deadline || process_.calls_queued() == process_.calls_returned()
+            ? has_deadline || !process_.has_calls_pending()
             : wait.has_happened() || (has_deadline && (is_gpu_stuck || system_.scheduler().now() >= wait.deadline));
     if (!is_over) continue;
     has_any_ended = true;

@@ -18,7 +18,7 @@ constexpr IdleTime kPatienceWithBlockedFunction = 50ms;
 }  // namespace
 
 bool ThreadWatch::has_other_threads(const std::set<int>& waiting) const {
-  const bool has_idle_service = process_.service_thread() != 0 && process_.calls_queued() == process_.calls_returned();
+  const bool has_idle_service = process_.service_thread() != 0 && !process_.has_calls_pending();
   const std::optional<ProcessView::Status> status = process_.view()->status();
   return status && status->threads > std::ssize(waiting) + (has_idle_service ? 1 : 0);
 }
@@ -38,7 +38,7 @@ ThreadWatch::Awaited ThreadWatch::awaited(const std::set<int>& waiting, const st
   running.merge(callers());
   const bool is_function_running = running.erase(process_.service_thread()) > 0;
 
-  if (process_.calls_queued() > process_.calls_returned()) {
+  if (process_.has_calls_pending()) {
     if (std::exchange(function_, process_.calls_returned() + 1) != function_) function_since_ = now;
     const IdleTime patience = is_function_running ? kPatienceWithFunction : kPatienceWithBlockedFunction;
     if (now - function_since_ < patience) return Awaited::HostFunction;
@@ -56,7 +56,7 @@ void ThreadWatch::renew(int thread) {
 }
 
 ThreadWatch::Prospect ThreadWatch::prospect(const std::set<int>& waiting) const {
-  if (process_.calls_queued() > process_.calls_returned()) return Prospect::MayAct;
+  if (process_.has_calls_pending()) return Prospect::MayAct;
   if (!has_other_threads(waiting)) return Prospect::NoOtherThread;
   const auto may_act = [&](const ProcessView::Thread& thread) {
     return !waiting.contains(thread.id) && thread.id != process_.service_thread() &&

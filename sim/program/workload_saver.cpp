@@ -165,7 +165,8 @@ struct WorkloadSaver::State {
     std::size_t taken = 0;
     for (std::size_t offset = 0; is_aligned && offset + sizeof(Address) <= bytes.size(); offset += sizeof(Address)) {
       const Address word = word_at(bytes, offset);
-      const Region* region = regions->find(word) != nullptr ? regions->find(word) : regions->find(word - 1);
+      const Region* region = regions->find(word);
+      if (region == nullptr) region = regions->find(word - 1);  // a pointer to its end
       if (region == nullptr) continue;
       if (variables.contains(region->address)) refuse_to_save("a kernel is given the address of a variable");
       if (region->gpu != gpu) refuse_to_save("a kernel is given memory that was allocated for another GPU");
@@ -255,7 +256,7 @@ std::function<void()> WorkloadSaver::on_transfer(const Stream& stream, const Tra
   const bool pinned = target != nullptr && (source != nullptr || change.fill);
 
   if (saved.is_buffer(target) && (saved.is_buffer(source) || change.fill)) {
-    const bool is_whole = to.span() == to.size() && (!change.from || change.from->span() == to.size());
+    const bool is_whole = to.is_contiguous() && (!change.from || change.from->is_contiguous());
     for (std::uint64_t row = 0; row < (is_whole ? 1 : to.rows()); ++row) {
       const std::uint64_t offset = to.row(row) - target->address;
       Json step =

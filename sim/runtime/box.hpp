@@ -34,6 +34,4 @@ struct Box {
 
 inline Box line_at(DeviceAddress address, std::uint64_t size) { return {address, {size}, size}; }
 
-inline Bytes as_bytes(std::uint64_t count) { return Bytes(static_cast<std::int64_t>(count)); }
-
 }  // namespace warpsim

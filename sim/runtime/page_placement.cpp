@@ -72,10 +72,7 @@ std::vector<AddressRange> PagePlacement::absent_from_host(AddressRange allocatio
   std::vector<AddressRange> runs;
   const Mapping& mapping = *migrator_.table().find(allocation);
   for (std::size_t index = 0; index < mapping.pages.size(); ++index) {
-    if (mapping.pages[index].serves(std::nullopt, false)) continue;
-    const AddressRange page = mapping.page_range(index);
-    if (runs.empty() || runs.back().end() != page.address) runs.push_back({page.address, {}});
-    runs.back().size += page.size;
+    if (!mapping.pages[index].serves(std::nullopt, false)) extend_runs(runs, mapping.page_range(index));
   }
   return runs;
 }

@@ -53,7 +53,6 @@ void SimulatedDevice::start_launch(const Launch& launch, int gpu, std::size_t en
     system_.log().finish_launch(entry, std::move(statistics));
   };
   if (launch.timed) {
-    system_.gpu(gpu).note_registered_memory(system_.memory().has_registered());
     system_.gpu(gpu).start(launch, entry, scheduler.now(), on_finish, [this] { return system_.keep_going(); });
   } else {
     system_.compute(system_.gpu(gpu).start_untimed(launch, entry, scheduler.now()), on_finish);

@@ -9,7 +9,7 @@
 namespace warpsim {
 
 SimulatedGpu::SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-                           WarningList& warnings, DeviceMemory& memory, Surroundings surroundings)
+                           WarningList& warnings, UnifiedMemory& memory, Surroundings surroundings)
     : config_(config),
       policies_(policies),
       options_(options),
@@ -20,7 +20,7 @@ SimulatedGpu::SimulatedGpu(const GpuConfig& config, const PolicyRegistry& polici
 Bytes SimulatedGpu::dram_traffic() const { return timing_ ? timing_->memory().dram_traffic() : Bytes(0); }
 
 LoadedModule& SimulatedGpu::load(const std::shared_ptr<const Module>& module) {
-  return modules_.try_emplace(module.get(), module, memory_).first->second;
+  return modules_.try_emplace(module.get(), module, memory_.of_gpu(surroundings_.gpu)).first->second;
 }
 
 void SimulatedGpu::unload(const Module& module) {
@@ -54,7 +54,6 @@ void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds t
   const LaunchId id = timing_->launch(running.sample ? running.sample->execution() : *running.execution, time,
                                       options_for(launch, running));
   running_.emplace(id, std::move(running));
-  running_by_number_[number] = id;
 }
 
 LaunchOptions SimulatedGpu::options_for(const Launch& launch, Running& running) const {
@@ -63,8 +62,9 @@ LaunchOptions SimulatedGpu::options_for(const Launch& launch, Running& running) 
                         .carve_out_percent = launch.carve_out_percent,
                         .in_graph = launch.in_graph,
                         .profiled = options_.profiled || options_.cold_caches};
-  const auto primary = launch.primary ? running_by_number_.find(*launch.primary) : running_by_number_.end();
-  if (primary != running_by_number_.end()) options.primary = primary->second;
+  for (const auto& [id, other] : running_) {
+    if (launch.primary == other.number) options.primary = id;
+  }
   if (running.sample && running.sample->sampler() != nullptr) options.observers.push_back(running.sample->sampler());
   if (const auto request = options_.record ? options_.record(running.number, launch.kernel->name) : std::nullopt) {
     running.recorder = std::make_unique<LaunchRecorder>(*request);
@@ -79,7 +79,7 @@ SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
   LoadedModule& module = load(launch.kernel->module);
   if (!module.can_be_undone(module.bind(launch.kernel->program()))) why_whole = "it may print or allocate";
   if (surroundings_.pages->table().has_managed_memory()) why_whole = "managed pages may migrate";
-  if (has_registered_memory_) why_whole = "what it stores in registered memory cannot be undone";
+  if (memory_.has_registered()) why_whole = "what it stores in registered memory cannot be undone";
   if (launch.cooperative) why_whole = "it is cooperative";
   if (busy()) why_whole = "it shares the GPU";
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);
@@ -141,7 +141,6 @@ std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std
 void SimulatedGpu::retire(std::vector<FinishedLaunch> finished) {
   for (FinishedLaunch& launch : finished) {
     const Running running = std::move(running_.extract(launch.id).mapped());
-    running_by_number_.erase(running.number);
     if (running.sample && !launch.statistics.partial) {
       running.sample->annotate(launch.statistics);
       repeats_.note_timed(running.sample->key(), launch.statistics);

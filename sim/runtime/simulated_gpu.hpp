@@ -11,6 +11,7 @@
 #include "gpu/recording/launch_recorder.hpp"
 #include "runtime/sampling/sampled_launches.hpp"
 #include "runtime/simulation_options.hpp"
+#include "runtime/unified_memory.hpp"
 #include "runtime/untimed_launch.hpp"
 #include "runtime/warning_list.hpp"
 #include "workload/operations.hpp"
@@ -24,7 +25,7 @@ class SimulatedGpu {
 
   /// The arguments must outlive this.
   SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-               WarningList& warnings, DeviceMemory& memory, Surroundings surroundings);
+               WarningList& warnings, UnifiedMemory& memory, Surroundings surroundings);
 
   [[nodiscard]] Surroundings& surroundings() { return surroundings_; }
   /// All that its kernels have moved to and from DRAM.
@@ -49,7 +50,6 @@ class SimulatedGpu {
   void advance(Picoseconds limit, const std::function<bool()>& keep_going);
   void abandon();
   void add_progress(RunProgress& progress) const;
-  void note_registered_memory(bool has_any) { has_registered_memory_ = has_any; }
 
  private:
   struct Running {
@@ -71,16 +71,14 @@ class SimulatedGpu {
   const PolicyRegistry& policies_;
   const SimulationOptions& options_;
   WarningList& warnings_;
-  DeviceMemory& memory_;
+  UnifiedMemory& memory_;
   Surroundings surroundings_;
   std::map<const Module*, LoadedModule> modules_;
   std::map<LaunchId, Running> running_;
-  std::map<std::size_t, LaunchId> running_by_number_;
   Repeats repeats_;
   Picoseconds skipped_until_;  ///< the end of the last launch that was not timed, as a repeat
   /// Made at the first launch, as a GPU that only copies needs none.
   std::unique_ptr<Gpu> timing_;
-  bool has_registered_memory_ = false;
 };
 
 }  // namespace warpsim

@@ -36,8 +36,7 @@ SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policie
       log_(options_.most_records),
       memory_(config_.memory.capacity, gpus, addresses, placement_) {
   for (int i = 0; i < gpus; ++i) {
-    gpus_.emplace_back(config_, policies, options_, warnings_, memory_.of_gpu(i),
-                       Surroundings{i, &placement_.migrator()});
+    gpus_.emplace_back(config_, policies, options_, warnings_, memory_, Surroundings{i, &placement_.migrator()});
   }
 }
 

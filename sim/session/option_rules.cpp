@@ -14,12 +14,6 @@
 namespace warpsim {
 namespace {
 
-void require_in_range(std::string_view option, std::int64_t value, std::int64_t minimum, std::int64_t maximum) {
-  if (value < minimum || value > maximum) {
-    throw InputError(fmt::format("--{} {}: it must be from {} to {}", option, value, minimum, maximum));
-  }
-}
-
 decltype(SimulationOptions::record) recorder_of(const WarpRecording& wanted) {
   return [wanted, recorded = std::make_shared<std::set<std::string>>()](std::size_t number, std::string_view kernel) {
     const bool is_allowed = wanted.kernels.empty() || std::ranges::count(wanted.kernels, kernel) > 0;
@@ -31,6 +25,12 @@ decltype(SimulationOptions::record) recorder_of(const WarpRecording& wanted) {
 }
 
 }  // namespace
+
+void require_in_range(std::string_view option, std::int64_t value, std::int64_t minimum, std::int64_t maximum) {
+  if (value < minimum || value > maximum) {
+    throw InputError(fmt::format("--{} {}: it must be from {} to {}", option, value, minimum, maximum));
+  }
+}
 
 void check_options(const SessionOptions& options, const GpuConfig& gpu) {
   const bool is_limited = options.cycle_limit != Cycles::never();

@@ -30,9 +30,7 @@ void check_options_for_program(const ExecCommand& command, const SessionOptions&
   if (!options.dump_buffers.empty() || !options.kept_buffers.empty()) {
     throw InputError("a program's buffers are its own, and cannot be dumped or kept; save it as a workload first");
   }
-  if (command.gpus < 1 || command.gpus > kMostGpus) {
-    throw InputError(fmt::format("--gpus must be from 1 to {}, not {}", kMostGpus, command.gpus));
-  }
+  require_in_range("gpus", command.gpus, 1, kMostGpus);
   if (!command.compiler_flags.empty() && extension_of(command.program) != ".cu") {
     throw InputError(fmt::format("{} is compiled already, so {} would have no effect", command.program.string(),
                                  command.compiler_flags.front()));
@@ -92,24 +90,14 @@ ProgramRun Session::exec(const ExecCommand& command, const SessionOptions& optio
   files.note_inputs(config_->input_files);
 
   std::int64_t untimed_launches = 0;
-  program::ProgramRequest request;
-  request.program = command.program;
-  request.arguments = command.arguments;
-  request.compiler_flags = command.compiler_flags;
-  request.save_workload = command.save_workload;
-  request.directory = command.directory;
-  request.output = command.output;
-  request.gpus = command.gpus;
-  request.is_timed = [&](std::int64_t number, std::string_view kernel) {
+  ExecCommand counting = command;
+  counting.is_timed = [&](std::int64_t number, std::string_view kernel) {
     const bool is_timed = (!command.is_timed || command.is_timed(number, kernel)) && !options.untimed;
     if (!is_timed) ++untimed_launches;
     return is_timed;
   };
-  request.on_fault = [&](std::string_view text) {
-    if (command.on_fault) command.on_fault(text);
-  };
   program::ProgramOutcome outcome =
-      program::run_program(request, *config_, *policies_, simulation_of(options, files), files);
+      program::run_program(counting, *config_, *policies_, simulation_of(options, files), files);
 
   ProgramRun ended{outcome.exit_status, outcome.called_cuda};
   if (!outcome.run) return ended;

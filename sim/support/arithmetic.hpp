@@ -2,7 +2,10 @@
 
 #include <bit>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
+
+#include "warpsim/units.hpp"
 
 namespace warpsim {
 
@@ -15,6 +18,9 @@ template <std::integral T>
 constexpr T round_up(T value, T unit) {
   return ceil_div(value, unit) * unit;
 }
+
+constexpr Bytes as_bytes(std::uint64_t count) { return Bytes(static_cast<std::int64_t>(count)); }
+constexpr std::size_t as_size(Bytes size) { return static_cast<std::size_t>(size.count()); }
 
 /// A mask of the lowest `count` bits, 0 to 64.
 constexpr std::uint64_t low_bits(int count) {

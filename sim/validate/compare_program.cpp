@@ -15,14 +15,12 @@ ProgramTimes simulate_program(const ProgramCommand& command, const Recording& re
                               const PolicyRegistry& policies, const ComparisonOptions& options) {
   const ScratchFolder scratch;
   std::string fault;
-  program::ProgramRequest request;
-  request.program = command.file;
-  request.arguments = command.arguments;
-  request.compiler_flags = command.compiler_flags;
-  request.directory = command.directory;
-  request.output = scratch / "output";
-  request.is_timed = [](std::int64_t /*number*/, std::string_view /*kernel*/) { return true; };
-  request.on_fault = [&fault](std::string_view text) { fault = text; };
+  const ExecCommand request{.program = command.file,
+                            .arguments = command.arguments,
+                            .compiler_flags = command.compiler_flags,
+                            .on_fault = [&fault](std::string_view text) { fault = text; },
+                            .directory = command.directory,
+                            .output = scratch / "output"};
   const SimulationOptions simulation{.threads = options.jobs,
                                      .cold_caches = recording.cold_caches,
                                      .profiled = recording.is_profiled(),

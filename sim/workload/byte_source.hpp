@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "support/arithmetic.hpp"
 #include "support/element_type.hpp"
 #include "warpsim/units.hpp"
 
@@ -45,8 +46,7 @@ SharedBytes repeated_bytes(std::vector<std::byte> pattern);
 
 std::vector<std::byte> read_bytes(const ByteSource& source, Bytes offset, Bytes size);
 
-inline Bytes size_of(std::span<const std::byte> bytes) { return Bytes(static_cast<std::int64_t>(bytes.size())); }
-inline std::size_t as_size(Bytes size) { return static_cast<std::size_t>(size.count()); }
+inline Bytes size_of(std::span<const std::byte> bytes) { return as_bytes(bytes.size()); }
 inline Bytes size_of(ElementType type, std::int64_t count = 1) { return Bytes(kElementBytes[type] * count); }
 
 }  // namespace warpsim

@@ -40,7 +40,7 @@ Allocation::~Allocation() { munmap(host_, resident_.size() * kPageBytes); }
 
 void Allocation::initialise(std::uint64_t offset, std::span<std::byte> bytes) const {
   if (!initialiser_ || offset >= size_) return;
-  initialiser_(Bytes(static_cast<std::int64_t>(offset)), bytes.first(std::min(bytes.size(), size_ - offset)));
+  initialiser_(as_bytes(offset), bytes.first(std::min(bytes.size(), size_ - offset)));
 }
 
 std::uint64_t Allocation::next_page(bool resident, std::uint64_t page, std::uint64_t end) const {
@@ -54,7 +54,7 @@ std::vector<std::pair<Bytes, Bytes>> Allocation::resident_ranges(std::uint64_t o
   const std::uint64_t end = offset + size;
   const std::uint64_t end_page = size == 0 ? offset / kPageBytes : ceil_div(end, kPageBytes);
   const auto offset_of = [&](std::uint64_t page) {
-    return Bytes(static_cast<std::int64_t>(std::clamp(page * kPageBytes, offset, end) - offset));
+    return as_bytes(std::clamp(page * kPageBytes, offset, end) - offset);
   };
   std::vector<std::pair<Bytes, Bytes>> ranges;
   for (std::uint64_t first = next_page(true, offset / kPageBytes, end_page); first < end_page;) {

@@ -14,6 +14,7 @@
 #include "frontend/accelsim/traced_run.hpp"
 #include "frontend/accelsim/warp_cursor.hpp"
 #include "frontend/sass/scanner.hpp"
+#include "support/arithmetic.hpp"
 #include "support/input_file.hpp"
 #include "support/quantity_text.hpp"
 #include "support/suggest.hpp"
@@ -140,7 +141,7 @@ class Survey {
       throw InputError(fmt::format("{}: expected MemcpyHtoD,ADDRESS,BYTES with at most {}, not {}", place,
                                    exact_text(kLargestCopy), in_quotes(line)));
     }
-    if (*size > 0) run_.commands.emplace_back(TracedCopy{Bytes(static_cast<std::int64_t>(*size))});
+    if (*size > 0) run_.commands.emplace_back(TracedCopy{as_bytes(*size)});
   }
 
   Instruction infer_and_warn(const TracedInstruction& traced, const LineReader& lines) {

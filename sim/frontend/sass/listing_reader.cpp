@@ -11,6 +11,7 @@
 #include "frontend/sass/kernel_name.hpp"
 #include "frontend/sass/listing.hpp"
 #include "frontend/sass/scanner.hpp"
+#include "support/arithmetic.hpp"
 #include "support/suggest.hpp"
 #include "warpsim/errors.hpp"
 
@@ -204,7 +205,7 @@ class ListingReader {
     if (!global_sizes_.emplace(name, filling_size_).second) {
       throw InputError(fmt::format("variable '{}' is given twice", name));
     }
-    module().data.globals.push_back({name, Bytes(static_cast<std::int64_t>(filling_size_))});
+    module().data.globals.push_back({name, as_bytes(filling_size_)});
     filling_ = &module().data.globals.back().initial;
   }
 

@@ -14,8 +14,14 @@ struct AddressRange {
   std::uint64_t address = 0;
   Bytes size;
 
-  [[nodiscard]] std::uint64_t end() const { return address + static_cast<std::uint64_t>(size.count()); }
+  [[nodiscard]] std::uint64_t end() const { return address + as_size(size); }
 };
+
+/// Adds a range after the others, as a part of the last if it starts where that ends.
+inline void extend_runs(std::vector<AddressRange>& runs, AddressRange next) {
+  if (runs.empty() || runs.back().end() != next.address) runs.push_back({next.address, {}});
+  runs.back().size += next.size;
+}
 
 /// A GPU's number, or nothing for the host.
 using Processor = std::optional<int>;

@@ -9,6 +9,7 @@
 #include "runtime/hardware/cupti.hpp"
 #include "runtime/hardware/injected/trace_format.hpp"
 #include "runtime/hardware/kernel_tracer.hpp"
+#include "support/arithmetic.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -39,7 +40,7 @@ void add_traced_activity(const cupti::Activity& record, const std::string& symbo
   } else if (const auto kind = traced_transfer_kind(record)) {
     TransferResult& transfer = trace.transfers.emplace_back();
     transfer.kind = *kind;
-    transfer.bytes = Bytes(static_cast<std::int64_t>(record.bytes));
+    transfer.bytes = as_bytes(record.bytes);
     transfer.pinned = record.kind != cupti::ActivityKind::Copy || (record.source_memory != cupti::kPageableMemory &&
                                                                    record.destination_memory != cupti::kPageableMemory);
     transfer.end = duration;
