@@ -14,7 +14,9 @@ struct Scenarios : ExecFixture {
   static Words scenarios_of(const std::string& name) {
     const std::string text = read_binary_file(source(name), mebibytes(1));
     const std::regex heading(R"(SCENARIO\((\w+)\))");
-    return {std::sregex_token_iterator(text.begin(), text.end(), heading, 1), std::sregex_token_iterator()};
+    Words scenarios(std::sregex_token_iterator(text.begin(), text.end(), heading, 1), std::sregex_token_iterator{});
+    REQUIRE(!scenarios.empty());
+    return scenarios;
   }
 
   void check(const std::string& name, const std::string& scenario, Words words = {}, int status = 0) const {
@@ -27,9 +29,7 @@ struct Scenarios : ExecFixture {
 
   /// In one folder, so that the program is compiled once.
   void check_all(const std::string& name, const Words& options = {}) const {
-    const Words scenarios = scenarios_of(name);
-    REQUIRE(!scenarios.empty());
-    for (const std::string& scenario : scenarios) check(name, scenario, options);
+    for (const std::string& scenario : scenarios_of(name)) check(name, scenario, options);
   }
 };
 
@@ -54,7 +54,9 @@ TEST_CASE_METHOD(Scenarios, "A program can have several GPUs", "[toolkit]") {
 }
 
 TEST_CASE_METHOD(Scenarios, "Work that a program leaves, and that never ends, makes its report partial", "[toolkit]") {
-  const nlohmann::json report = report_of({"exec", source("waiting"), "end_with_a_kernel_that_does_not"});
+  const Words command{"exec", source("waiting"), "end_with_a_kernel_that_does_not"};
+  CHECK_THAT(warpsim(command).error, ContainsSubstring("The program ended while the GPU had work"));
+  const nlohmann::json report = report_of(command);
   CHECK(report["partial"] == true);
   CHECK(report["launches"].size() == 1);
 }
