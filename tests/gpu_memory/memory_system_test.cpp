@@ -212,6 +212,15 @@ TEST_CASE("A write joins a recent one to its line that still waits for the link"
   CHECK(traffic.take_counters().dram_read == Bytes(0));
 }
 
+TEST_CASE("A read ends the time for which a write waits for others") {
+  const bool reads_between = GENERATE(false, true);
+  Traffic traffic(small_gpu({"memory.crossbar.write_merge_window=16"}));
+  traffic.run(1, 3, 3, [&](int, int number) {
+    return number == 1 ? request_for(reads_between ? kRead : kWrite, 1000, 1) : request_for(kWrite, 5, 1);
+  });
+  CHECK(traffic.take_counters().merged_write_sectors == (reads_between ? 0 : 1));
+}
+
 TEST_CASE("Writes to one sector that are not merged take its slice two cycles each") {
   Traffic traffic(small_gpu({"memory.crossbar.write_merge_window=0"}));
   const Picoseconds time = traffic.run(16, 1024, 64, [](int, int) { return request_for(kWrite, 5, 1); });

@@ -104,6 +104,7 @@ void Cluster::accept(SmLinks& links, const MemoryRequest& request) {
       packet.written_bytes = wiring().plan.byte_masks(links.sm).add(request.written_bytes);
     accept_write(packet, links);
   } else {
+    links.writes.end_holds();
     warm_line(&open_read_for(packet.line));
     requests_.post(packet, Step::EnterSlice, links.requests.send(request.time, request_flits(packet)));
   }
@@ -111,14 +112,14 @@ void Cluster::accept(SmLinks& links, const MemoryRequest& request) {
 
 void Cluster::accept_write(Packet& write, SmLinks& links) {
   const WriteMerger::Entry* const earlier = links.writes.find(write);
-  if (earlier != nullptr && earlier->leaves > write.time) {
+  if (earlier != nullptr && earlier->closes > write.time) {
     merge_write(*earlier->packet, write, links.requests);
     return;
   }
   const Picoseconds held = config_.write_merge_window > 0 ? config_.write_merge_time : Picoseconds(0);
-  const Picoseconds leaves = std::max(links.requests.send(write.time, request_flits(write)), write.time + held);
-  requests_.post(write, Step::EnterSlice, leaves);
-  links.writes.remember(write);
+  const Picoseconds link_free = links.requests.send(write.time, request_flits(write));
+  requests_.post(write, Step::EnterSlice, std::max(link_free, write.time + held));
+  links.writes.remember(write, link_free);
 }
 
 void Cluster::merge_write(Packet& into, Packet& write, Link& link) {

@@ -1,5 +1,7 @@
 #include "gpu/memory/write_merger.hpp"
 
+#include <utility>
+
 #include "support/arithmetic.hpp"
 
 namespace warpsim::memory {
@@ -18,15 +20,21 @@ const WriteMerger::Entry* WriteMerger::find(const Packet& write) const {
   const Entry* latest = nullptr;
   for (const Entry& entry : recent_) {
     if (entry.line != write.line || entry.account != write.account) continue;
-    if (latest == nullptr || entry.leaves > latest->leaves) latest = &entry;
+    if (latest == nullptr || entry.closes > latest->closes) latest = &entry;
   }
   return latest;
 }
 
-void WriteMerger::remember(Packet& write) {
+void WriteMerger::remember(Packet& write, Picoseconds link_free) {
   if (recent_.empty()) return;
-  recent_[oldest_] = {write.line, write.time, &write, write.account};
+  recent_[oldest_] = {write.line, link_free, write.time, &write, write.account};
   if (++oldest_ == recent_.size()) oldest_ = 0;
+  holds_any_ = true;
+}
+
+void WriteMerger::end_holds() {
+  if (!std::exchange(holds_any_, false)) return;
+  for (Entry& entry : recent_) entry.closes = entry.link_free;
 }
 
 void merge_written_bytes(Packet& into, const Packet& write, Pool<ByteMask>& masks) {

@@ -12,7 +12,8 @@ class WriteMerger {
  public:
   struct Entry {
     LineAddress line{~std::uint64_t{0}};
-    Picoseconds leaves;  ///< from then on `packet` is not ours to look at
+    Picoseconds link_free;  ///< when it would leave, were it not held for others to join
+    Picoseconds closes;     ///< from then on `packet` is not ours to look at
     Packet* packet = nullptr;
     Account account = 0;
   };
@@ -22,12 +23,15 @@ class WriteMerger {
   /// The latest write to the same line, or null.
   [[nodiscard]] const Entry* find(const Packet& write) const;
   /// The write's time is when it leaves.
-  void remember(Packet& write);
+  void remember(Packet& write, Picoseconds link_free);
+  /// Closes the writes that only wait for company. On an H100, stores with loads between them do not merge.
+  void end_holds();
   void warm_host_cache() const { warm_items(recent_); }
 
  private:
   std::vector<Entry> recent_;
   std::size_t oldest_ = 0;
+  bool holds_any_ = false;
 };
 
 /// Makes `into` cover the bytes of `write` too.

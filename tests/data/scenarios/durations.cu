@@ -128,3 +128,17 @@ SCENARIO(managed_pages_migrate_when_they_are_touched) {
   cudaDeviceSynchronize();
   EXPECT(rate_over(x) > 64);
 }
+
+__global__ void set_flag_now_and_then(int* flag, const int* next) {
+  for (int round = 0, at = 0; round < 32; ++round) {
+    at = __ldcg(next + at + (blockIdx.x * 8 + threadIdx.x / 32) * 32);
+    asm volatile("st.global.u32 [%0], 1;" ::"l"(flag + at));
+  }
+}
+
+// As in tools/memory_probes/programs/hot_spots.cu, whose 32,768 such stores take 37 us.
+SCENARIO(stores_to_one_flag_queue_up_in_the_l2) {
+  int *flag, *next;
+  cudaMalloc(&flag, 4), cudaMalloc(&next, kBytes), cudaMemset(next, 0, kBytes);
+  EXPECT(queued_us(nullptr, [&] { set_flag_now_and_then<<<128, 256>>>(flag, next); }) > 15);
+}
