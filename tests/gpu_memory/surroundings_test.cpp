@@ -50,7 +50,7 @@ TEST_CASE("A memset and a copy within the GPU leave their lines in the L2, and a
   CHECK(machine.share_held(kElsewhere, 2 * kWay) == 1);
 
   SECTION("however large") {
-    const std::uint64_t size = GENERATE(kMiB, kMiB * kMiB);
+    const std::uint64_t size = GENERATE(as<std::uint64_t>{}, kMiB, kMiB * kMiB);
     machine.surroundings.leave({Agent::Sms, {}, {kElsewhere, size}});
     CHECK(machine.share_held(kElsewhere + size - kWay, kWay) == 1);
     CHECK(machine.share_held(0, 2 * kWay) == 0);
