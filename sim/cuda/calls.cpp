@@ -71,7 +71,7 @@ CallTable::CallTable() {
   for (const auto add_some :
        {add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls, add_function_calls,
         add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls, add_node_calls, add_pool_calls,
-        add_stream_calls, add_virtual_memory_calls}) {
+        add_stream_calls, add_texture_calls, add_virtual_memory_calls}) {
     add_some(*this);
   }
   add_host_only({"cuGetExportTable"}, refuse_export_table);

@@ -18,7 +18,7 @@ std::unordered_map<std::string_view, Operation (*)(Binder&)> index_semantics() {
   for (const std::span<const Semantics> table :
        {collective_semantics(), special_register_semantics(), branch_semantics(), barrier_semantics(),
         load_store_semantics(), copy_semantics(), atomic_semantics(), barrier_object_semantics(), integer_semantics(),
-        floating_semantics(), tensor_semantics(), trace_semantics()}) {
+        floating_semantics(), tensor_semantics(), texture_semantics(), trace_semantics()}) {
     for (const Semantics& semantics : table) index.emplace(semantics.opcode, semantics.bind);
   }
   return index;

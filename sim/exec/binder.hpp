@@ -147,6 +147,7 @@ std::span<const Semantics> atomic_semantics();
 std::span<const Semantics> barrier_object_semantics();
 std::span<const Semantics> floating_semantics();
 std::span<const Semantics> tensor_semantics();
+std::span<const Semantics> texture_semantics();
 std::span<const Semantics> trace_semantics();
 
 }  // namespace warpsim::exec

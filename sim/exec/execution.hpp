@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "isa/program.hpp"
 #include "support/dim3.hpp"
@@ -46,8 +47,12 @@ struct IssuedInstruction {
   /// Bytes into the block's shared memory, the thread's local memory, or (constant loads) bank * 65536 + offset.
   alignas(64) std::array<std::uint32_t, kMaxLanes> offsets{};
 
+  /// Of a texture fetch: where each texel that it reads lies, in any order, and perhaps more than once.
+  std::vector<DeviceAddress> texels;
+
   Picoseconds sleep;
-  /// A match takes one for each distinct value, and a reduction one.
+  /// A match takes one for each distinct value, and a reduction one. A texture fetch takes one for each
+  /// pass through the filter, which blends four texels of up to 32 bits.
   int rounds = 1;
 };
 

@@ -24,8 +24,8 @@ constexpr std::array<RefusedFeature, 4> kRefusedFeatures{{
 
 std::unordered_map<std::string_view, const Opcode*> index_opcodes() {
   std::unordered_map<std::string_view, const Opcode*> index;
-  for (const std::span<const Opcode> family :
-       {integer_opcodes(), control_opcodes(), memory_opcodes(), floating_opcodes(), tensor_opcodes()}) {
+  for (const std::span<const Opcode> family : {integer_opcodes(), control_opcodes(), memory_opcodes(),
+                                               floating_opcodes(), tensor_opcodes(), texture_opcodes()}) {
     for (const Opcode& opcode : family) index.emplace(opcode.name, &opcode);
   }
   return index;

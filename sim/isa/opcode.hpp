@@ -43,6 +43,7 @@ std::span<const Opcode> control_opcodes();
 std::span<const Opcode> memory_opcodes();
 std::span<const Opcode> floating_opcodes();
 std::span<const Opcode> tensor_opcodes();
+std::span<const Opcode> texture_opcodes();
 
 /// Throws InputError for an opcode that is unknown or refused.
 const Opcode& find_opcode(std::string_view name);

@@ -15,6 +15,7 @@ enum class InstructionKind : std::uint8_t {
   WarpGroupTensor,  ///< asynchronous; `flops` is this warp's share
   WarpGroupWait,    ///< until at most Usage::groups_allowed committed groups of those are pending
   Memory,           ///< see Usage::memory
+  Texture,          ///< reads IssuedInstruction::texels through the L1, and filters them
   ConstantLoad,     ///< through the constant cache, with an address for each lane
   Shuffle,          ///< lanes exchange values through the shared-memory crossbar
   LaneReduction,    ///< a reduction or a match, in IssuedInstruction::rounds
@@ -60,6 +61,7 @@ struct MemoryUsage {
   std::uint8_t bytes_per_lane = 4;
   bool bypasses_l1 = false;
   bool is_matrix = false;
+  bool is_surface = false;  ///< the texture unit works out its addresses
   /// Lanes that hit the same word are combined, not serialised (ATOMS.POPC.INC).
   bool combines_lanes = false;
 };

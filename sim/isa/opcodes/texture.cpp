@@ -1,0 +1,7 @@
+#include "isa/opcode.hpp"
+
+namespace warpsim {
+
+std::span<const Opcode> texture_opcodes() { return {}; }
+
+}  // namespace warpsim
