@@ -1,0 +1,140 @@
+// Each unit's times, to the cycle, against the formula in docs/timing-model.md.
+
+#include <fmt/format.h>
+
+#include "common/catch.hpp"
+#include "gpu_sm/test_gpu.hpp"
+
+namespace warpsim {
+namespace {
+
+struct UnitTiming {
+  /// Instruction fetch never holds a warp up.
+  static TestGpu h100(std::vector<std::string> overrides = {}) {
+    overrides.emplace_back("sm.instruction_cache.size=0");
+    return TestGpu({.gpu = "h100", .overrides = std::move(overrides)});
+  }
+
+  /// Every global access takes 600 cycles.
+  static TestGpu flat_h100(std::vector<std::string> overrides = {}) {
+    overrides.insert(overrides.end(), {"memory.flat=true", "memory.flat_latency=600", "sm.tensor_clock=0"});
+    return h100(std::move(overrides));
+  }
+
+  static TestKernel sass(const std::string& code = "", std::uint32_t warps = 1) {
+    return {
+        .code =
+            "[s15] MOV R2, c[0x0][0x210]; [s15] MOV R3, c[0x0][0x214]; [s2 w0] S2R R0, SR_TID.X; [s15 b0] NOP;" + code,
+        .warps = warps,
+        .shared = kibibytes(32),
+        .architecture = "sm_90a"};
+  }
+
+  static double cycles(Cycles count) { return count.real(); }
+};
+
+TEST_CASE_METHOD(UnitTiming, "a wgmma takes its operations at the tensor core's rate, and then a fixed tail") {
+  const int n = GENERATE(64, 128, 256);
+  TestGpu gpu = h100();
+  const TensorConfig& tensor = gpu.config().sm.tensor;
+  const double in_pipe = 2.0 * 64 * n * 16 / tensor.flops_per_cycle[TensorFormat::Fp16];
+  const std::string multiply = fmt::format("[s2] HGMMA.64x{}x16.F32 R24, R4, gdesc[UR4], R24", n);
+  CHECK(gpu.cycles_per_step(sass(), multiply + ", gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x0;") ==
+        in_pipe + cycles(tensor.warp_group_latency) + 1);
+  // With one group left in flight, the next hides the tail.
+  if (n > 128) CHECK(gpu.cycles_per_step(sass(), multiply + ", gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x1;") == in_pipe);
+  CHECK(gpu.cycles_per_step(sass("", 4), multiply + ";") == in_pipe);
+}
+
+TEST_CASE_METHOD(UnitTiming, "a narrow wgmma is bound by reading its operands from shared memory") {
+  TestGpu gpu = h100();
+  const double bytes = (64 + 8) * 16 * 2;
+  const std::string four = repeated("[s2] HGMMA.64x8x16.F32 R24, gdesc[UR4], R24;", 4);
+  const auto time_of = [&](int steps) {
+    const std::string wait =
+        "[s2] HGMMA.64x8x16.F32 R24, gdesc[UR4], R24, gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x0; EXIT";
+    return gpu.run(sass(repeated(four, steps) + wait, 4)).cycles.real();
+  };
+  // Each warp reads whole wavefronts.
+  CHECK(time_of(16) - time_of(8) == 32 * 4 * std::ceil(bytes / 4 / gpu.config().sm.shared_memory.bytes_per_cycle));
+}
+
+TEST_CASE_METHOD(UnitTiming, "cp.async is awaited by group, and a group in flight overlaps the next") {
+  TestGpu gpu = flat_h100();
+  const std::string copy = "[s1] LDGSTS.E [RZ], [R2.64]; [s1 w0] LDGDEPBAR;";
+  CHECK(gpu.cycles_per_step(sass(), copy + "[s1] DEPBAR.LE SB0, 0x0;") == 600 + 1);
+  // Two copies are under way in each round trip, and then four.
+  CHECK(gpu.cycles_per_step(sass(), copy + "[s1] DEPBAR.LE SB0, 0x1;") == (600 + 1) / 2.0);
+  CHECK(gpu.cycles_per_step(sass(), copy + "[s1] DEPBAR.LE SB0, 0x3;") == (600 + 1) / 4.0);
+}
+
+TEST_CASE_METHOD(UnitTiming, "a fence takes its latency, and a device-wide one waits for the warp's writes too") {
+  TestGpu gpu = flat_h100();
+  const LoadStoreConfig& config = gpu.config().sm.load_store;
+  CHECK(gpu.cycles_per_step(sass(), "[s1] MEMBAR.SC.CTA;") == cycles(config.block_fence_latency));
+  CHECK(gpu.cycles_per_step(sass(), "[s1] MEMBAR.SC.GPU;") == cycles(config.device_fence_latency));
+  CHECK(gpu.cycles_per_step(sass(), "[s1] STG.E [R2.64], R0; [s1] MEMBAR.SC.CTA;") ==
+        1 + cycles(config.block_fence_latency));
+
+  TestGpu slow = h100({"memory.l2.latency=2 us", "sm.load_store.device_fence_latency=1"});
+  const double store_and_fence = slow.cycles_per_step(sass(), "[s1] STG.E [R2.64], R0; [s1] MEMBAR.SC.GPU;");
+  CHECK(store_and_fence > slow.cycles_per_step(sass(), "[s1] MEMBAR.SC.GPU;") + 1);
+  CHECK(store_and_fence > 2e-6 * slow.config().sm.clock.real());
+}
+
+TEST_CASE_METHOD(UnitTiming, "a shuffle has a latency, and a rate for each scheduler and for the SM") {
+  TestGpu gpu = h100({"sm.shared_memory.shuffle_interval=6"});
+  const SmConfig& sm = gpu.config().sm;
+  CHECK(gpu.cycles_per_step(sass(), "[s1 w1 b1] SHFL.BFLY PT, R4, R4, 0x1, 0x1f;") ==
+        cycles(sm.shared_memory.shuffle_latency));
+  // A lane that comes from a register is one more operand to send.
+  CHECK(gpu.cycles_per_step(sass(), "[s1 w1 b1] SHFL.IDX PT, R4, R4, R0, 0x1f;") ==
+        cycles(sm.shared_memory.shuffle_latency + sm.load_store.shared_interval));
+  CHECK(gpu.cycles_per_step(sass(), "[s1] SHFL.BFLY PT, R4, R5, 0x1, 0x1f;", 64) == 6);
+  CHECK(gpu.cycles_per_step(sass("", 4), "[s1] SHFL.BFLY PT, R4, R5, 0x1, 0x1f;", 64) == 6);
+}
+
+TEST_CASE_METHOD(UnitTiming, "an indexed constant takes a round for each address, and a miss its level's latency") {
+  TestGpu gpu = h100();
+  const ConstantCacheConfig& cache = gpu.config().sm.constant_cache;
+  const int addresses = GENERATE(1, 4, 8);
+  const TestKernel indexed =
+      sass(fmt::format("[s15] LOP3.LUT R5, R0, {:#x}, RZ, 0xc0, !PT; [s15] SHF.L.U32 R5, R5, 0x2, RZ;", addresses - 1));
+  CHECK(gpu.cycles_per_step(indexed, "[s1 w1 b1] LDC R4, c[0x3][R5];") ==
+        cycles(cache.latency + cache.address_interval * (addresses - 1)));
+
+  // These two lines share an entry of the first level, and both stay in the second.
+  const std::string pair =
+      fmt::format("[s4] FADD R4, R5, c[0x3][0x0]; [s4] FADD R4, R5, c[0x3][{:#x}];", cache.size.count());
+  CHECK(gpu.cycles_per_step(sass(), pair) == 2 * (4 + cycles(cache.second_level_latency)));
+  const auto with_operand = [&](const std::string& operand) {
+    return gpu.run(sass("[s4] FADD R4, R5, " + operand + "; EXIT")).cycles;
+  };
+  CHECK(with_operand("c[0x3][0x0]") - with_operand("R6") == cache.memory_latency);
+}
+
+TEST_CASE_METHOD(UnitTiming, "a branch costs nothing, a jump, or a split whose paths then run in turn") {
+  TestGpu gpu = h100();
+  const ControlConfig& control = gpu.config().sm.control;
+  const auto cost_where_taken_by = [&](int lanes) {
+    const std::string choose = fmt::format("[s15] ISETP.LT.AND P0, PT, R0, {:#x}, PT;", lanes);
+    const std::string branch =
+        "[s1] BSSY B0, `(after); [s1] @P0 BRA `(other); [s10] NOP; other: [s1] BSYNC B0; after: [s1] NOP;";
+    return gpu.run(sass(choose + branch + "EXIT")).cycles - gpu.run(sass(choose + "EXIT")).cycles;
+  };
+  CHECK(cost_where_taken_by(0) == Cycles(4 + 10));
+  CHECK(cost_where_taken_by(32) == Cycles(4) + control.branch_latency);
+  // The first path to reach the BSYNC jumps to the second, which issues it again.
+  CHECK(cost_where_taken_by(16) == Cycles(5 + 10) + control.branch_latency * 2 + control.divergence_latency);
+}
+
+TEST_CASE_METHOD(UnitTiming, "a barrier takes its arrivals one at a time, and then its latency") {
+  TestGpu gpu = h100();
+  const ControlConfig& control = gpu.config().sm.control;
+  const int warps = GENERATE(1, 4, 16);
+  CHECK(gpu.cycles_per_step(sass("", warps), "[s8] BAR.SYNC 0x0;") ==
+        cycles(control.barrier_latency + control.barrier_arrival_interval * (warps - 1)));
+}
+
+}  // namespace
+}  // namespace warpsim
