@@ -6,9 +6,9 @@
 
 #include "cli/command_output.hpp"
 #include "cli/gpu_options.hpp"
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/census.hpp"
 #include "frontend/sass/list_kernels.hpp"
+#include "isa/architecture.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -19,7 +19,7 @@ std::vector<std::string> chosen_architectures(const Invocation& invocation) {
   std::vector<std::string> gpus = invocation.arguments.values("gpu");
   if (names.empty() && gpus.empty()) gpus = {"h100"};
   for (const std::string& gpu : gpus) names.push_back(load_gpu(invocation, {gpu}).architecture);
-  for (std::string& name : names) name = sass::find_architecture(name).name;
+  for (std::string& name : names) name = find_architecture(name).name;
   return names;
 }
 

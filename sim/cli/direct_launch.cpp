@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "cli/launch_options.hpp"
+#include "cli/value_lists.hpp"
 #include "support/element_type.hpp"
 #include "support/expression.hpp"
 #include "support/input_file.hpp"
@@ -23,25 +24,6 @@ namespace {
 bool is_identifier(std::string_view text) {
   return !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) == 0 &&
          std::ranges::all_of(text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
-}
-
-/// Splits "32,32" or "ceil_div(n,16),2" at the outer commas, and "32x32" at its x's.
-std::vector<WorkloadValue> split_values(std::string text) {
-  if (text.find_first_not_of("0123456789x") == std::string::npos && !text.starts_with("0x")) {
-    std::ranges::replace(text, 'x', ',');
-  }
-  std::vector<std::string> parts(1);
-  int depth = 0;
-  for (const char letter : text) {
-    if (letter == '(') ++depth;
-    if (letter == ')') --depth;
-    if (letter == ',' && depth == 0) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return {parts.begin(), parts.end()};
 }
 
 /// A workload takes no units, so "48 KiB" is worked out here; an expression is left for it, since it may name
@@ -128,16 +110,27 @@ void add_given_parameters(const Arguments& arguments, WorkloadBuilder& workload)
 void add_given_arguments(const Arguments& arguments, WorkloadBuilder& workload, WorkloadBuilder::Launch& launch) {
   std::set<std::string> names;
   workload.name_place("steps[0].args", "--arg");
-  for (const std::string& text : arguments.values("arg")) {
+  for (std::string text : arguments.values("arg")) {
     const std::string option = "--arg " + text;
     const std::int64_t position = std::ssize(launch.arguments);
     workload.name_place(fmt::format("steps[0].args[{}]", position), option);
+    std::optional<WorkloadBuilder::TensorMap> map;
+    try {
+      map = take_tensor_map(text);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", option, error.what()));
+    }
+    const auto pass_buffer = [&](const std::string& name) {
+      if (map) map->buffer = name;
+      map ? launch.arguments.emplace_back(*map) : launch.arguments.emplace_back(name);
+    };
     if (names.contains(text)) {
-      launch.arguments.emplace_back(text);
+      pass_buffer(text);
       continue;
     }
     KernelArgument argument = parse_kernel_argument(text);
     if (!argument.count) {
+      if (map) throw InputError(option + ": a tensor map describes a buffer, not a scalar");
       refuse_any_power(JsonInput::from_text_argument(argument.value, option));
       const bool is_fraction = is_real_type(argument.type) && argument.value.find('/') != std::string::npos;
       launch.arguments.emplace_back(
@@ -148,7 +141,7 @@ void add_given_arguments(const Arguments& arguments, WorkloadBuilder& workload, 
     if (!names.insert(argument.name).second) throw InputError(option + ": an earlier buffer has that name");
     workload.add_buffer(argument.name, buffer_of(argument, position + 1, option));
     workload.name_place("buffers." + argument.name, option);
-    launch.arguments.emplace_back(argument.name);
+    pass_buffer(argument.name);
   }
 }
 
@@ -158,9 +151,11 @@ OptionGroup direct_launch_options() {
   return {"A kernel with no workload file",
           {{"grid", "X[,Y[,Z]]", "blocks in the grid"},
            {"block", "X[,Y[,Z]]", "threads in a block"},
+           {"cluster", "X[,Y[,Z]]", "blocks in a thread block cluster"},
            {"arg", "ARGUMENT",
             "the kernel's next argument: a scalar, TYPE:VALUE; a buffer, [NAME=]TYPE[COUNT][:CONTENTS]; or an earlier "
-            "buffer's name. Contents are zeros, or an expression of the index i, random, random(LOW,HIGH) or FILE.npy",
+            "buffer's name. Contents are zeros, or an expression of the index i, random, random(LOW,HIGH) or FILE.npy. "
+            "With tensor_map(KEY=VALUE,...): in front, a buffer is passed as a tensor map",
             true},
            {"entry", "NAME", "the kernel, where the file has several"},
            {"shared-bytes", "N", "dynamic shared memory for each block"},
@@ -199,6 +194,10 @@ WorkloadBuilder direct_launch(const std::string& source, const Arguments& argume
                                  .grid = split_values(arguments.value("grid")),
                                  .block = split_values(arguments.value("block")),
                                  .cooperative = arguments.has("cooperative")};
+  if (arguments.has("cluster")) {
+    launch.cluster = split_values(arguments.value("cluster"));
+    given("cluster", "cluster");
+  }
   given("grid", "grid");
   given("block", "block");
   workload.name_place("steps[0].cooperative", "--cooperative");

@@ -90,6 +90,8 @@ ConfigJson bare_schema(const Setting& setting) {
       return object_schema(member_schemas(setting));
     case Setting::Type::Integer:
       return number_schema(true, setting.range);
+    case Setting::Type::IntegerList:
+      return {{"type", "array"}, {"items", number_schema(true, setting.range)}};
     case Setting::Type::Real:
       return number_schema(false, setting.range);
     case Setting::Type::Quantity:

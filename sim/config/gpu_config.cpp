@@ -52,7 +52,13 @@ void apply_textbook_latencies(GpuConfig& gpu) {
                 .barrier_deferral = Cycles(0),
                 .barrier_arrival_interval = Cycles(0),
                 .special_register_latency = kTextbookArithmetic,
-                .exit_latency = Cycles(0)};
+                .exit_latency = Cycles(0),
+                .register_handover_latency = kTextbookArithmetic};
+  sm.mbarrier.arrival_latency = Cycles(0);
+  sm.mbarrier.wake_latency = kTextbookShared;
+  sm.tma.start_latency = sm.tma.landing_latency = kTextbookArithmetic;
+  sm.tma.operand_release = sm.tma.store_latency = sm.tma.map_miss_latency = Cycles(0);
+  sm.texture.latency = sm.texture.surface_latency = Cycles(0);
   // With no L1 to merge into, only the memory's own bandwidth should hold requests back.
   sm.l1.pending_read_sectors = sm.l1.pending_write_sectors = 8192;
   gpu.launch.warp_start_interval = Cycles(0);

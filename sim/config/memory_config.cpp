@@ -74,6 +74,9 @@ void declare_l2(Settings& settings, L2Config& l2) {
                "A miss fetches aligned groups of this many: 1, 2 or 4.");
   settings.add("pending_misses", l2.pending_misses, {1, 65536}, "fetches",
                "What one slice may have under way to DRAM, and as many again to other partitions.");
+  settings.add("persisting_share", l2.persisting_share, {0, 0.625}, "fraction",
+               "What is set aside for lines that are to be evicted last, unless the program sets another limit; one "
+               "way at least.");
   settings.add("dirty_share", l2.dirty_share, {0, 1}, "share of a set",
                "When more of a set's lines than this are dirty, one is written back and stays clean.");
   settings.add("partly_written_ways", l2.partly_written_ways, {0, 64}, "lines of a set",

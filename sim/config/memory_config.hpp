@@ -39,6 +39,7 @@ struct L2Config {
   double repeated_write_cycles = 2;
   int fetch_sectors = 2;
   int pending_misses = 512;
+  double persisting_share = 0.1875;
   double dirty_share = 0.5;
   int partly_written_ways = 2;
   AtomicUnitConfig atomics;

@@ -128,6 +128,20 @@ class TreeBuilder final : public Settings {
     };
   }
 
+  void add(Text name, std::vector<int>& values, Range<int> range, Text unit, Text description) override {
+    const Range<std::int64_t> wide{range.minimum, range.maximum};
+    Setting& setting = append(Setting::Type::IntegerList, name, description);
+    setting.unit = unit;
+    setting.allowed = "a list, each " + range_text(wide);
+    setting.range = {static_cast<double>(range.minimum), static_cast<double>(range.maximum)};
+    setting.get = [&values] { return SettingValue(values); };
+    setting.set = [&values, wide](const JsonInput& input) {
+      values.clear();
+      for (const JsonInput& item : list_items(input))
+        values.push_back(static_cast<int>(within(wide, item.integer(), item)));
+    };
+  }
+
   void add(Text name, bool& value, Text description) override {
     Setting& setting = append(Setting::Type::Switch, name, description);
     setting.allowed = "true, false";
@@ -247,7 +261,7 @@ std::string value_text(const SettingValue& value) {
       []<class T>(const T& held) {
         if constexpr (std::is_same_v<T, PolicyChoice>) {
           return held.name;
-        } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+        } else if constexpr (std::is_same_v<T, std::vector<std::string>> || std::is_same_v<T, std::vector<int>>) {
           return fmt::format("{}", fmt::join(held, ", "));
         } else {
           return fmt::format("{}", held);

@@ -15,11 +15,23 @@ namespace warpsim {
 inline constexpr int kConfigFormatVersion = 1;
 
 /// As a config file holds it: quantities are text with a unit.
-using SettingValue = std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>, PolicyChoice>;
+using SettingValue =
+    std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>, std::vector<int>, PolicyChoice>;
 
 /// One declaration made to `Settings`, bound to its field in a GpuConfig.
 struct Setting {
-  enum class Type : std::uint8_t { Group, Integer, Real, Quantity, QuantityList, Switch, Text, Choice, Policy };
+  enum class Type : std::uint8_t {
+    Group,
+    Integer,
+    IntegerList,
+    Real,
+    Quantity,
+    QuantityList,
+    Switch,
+    Text,
+    Choice,
+    Policy
+  };
 
   Type type = Type::Group;
   std::string key{};  ///< "sm.l1.size"; empty for the root

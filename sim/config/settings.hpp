@@ -36,6 +36,7 @@ class Settings {
   virtual void add(Text name, Picoseconds& value, Range<Picoseconds> range, Text description) = 0;
   virtual void add(Text name, BytesPerSecond& value, Range<BytesPerSecond> range, Text description) = 0;
   virtual void add(Text name, std::vector<Bytes>& values, Range<Bytes> range, Text description) = 0;
+  virtual void add(Text name, std::vector<int>& values, Range<int> range, Text unit, Text description) = 0;
   virtual void add(Text name, bool& value, Text description) = 0;
   virtual void add(Text name, std::string& value, Text description) = 0;
   /// `kind` is that of the policy's interface.

@@ -149,11 +149,55 @@ void declare_control(Settings& s, ControlConfig& c) {
   s.add("barrier_arrival_interval", c.barrier_arrival_interval, kDelay, "Between two arrivals at the SM's barriers");
   s.add("special_register_latency", c.special_register_latency, kLatency, "Of reading a thread or block index");
   s.add("exit_latency", c.exit_latency, kDelay, "From a warp's exit until it retires");
+  s.add("register_handover_latency", c.register_handover_latency, kLatency, "Of `setmaxnreg`");
+}
+
+void declare_mbarrier(Settings& s, MbarrierConfig& c) {
+  s.add("arrival_latency", c.arrival_latency, kDelay,
+        "From the issue of a phase's last arrival to the end of the phase");
+  s.add("wake_latency", c.wake_latency, kLatency, "From the end of a phase to the result of a wait that slept on it");
+  s.add("time_out", c.time_out, kLatency, "After which a `try_wait` gives up");
+}
+
+void declare_tma(Settings& s, TmaConfig& c) {
+  constexpr Range<double> kRate{0.01, 4096};
+  s.add("queue_depth", c.queue_depth, {1, 1024}, "copies", "Copies that have requests left to send");
+  s.add("operand_release", c.operand_release, kDelay, "From a copy's issue until its registers may be written");
+  s.add("start_latency", c.start_latency, kLatency, "From its issue to its first request");
+  s.add("landing_latency", c.landing_latency, kLatency, "From a load's last reply until its mbarrier counts it");
+  s.add("store_latency", c.store_latency, kDelay, "From a store's last request until its group is done");
+  s.add("requests_per_cycle", c.requests_per_cycle, kRate, "requests/cycle", "Each is one row's part of one line");
+  s.add("load_bytes_per_cycle", c.load_bytes_per_cycle, kRate, "B/cycle",
+        "What an SM takes in, of its own loads and of others' multicasts");
+  s.add("store_bytes_per_cycle", c.store_bytes_per_cycle, kRate, "B/cycle", "What it sends out");
+  s.add("pending_read_sectors", c.pending_read_sectors, {1, 1 << 20}, "sectors", "Reads awaiting a reply");
+  s.add("pending_write_sectors", c.pending_write_sectors, {1, 1 << 20}, "sectors", "Writes awaiting acknowledgement");
+  s.add("cached_maps", c.cached_maps, {1, 1024}, "maps", "The tensor maps that it keeps");
+  s.add("map_miss_latency", c.map_miss_latency, kDelay, "What fetching another takes");
+}
+
+void declare_texture(Settings& s, TextureConfig& c) {
+  s.add("lanes", c.lanes, {0.125, 1024}, "lanes",
+        "Fetches filtered each cycle by the whole SM, of four 32-bit texels each");
+  s.add("latency", c.latency, kDelay, "What a fetch takes beyond a load");
+  s.add("surface_latency", c.surface_latency, kDelay, "The same for a surface");
+}
+
+void declare_cluster(Settings& s, ClusterConfig& c) {
+  s.add("gpc_sizes", c.gpc_sizes, {1, 4096}, "SMs",
+        "A cluster runs within one GPC. The list is cut or repeated to make up `sm.count`");
+  s.add("max_blocks", c.max_blocks, {1, 16}, "blocks", "The largest cluster; a kernel must ask for more than 8");
+  s.add("max_blocks_per_sm", c.max_blocks_per_sm, {1, 1024}, "blocks", "Resident blocks of a launch in clusters");
+  s.add("hop_latency", c.hop_latency, kLatency,
+        "From one SM to another: of a store, an arrival or the cluster's barrier");
+  s.add("load_latency", c.load_latency, kLatency, "From issue to use, for a load from another block's shared memory");
+  s.add("bytes_per_cycle", c.bytes_per_cycle, {0.01, 4096}, "B/cycle", "What an SM can send to others, and receive");
 }
 
 void declare_issue(Settings& s, SmConfig& sm) {
   s.add("warp_size", sm.warp_size, {32, 64}, "lanes", "32 or 64");
-  s.add("schedulers", sm.schedulers, {1, 16}, "schedulers", "Sub-cores, each with its own warps, registers and pipes");
+  s.add("schedulers", sm.schedulers, {1, kMostSchedulers}, "schedulers",
+        "Sub-cores, each with its own warps, registers and pipes");
   s.add("max_warps", sm.max_warps, {1, 1024}, "warps", "Resident warps; at most 64 for each scheduler");
   s.add("max_blocks", sm.max_blocks, {1, 1024}, "blocks", "Resident blocks");
   s.add("single_warp_blocks_exempt", sm.single_warp_blocks_exempt, "Whether blocks of one warp escape `max_blocks`");
@@ -190,6 +234,10 @@ void declare(Settings& settings, SmConfig& sm) {
   s.group("instruction_cache", "Instruction fetch", [&] { declare_instruction_cache(s, sm.instruction_cache); });
   s.group("constant_cache", "Constants and kernel parameters", [&] { declare_constant_cache(s, sm.constant_cache); });
   s.group("control", "Branches, barriers and exits", [&] { declare_control(s, sm.control); });
+  s.group("mbarrier", "Barriers in shared memory", [&] { declare_mbarrier(s, sm.mbarrier); });
+  s.group("tma", "The tensor memory accelerator, from sm_90 on", [&] { declare_tma(s, sm.tma); });
+  s.group("texture", "Textures and surfaces", [&] { declare_texture(s, sm.texture); });
+  s.group("cluster", "Thread block clusters, from sm_90 on", [&] { declare_cluster(s, sm.cluster); });
 }
 
 void declare(Settings& settings, LaunchConfig& launch) {
@@ -216,6 +264,9 @@ void declare(Settings& settings, LaunchConfig& launch) {
         "A stream's launches that dependent launch lets overlap");
   s.add("blocks_per_cycle", launch.blocks_per_cycle, {0.001, 256}, "blocks/cycle", "How fast blocks are handed out");
   s.add("dispatch_latency", launch.dispatch_latency, kLatency, "From a block's end until another can take its place");
+  s.add("cluster_interval", launch.cluster_interval, kDelay, "The least between two clusters");
+  s.add("cluster_dispatch_latency", launch.cluster_dispatch_latency, kDelay,
+        "What a cluster's block adds to `dispatch_latency`");
   s.add("warp_start_interval", launch.warp_start_interval, kDelay, "Between the starts of two warps on one SM");
   s.add_policy("placement", launch.placement, "block_placement", "Which SM takes the next block");
 }
@@ -229,6 +280,7 @@ void check(const SmConfig& sm) {
   require(sm.max_warps <= 64 * sm.schedulers,
           fmt::format("sm.max_warps is {}, but a scheduler holds at most 64 warps and sm.schedulers is {}",
                       sm.max_warps, sm.schedulers));
+  require(!sm.cluster.gpc_sizes.empty(), "sm.cluster.gpc_sizes must list at least one size");
   require(sm.l1.fetch_sectors != 3, "sm.l1.fetch_sectors is 3; it must be 1, 2 or 4");
   const std::vector<Bytes>& carve_outs = sm.shared_memory.carve_outs;
   require(!carve_outs.empty() && std::is_sorted(carve_outs.begin(), carve_outs.end()),

@@ -7,7 +7,8 @@
 #include "config/settings.hpp"
 #include "support/operation_class.hpp"
 
-// What each field means is in sm_config.cpp, where it is declared as a setting. The defaults are an A100's.
+// What each field means is in sm_config.cpp, where it is declared as a setting. The defaults are an A100's, and
+// an H100's for what an A100 lacks.
 namespace warpsim {
 
 enum class Pipe : std::uint8_t { None, Fma, FmaLite, Alu, Fp16, Fp64, Sfu, Uniform, Tensor, Count };
@@ -120,7 +121,46 @@ struct ControlConfig {
   Cycles barrier_arrival_interval{2};
   Cycles special_register_latency{22};
   Cycles exit_latency{12};
+  Cycles register_handover_latency{42};
 };
+
+struct MbarrierConfig {
+  Cycles arrival_latency{23};
+  Cycles wake_latency{30};
+  Cycles time_out{7820};
+};
+
+struct TmaConfig {
+  int queue_depth = 7;
+  Cycles operand_release{20};
+  Cycles start_latency{50};
+  Cycles landing_latency{30};
+  Cycles store_latency{20};
+  double requests_per_cycle = 1;
+  double load_bytes_per_cycle = 104;
+  double store_bytes_per_cycle = 32;
+  int pending_read_sectors = 2560;
+  int pending_write_sectors = 3584;
+  int cached_maps = 64;
+  Cycles map_miss_latency{390};
+};
+
+struct TextureConfig {
+  double lanes = 4;
+  Cycles latency{60};
+  Cycles surface_latency{60};
+};
+
+struct ClusterConfig {
+  std::vector<int> gpc_sizes{18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2};
+  int max_blocks = 16;
+  int max_blocks_per_sm = 8;
+  Cycles hop_latency{60};
+  Cycles load_latency{170};
+  double bytes_per_cycle = 21.3;
+};
+
+inline constexpr int kMostSchedulers = 16;
 
 struct SmConfig {
   int count = 108;
@@ -156,6 +196,10 @@ struct SmConfig {
   InstructionCacheConfig instruction_cache{{kibibytes(32), kibibytes(128), Cycles(40), Cycles(280)}};
   ConstantCacheConfig constant_cache{{kibibytes(2), kibibytes(64), Cycles(80), Cycles(280)}};
   ControlConfig control;
+  MbarrierConfig mbarrier;
+  TmaConfig tma;
+  TextureConfig texture;
+  ClusterConfig cluster;
 };
 
 /// What a launch may ask for, and what starting one costs.
@@ -174,6 +218,8 @@ struct LaunchConfig {
   int max_dependent_chain = 8;
   double blocks_per_cycle = 0.83;
   Cycles dispatch_latency{260};
+  Cycles cluster_interval{4};
+  Cycles cluster_dispatch_latency{145};
   Cycles warp_start_interval{2};
   PolicyChoice placement{"round_robin"};
 };

@@ -20,9 +20,7 @@ std::string_view advice_for(std::string_view call) {
        {"Array", kTextures},
        {"Ipc", kSharing},
        {"Shareable", kSharing},
-       {"Conditional", "Graphs cannot branch or loop; decide on the host"},
-       {"Cluster", "Thread block clusters are not modelled"},
-       {"TensorMap", "The tensor memory accelerator is not modelled"}});
+       {"Conditional", "Graphs cannot branch or loop; decide on the host"}});
   for (const auto& [word, advice] : kAdvice) {
     if (call.find(word) != std::string_view::npos) return advice;
   }
@@ -71,7 +69,7 @@ CallTable::CallTable() {
   for (const auto add_some :
        {add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls, add_function_calls,
         add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls, add_node_calls, add_pool_calls,
-        add_stream_calls, add_texture_calls, add_virtual_memory_calls}) {
+        add_stream_calls, add_tensor_map_calls, add_texture_calls, add_virtual_memory_calls}) {
     add_some(*this);
   }
   add_host_only({"cuGetExportTable"}, refuse_export_table);

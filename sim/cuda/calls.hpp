@@ -128,6 +128,7 @@ void add_memory_calls(CallTable& calls);
 void add_node_calls(CallTable& calls);
 void add_pool_calls(CallTable& calls);
 void add_stream_calls(CallTable& calls);
+void add_tensor_map_calls(CallTable& calls);
 void add_texture_calls(CallTable& calls);
 void add_virtual_memory_calls(CallTable& calls);
 

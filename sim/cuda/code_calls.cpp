@@ -3,8 +3,8 @@
 
 #include "cuda/calls.hpp"
 #include "driver/code_image.hpp"
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/compiler.hpp"
+#include "isa/architecture.hpp"
 #include "support/input_file.hpp"
 #include "warpsim/errors.hpp"
 
@@ -162,7 +162,7 @@ void add_to_link(Call& call, Handle link, unsigned type, std::string image, cons
   if (type > kFatBinary)
     refuse("links an object, an archive or NVVM IR at run time", "give it PTX, a cubin or a fat binary");
   linker_of(call, link).units.push_back(JitOptions(linker_of(call, link).error_log).logging(call, [&] {
-    return driver::choose_code(std::move(image), sass::find_architecture(call.driver.config.architecture).number);
+    return driver::choose_code(std::move(image), find_architecture(call.driver.config.architecture).number);
   }));
 }
 

@@ -5,7 +5,8 @@
 #include "cuda/calls.hpp"
 #include "driver/capture.hpp"
 #include "driver/stream_operations.hpp"
-#include "frontend/sass/architecture.hpp"
+#include "isa/architecture.hpp"
+#include "support/arithmetic.hpp"
 
 namespace warpsim::cuda {
 namespace {
@@ -143,8 +144,9 @@ std::int64_t limit_of(const Call& call, Limit limit) {
   const GpuConfig& gpu = call.driver.config;
   // An H100's, scaled where they follow the GPU's size.
   const EnumArray<Limit, std::int64_t> defaults{
-      {sass::kDriverStack.count(), std::int64_t{65536} * gpu.sm.count, kDefaultDeviceHeap.count(), 0, 2048,
-       std::int64_t{gpu.memory.l2.fetch_sectors} * kSectorBytes, l2_capacity(gpu.memory).count() * 3 / 16}};
+      {kDriverStack.count(), std::int64_t{65536} * gpu.sm.count, kDefaultDeviceHeap.count(), 0, 2048,
+       std::int64_t{gpu.memory.l2.fetch_sectors} * kSectorBytes,
+       std::llround(l2_capacity(gpu.memory).real() * gpu.memory.l2.persisting_share)}};
   const auto& set = call.context().limits_set;
   return set.contains(limit) ? set.at(limit) : defaults[limit];
 }
@@ -161,7 +163,11 @@ void set_limit(Call& call, Limit limit, std::int64_t value) {
     refuse("changes how much the L2 fetches at a miss",
            fmt::format("give --set memory.l2.fetch_sectors={}", std::max<std::int64_t>(1, value / kSectorBytes)));
   }
-  if (limit == Limit::PersistingL2) value = std::min(value, l2_capacity(gpu.memory).count() * 5 / 8);
+  if (limit == Limit::PersistingL2) {
+    const std::int64_t sixteenth = l2_capacity(gpu.memory).count() / 16;
+    require(value <= 10 * sixteenth);
+    value = round_up(value, std::max<std::int64_t>(1, sixteenth));
+  }
   synchronize_context(call, context, [&driver = call.driver, handle = context.handle, limit, value] {
     driver.contexts[handle].limits_set[limit] = value;
     driver.libraries.resize_heaps(driver.contexts[handle]);
@@ -234,7 +240,8 @@ void add_context_calls(CallTable& calls) {
   // Banks have been four bytes wide since Maxwell, and no line persists here.
   calls.add({"cudaDeviceGetSharedMemConfig", "cuCtxGetSharedMemConfig"},
             [](Call&, Pointer<int> result) { result.write(1); });
-  calls.add({"cudaDeviceSetSharedMemConfig", "cuCtxSetSharedMemConfig", "cu*CtxResetPersistingL2Cache"}, accept);
+  calls.add({"cudaDeviceSetSharedMemConfig", "cuCtxSetSharedMemConfig"}, accept);
+  calls.add({"cu*CtxResetPersistingL2Cache"}, [](Call& call) { ++call.context().persisting_resets; });
 
   calls.add({"cudaDeviceEnablePeerAccess"}, set_access_to_device<true>);
   calls.add({"cudaDeviceDisablePeerAccess"}, set_access_to_device<false>);

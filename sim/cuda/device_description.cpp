@@ -8,8 +8,9 @@
 #include <span>
 
 #include "config/peaks.hpp"
+#include "cuda/kernels.hpp"
 #include "driver/launches.hpp"
-#include "frontend/sass/architecture.hpp"
+#include "isa/architecture.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim::cuda {
@@ -74,16 +75,18 @@ enum Attribute : std::uint8_t {
   MaxAccessPolicyWindow,
   ReservedSharedPerBlock = 111,
   MemoryPools = 115,
+  ClusterLaunch = 120,
   Waits64 = 122,
   WaitsNor,
   MemorySyncDomains = 126,
+  TensorMaps = 127,
   NumaId = 131,
   Last = 147,
 };
 
 std::int64_t value_of(const GpuConfig& config, int gpu, int attribute) {
   const SmConfig& sm = config.sm;
-  const int architecture = sass::find_architecture(config.architecture).number;
+  const int architecture = find_architecture(config.architecture).number;
   const std::int64_t l2_size = l2_capacity(config.memory).count();
   // clang-format off
   switch (attribute) {
@@ -117,10 +120,12 @@ std::int64_t value_of(const GpuConfig& config, int gpu, int attribute) {
     }
     case SharedPerBlockOptIn: return sm.shared_memory.max_per_block.count();
     case MaxSmBlocks: return sm.max_blocks;
-    // An H100's. A program that was told of none would go on without, and take another time than on its card.
+    // An H100's.
     case MaxPersistingL2: return l2_size * 5 / 8;
-    case MaxAccessPolicyWindow: return mebibytes(128).count();
+    case MaxAccessPolicyWindow: return kLargestAccessWindow.count();
     case ReservedSharedPerBlock: return sm.shared_memory.reserved_per_block.count();
+    case ClusterLaunch: return find_architecture(config.architecture).has_clusters ? 1 : 0;
+    case TensorMaps: return find_architecture(config.architecture).has_tma ? 1 : 0;
     case NumaId: return -1;
     case OverlapsCopies: case MapsHostMemory: case UnifiedAddressing: case StreamPriorities: case ManagedMemory:
     case ConcurrentManagedAccess: case ComputePreemption: case RegisteredPointers: case CooperativeLaunch:
@@ -214,7 +219,9 @@ std::vector<std::byte> properties_of(const GpuConfig& config, int gpu, bool is_r
   put.ints({HostRegister});
   put.zeros(3);  // sparse arrays, read-only registering, semaphores
   put.ints({MemoryPools});
-  put.zeros(71);  // interoperation, and what is reserved
+  put.zeros(6);  // interoperation
+  put.ints({ClusterLaunch});
+  put.zeros(64);  // more of that, and what is reserved
   return put.take();
 }
 

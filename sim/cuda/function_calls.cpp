@@ -3,7 +3,8 @@
 
 #include "cuda/kernels.hpp"
 #include "driver/launches.hpp"
-#include "frontend/sass/architecture.hpp"
+#include "gpu/gpcs.hpp"
+#include "isa/architecture.hpp"
 
 namespace warpsim::cuda {
 namespace {
@@ -29,6 +30,12 @@ enum FunctionAttribute : std::uint8_t {
   ClusterPolicy
 };
 
+std::array<int, 3> cluster_size_of(const Function& function) {
+  const std::optional<Dim3>& size = function.header.cluster.size;
+  return size ? std::array{static_cast<int>(size->x), static_cast<int>(size->y), static_cast<int>(size->z)}
+              : function.cluster_size;
+}
+
 int attribute_value(Call& call, Function& function, int attribute) {
   const Program& header = function.header;
   const auto& banks = call.driver.libraries.module(function.module).data->constant_banks;
@@ -42,9 +49,13 @@ int attribute_value(Call& call, Function& function, int attribute) {
     case LocalBytes: return static_cast<int>(header.local_per_thread.count());
     case Registers: return header.registers;
     case PtxVersion: return function.ptx_version;
-    case BinaryVersion: return sass::find_architecture(header.architecture).number;
+    case BinaryVersion: return find_architecture(header.architecture).number;
     case MaxDynamicShared: return static_cast<int>(max_dynamic_shared(call.driver.config, function).count());
     case CarveOut: return function.carve_out_percent;
+    case NeedsClusterSize: return header.cluster.is_needed ? 1 : 0;
+    case ClusterWidth: case ClusterHeight: case ClusterDepth: return cluster_size_of(function)[attribute - ClusterWidth];
+    case AllowsLargeClusters: return function.allows_large_clusters ? 1 : 0;
+    case ClusterPolicy: return function.cluster_policy;
     default: return 0;
   }
   // clang-format on
@@ -59,8 +70,14 @@ void set_attribute_value(const Call& call, Function& function, int attribute, in
   } else if (attribute == CarveOut) {
     require(value >= -1 && value <= 100);
     function.carve_out_percent = value;
-  } else if (attribute >= ClusterWidth && attribute <= ClusterDepth && value > 1) {
-    refuse("asks for thread block clusters");
+  } else if (attribute == AllowsLargeClusters) {
+    function.allows_large_clusters = value != 0;
+  } else if (attribute == ClusterPolicy) {
+    require(value >= 0 && value <= 2);
+    function.cluster_policy = value;
+  } else {
+    require(attribute != NeedsClusterSize && value >= 0 && !function.header.cluster.size);
+    function.cluster_size[attribute - ClusterWidth] = value;
   }
 }
 
@@ -80,9 +97,11 @@ void get_function_attributes(Call& call, Pointer<std::byte> result, Address name
   };
   Function& function = function_named(call, name);
   const auto value = [&](int attribute) { return attribute_value(call, function, attribute); };
-  result.as<Attributes>().write({{value(StaticShared), value(ConstantBytes), value(LocalBytes)},
-                                 {value(MaxThreads), value(Registers), value(PtxVersion), value(BinaryVersion),
-                                  value(CachesInL1), value(MaxDynamicShared), value(CarveOut)}});
+  result.as<Attributes>().write(
+      {{value(StaticShared), value(ConstantBytes), value(LocalBytes)},
+       {value(MaxThreads), value(Registers), value(PtxVersion), value(BinaryVersion), value(CachesInL1),
+        value(MaxDynamicShared), value(CarveOut), value(NeedsClusterSize), value(ClusterWidth), value(ClusterHeight),
+        value(ClusterDepth), value(ClusterPolicy), value(AllowsLargeClusters)}});
 }
 
 void set_cache_preference_of(Function& function, unsigned preference) {
@@ -148,6 +167,46 @@ void get_best_block(Call& call, Pointer<int> grid, Pointer<int> block, Address n
   block.write(best_threads);
 }
 
+/// What the questions about clusters have in common.
+struct ClusterQuestion {
+  LaunchShape shape;
+  int blocks_per_sm = 0;
+  int largest = 0;
+};
+
+template <class Configuration>
+ClusterQuestion read_cluster_question(Call& call, Address name, Pointer<Configuration> given) {
+  Function& function = function_named(call, name);
+  const Configuration configuration = given.read();
+  const auto& [grid, block] = std::pair(configuration.grid, configuration.block);
+  LaunchShape shape{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, {}};
+  for (const auto& [id, value] :
+       call.driver.host.read_array<LaunchAttribute>(configuration.attributes, configuration.attribute_count)) {
+    if (id == ClusterSize) shape.cluster = cluster_of(value);
+  }
+  const GpuConfig& gpu = call.driver.config;
+  require(describe_architecture(gpu.architecture).has_clusters, Error::NotSupported);
+  settle_cluster(gpu, function, shape);
+  const auto threads =
+      static_cast<int>(std::clamp<double>(static_cast<double>(block.x) * block.y * block.z, 1, 1 << 20));
+  return {shape, blocks_per_sm(call.driver, function, threads, configuration.shared), largest_cluster(gpu, function)};
+}
+
+template <class Configuration>
+void get_active_clusters(Call& call, Pointer<int> result, Address name, Pointer<Configuration> given) {
+  const auto [shape, blocks_per_sm, largest] = read_cluster_question(call, name, given);
+  const bool may_run = shape.cluster && shape.cluster->volume() <= largest;
+  result.write(may_run ? resident_clusters(call.driver.config, shape.cluster_blocks(), blocks_per_sm) : 0);
+}
+
+template <class Configuration>
+void get_largest_cluster(Call& call, Pointer<int> result, Address name, Pointer<Configuration> given) {
+  const ClusterQuestion question = read_cluster_question(call, name, given);
+  int size = question.largest;
+  while (size > 0 && resident_clusters(call.driver.config, size, question.blocks_per_sm) == 0) --size;
+  result.write(size);
+}
+
 }  // namespace
 
 void add_function_calls(CallTable& calls) {
@@ -198,6 +257,10 @@ void add_function_calls(CallTable& calls) {
             get_blocks_per_sm);
   calls.add({"cu*OccupancyAvailableDynamicSMemPerBlock"}, get_available_shared);
   calls.add({"cuOccupancyMaxPotentialBlockSize"}, get_best_block);
+  calls.add({"cudaOccupancyMaxActiveClusters"}, get_active_clusters<RuntimeLaunchConfiguration>);
+  calls.add({"cuOccupancyMaxActiveClusters"}, get_active_clusters<DriverLaunchConfiguration>);
+  calls.add({"cudaOccupancyMaxPotentialClusterSize"}, get_largest_cluster<RuntimeLaunchConfiguration>);
+  calls.add({"cuOccupancyMaxPotentialClusterSize"}, get_largest_cluster<DriverLaunchConfiguration>);
 }
 
 }  // namespace warpsim::cuda

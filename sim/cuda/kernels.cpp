@@ -1,6 +1,7 @@
 #include "cuda/kernels.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "driver/launches.hpp"
 
@@ -41,6 +42,27 @@ std::vector<std::byte> read_arguments(const driver::Host& host, const Program& h
   return bytes;
 }
 
+/// Empty for one of no bytes.
+std::optional<AccessWindow> window_of(const AttributeValue& value) {
+  struct Given {  // cudaAccessPolicyWindow
+    Address base;
+    std::uint64_t bytes;
+    float hit_ratio;
+    std::uint32_t hit;
+    std::uint32_t miss;
+  } given{};
+  std::memcpy(&given, value.data(), sizeof given);
+  // In the order of cudaAccessProperty.
+  constexpr std::array kPriorities{EvictionPriority::Normal, EvictionPriority::First, EvictionPriority::Last};
+  const auto priority = [&](std::uint32_t property) {
+    return kPriorities[property < kPriorities.size() ? property : 0];
+  };
+  require(given.hit_ratio >= 0 && given.hit_ratio <= 1 && priority(given.miss) != EvictionPriority::Last &&
+          given.bytes <= as_size(kLargestAccessWindow));
+  if (given.bytes == 0) return std::nullopt;
+  return AccessWindow{given.base, given.bytes, given.hit_ratio, priority(given.hit), priority(given.miss)};
+}
+
 }  // namespace
 
 driver::Function& function_named(Call& call, Address name) {
@@ -60,15 +82,13 @@ KernelWork kernel_work(Call& call, const KernelNodeParameters& given, std::uint6
   return work;
 }
 
+std::optional<Dim3> cluster_of(const AttributeValue& value) {
+  return (value[0] | value[1] | value[2]) == 0 ? std::nullopt : std::optional(Dim3{value[0], value[1], value[2]});
+}
+
 void check_attribute(std::uint32_t id, const AttributeValue& value) {
   require(id <= PreferredCarveOut || id == NvlinkScheduling);
-  // A window's third and fourth words are its size, and its sixth and seventh what its hits and misses are to be.
-  if (id == AccessPolicyWindow && (value[2] | value[3]) != 0 && (value[5] | value[6]) != 0) {
-    refuse("sets an access policy window, for lines that persist in the L2");
-  }
-  if ((id == ClusterSize || id == PreferredClusterSize) && std::max({value[0], value[1], value[2]}) > 1) {
-    refuse("launches thread block clusters");
-  }
+  if (id == AccessPolicyWindow) window_of(value);
   if (id == ProgrammaticEvent || id == CompletionEvent)
     refuse("has a launch record an event itself", "use cudaEventRecord");
   if (id == UpdatableByDevice && value[0] != 0) refuse("lets kernels update a graph");
@@ -82,6 +102,8 @@ void set_attribute(KernelWork& work, std::uint32_t id, const AttributeValue& val
   if (id == ProgrammaticSerialization) work.launch.may_overlap = number != 0;
   if (id == Priority) work.priority = std::clamp(number, driver::Streams::kGreatestPriority, 0);
   if (id == PreferredCarveOut) work.launch.carve_out_percent = number;
+  if (id == ClusterSize) work.launch.shape.cluster = cluster_of(value);
+  if (id == AccessPolicyWindow) work.launch.access_window = window_of(value);
   work.attributes[id] = value;
 }
 

@@ -26,12 +26,17 @@ enum LaunchAttributeId : std::uint8_t {
   NvlinkScheduling = 16,
 };
 
+inline constexpr Bytes kLargestAccessWindow = mebibytes(128);
+
 /// `name` is a host function, a kernel or a function.
 driver::Function& function_named(Call& call, Address name);
 
 /// Checks the launch, and reads its arguments. `shared` stands in for that of `given`, which has only 32 bits.
 KernelWork kernel_work(Call& call, const KernelNodeParameters& given, std::uint64_t shared,
                        const driver::Attributes& attributes = {});
+
+/// Empty for zeros.
+std::optional<Dim3> cluster_of(const AttributeValue& value);
 
 /// Refuses one that would change a launch's time in a way that is not modelled.
 void check_attribute(std::uint32_t id, const AttributeValue& value);

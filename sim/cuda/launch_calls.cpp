@@ -8,8 +8,10 @@ namespace warpsim::cuda {
 namespace {
 
 void launch(Call& call, const KernelNodeParameters& given, std::uint64_t shared, Handle handle,
-            const driver::Attributes& attributes) try {
+            driver::Attributes attributes) try {
   driver::ProgramStream& stream = call.stream(handle);
+  if (const auto window = stream.attributes.find(AccessPolicyWindow); window != stream.attributes.end())
+    attributes.insert(*window);
   try {
     KernelWork work = kernel_work(call, given, shared, attributes);
     require(call.driver.contexts[work.context].gpu == stream.queue.gpu, Error::InvalidHandle);

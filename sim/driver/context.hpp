@@ -33,6 +33,7 @@ struct Context {
   unsigned flags = 0;
   unsigned cache_preference = 0;
   std::map<Limit, std::int64_t> limits_set{};
+  std::uint64_t persisting_resets = 0;
   bool has_used_heap = false;
   Handle default_stream = 0;
   /// The contexts whose memory its kernels reach.

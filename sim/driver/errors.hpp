@@ -40,6 +40,7 @@ enum class Error : std::int32_t {
   Assert = 710,
   HostMemoryAlreadyRegistered = 712,
   HostMemoryNotRegistered = 713,
+  IllegalInstruction = 715,
   MisalignedAddress = 716,
   LaunchFailure = 719,
   CooperativeLaunchTooLarge = 720,
@@ -55,6 +56,7 @@ enum class Error : std::int32_t {
   CapturedEvent = 907,
   CaptureWrongThread = 908,
   GraphUpdateFailure = 910,
+  InvalidClusterSize = 912,
 };
 
 /// Ends a call, which returns the error to the program. What cannot be simulated throws InputError, and ends the run.

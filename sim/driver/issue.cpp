@@ -30,6 +30,11 @@ class Issuer {
     require(driver_.libraries.function(kernel.name, driver_.contexts[kernel.context]).kernel != nullptr);
     Launch launch = kernel.launch;
     launch.priority = priority_;
+    const Context& context = driver_.contexts[kernel.context];
+    launch.persisting.resets = context.persisting_resets;
+    if (const auto limit = context.limits_set.find(Limit::PersistingL2); limit != context.limits_set.end()) {
+      launch.persisting.set_aside = Bytes(limit->second);
+    }
     launch.in_graph = queue_.graph_branch > 0;
     launch.timed = !driver_.is_timed || driver_.is_timed(driver_.launches, launch.kernel->name);
     ++driver_.launches;

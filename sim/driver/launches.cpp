@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "gpu/gpcs.hpp"
 #include "gpu/occupancy.hpp"
+#include "isa/architecture.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim::driver {
 namespace {
+
+constexpr int kPortableCluster = 8;
 
 /// The function's own percentage wins over its preference, and that over its context's.
 std::optional<int> preferred_carve_out(const Function& function, const Context& context) {
@@ -58,6 +62,26 @@ int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t
       .blocks_per_sm;
 }
 
+int largest_cluster(const GpuConfig& gpu, const Function& function) {
+  return std::min(gpu.sm.cluster.max_blocks,
+                  function.allows_large_clusters ? gpu.sm.cluster.max_blocks : kPortableCluster);
+}
+
+void settle_cluster(const GpuConfig& gpu, const Function& function, LaunchShape& shape) {
+  ClusterDemands demands = function.header.cluster;
+  const auto [x, y, z] = function.cluster_size;
+  if ((x | y | z) != 0) demands.size = Dim3{x, y, z};
+  if (!shape.cluster) shape.cluster = demands.size;
+  if (shape.cluster == Dim3{} && !describe_architecture(gpu.architecture).has_clusters) shape.cluster.reset();
+  reject_unless(Error::InvalidClusterSize, [&] {
+    check_cluster_shape(gpu, demands, shape);
+    if (shape.cluster && shape.cluster->volume() > kPortableCluster && !function.allows_large_clusters) {
+      throw InputError(fmt::format(
+          "a cluster of more than {} blocks needs cudaFuncAttributeNonPortableClusterSizeAllowed", kPortableCluster));
+    }
+  });
+}
+
 void prepare_launch(Driver& driver, Function& function, Launch& launch) {
   const GpuConfig& gpu = driver.config;
   const LaunchShape& shape = launch.shape;
@@ -71,12 +95,15 @@ void prepare_launch(Driver& driver, Function& function, Launch& launch) {
     check_shape(gpu, shape);
     check_launch_bounds(function.header, shape.block);
   });
+  settle_cluster(gpu, function, launch.shape);
+  if (shape.cluster) reject_unless(Error::InvalidClusterSize, [&] { check_cluster_size(gpu, *shape.cluster); });
   Context& context = driver.contexts[function.context];
   if (!launch.carve_out_percent) launch.carve_out_percent = preferred_carve_out(function, context);
   const BlockDemand demand = demand_of(whole_program(driver, function), static_cast<int>(shape.block.volume()),
                                        shape.dynamic_shared, launch.carve_out_percent);
-  std::int64_t resident = gpu.sm.count;
-  reject_unless(Error::LaunchOutOfResources, [&] { resident *= check_block(gpu, demand).blocks_per_sm; });
+  std::int64_t resident = 0;
+  reject_unless(Error::LaunchOutOfResources,
+                [&] { resident = resident_blocks(gpu, shape, check_block(gpu, demand).blocks_per_sm); });
   if (launch.cooperative && shape.grid.volume() > resident) {
     throw CallFailed(Error::CooperativeLaunchTooLarge,
                      fmt::format("it has {} blocks, and the GPU holds {}", shape.grid.volume(), resident));

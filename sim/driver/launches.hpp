@@ -13,6 +13,11 @@ int max_block_threads(const Driver& driver, Function& function);
 /// As the occupancy calls give it; 0 for a block that does not fit.
 int blocks_per_sm(Driver& driver, Function& function, int threads, std::uint64_t dynamic_shared);
 
+/// Gives the shape the function's own cluster size, if it has none. Throws CallFailed if the two do not go together.
+void settle_cluster(const GpuConfig& gpu, const Function& function, LaunchShape& shape);
+/// The largest that the function may be launched with, if its blocks fit.
+int largest_cluster(const GpuConfig& gpu, const Function& function);
+
 /// Completes a launch that has its shape, and perhaps a carve-out of its own. Throws a CallFailed that says why, for
 /// one that the GPU refuses.
 void prepare_launch(Driver& driver, Function& function, Launch& launch);

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "driver/code_image.hpp"
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/compiler.hpp"
 #include "frontend/sass/kernel_name.hpp"
+#include "isa/architecture.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim::driver {
@@ -63,7 +63,7 @@ Library& Libraries::of_unit(Address unit) {
 
 Library& Libraries::load(std::string image, const std::vector<std::string>& flags) {
   const std::string& architecture = system_.config().architecture;
-  std::string code = choose_code(std::move(image), sass::find_architecture(architecture).number);
+  std::string code = choose_code(std::move(image), find_architecture(architecture).number);
   const bool is_cubin = code.starts_with(ELFMAG);
   try {
     if (!is_cubin && !flags.empty()) {
@@ -83,7 +83,7 @@ const sass::CubinModule& Libraries::code_of(Library& library) try {
   const std::string& architecture = system_.config().architecture;
   if (!library.code) {
     library.code = std::make_shared<sass::CubinModule>(
-        choose_code(read_code_image(host_, library.unit), sass::find_architecture(architecture).number), architecture);
+        choose_code(read_code_image(host_, library.unit), find_architecture(architecture).number), architecture);
   }
   return *library.code;
 } catch (const CallFailed& failure) {
@@ -223,7 +223,7 @@ std::string Libraries::name_of(std::uint64_t name) {
 }
 
 const std::shared_ptr<const Kernel>& Libraries::runnable(Function& function, Context& context) {
-  const Bytes extra_stack = std::max(limit_set_in(context, Limit::Stack, {}) - sass::kDriverStack, Bytes(0));
+  const Bytes extra_stack = std::max(limit_set_in(context, Limit::Stack, {}) - kDriverStack, Bytes(0));
   if (function.kernel && function.extra_stack == extra_stack) return function.kernel;
   ContextModule& module = modules_[function.module];
   if (!function.kernel && !loads_eagerly_)

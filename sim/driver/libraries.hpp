@@ -58,6 +58,9 @@ struct Function {
   std::optional<Bytes> max_dynamic_shared{};
   int carve_out_percent = -1;
   unsigned cache_preference = 0;
+  std::array<int, 3> cluster_size{};  ///< zeros unless it has been set
+  bool allows_large_clusters = false;
+  int cluster_policy = 0;
   Address name_in_program = 0;
   /// Null until it is first launched.
   std::shared_ptr<const Kernel> kernel{};

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "support/host_cache.hpp"
+#include "support/host_prefetch.hpp"
 
 namespace warpsim {
 
@@ -21,7 +21,7 @@ class Pool {
     }
     const Id id = free_.back();
     free_.pop_back();
-    if (free_.size() >= kLookAhead) warm_object(items_[free_[free_.size() - kLookAhead]]);
+    if (free_.size() >= kLookAhead) host_prefetch_object(items_[free_[free_.size() - kLookAhead]]);
     items_[id] = item;
     return id;
   }
@@ -30,9 +30,9 @@ class Pool {
   T& operator[](Id id) { return items_[id]; }
   const T& operator[](Id id) const { return items_[id]; }
 
-  void warm_free_list() const {
-    if (!free_.empty()) warm_line(&free_.back());
-    warm_end(free_, 32);
+  void host_prefetch_free_list() const {
+    if (!free_.empty()) host_prefetch_line(&free_.back());
+    host_prefetch_end(free_, 32);
   }
 
  private:

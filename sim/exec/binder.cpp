@@ -17,8 +17,9 @@ std::unordered_map<std::string_view, Operation (*)(Binder&)> index_semantics() {
   std::unordered_map<std::string_view, Operation (*)(Binder&)> index;
   for (const std::span<const Semantics> table :
        {collective_semantics(), special_register_semantics(), branch_semantics(), barrier_semantics(),
-        load_store_semantics(), copy_semantics(), atomic_semantics(), barrier_object_semantics(), integer_semantics(),
-        floating_semantics(), tensor_semantics(), texture_semantics(), trace_semantics()}) {
+        load_store_semantics(), copy_semantics(), atomic_semantics(), mbarrier_semantics(), message_semantics(),
+        tma_semantics(), integer_semantics(), floating_semantics(), tensor_semantics(), texture_semantics(),
+        trace_semantics()}) {
     for (const Semantics& semantics : table) index.emplace(semantics.opcode, semantics.bind);
   }
   return index;

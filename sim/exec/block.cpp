@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "exec/memory/mbarriers.hpp"
 #include "support/arithmetic.hpp"
-#include "support/host_cache.hpp"
+#include "support/host_prefetch.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
@@ -21,8 +22,8 @@ Block::Block(Launch& launch)
     : operations_(launch.code().operations),
       touched_(launch.code().touched.data()),
       memory_(launch.memory()),
-      shared_(launch.driver().shared_bytes()),
-      launch_(launch) {
+      launch_(launch),
+      offset_mask_(launch.shape().cluster ? low_bits(kRankShift) : ~0U) {
   const int lanes = launch.program().lanes;
   const auto threads = static_cast<int>(launch.shape().block.volume());
   const std::size_t chunks_per_register = lanes / kChunkLanes;
@@ -38,7 +39,7 @@ Block::Block(Launch& launch)
     warp.index = index;
     warp.constants = &launch.constants();
     warp.block = this;
-    warp.paths = &extras_[index].paths;
+    warp.simt_stack = &extras_[index].simt_stack;
     warp.threads = low_bits(std::min(lanes, threads - index * lanes));
     warp.shape = &launch.shape();
     warp.predicates[kTruePredicate] = ~LaneMask{0};
@@ -51,13 +52,20 @@ void Block::start(std::int64_t index, int sm) {
   position_ = launch_.shape().grid.position_of(index);
   view_ = &launch_.view(sm);
   barriers_.reset(static_cast<int>(warps_.size()));
-  if (launch_.request().checked && !shared_.empty()) {
-    checker_ = std::make_unique<RaceChecker>(warps_.size(), launch_.driver());
+  spare_registers_ = 0;
+  if (launch_.shape().cluster) {
+    rank_ = launch_.shape().rank_of(index);
+    cluster_ = launch_.join_cluster(index);
+  } else {
+    if (!cluster_) cluster_ = std::make_shared<Cluster>(launch_);
+    cluster_->start();
   }
+  shared_ = cluster_->shared(rank_);
+  checker_ = cluster_->checker();
   for (Warp& warp : warps_) {
     warp.block_index = index;
     warp.active = warp.threads;
-    warp.paths->reset(warp.threads);
+    extras_[warp.index].reset(warp.threads);
     warp.pc = warp.next_pc = 0;
     run_silent_operations(warp);
   }
@@ -69,7 +77,8 @@ void Block::issue(int index, const Moment& moment, IssuedInstruction& issued) {
   issued.active = warp.active;
   issued.executed = warp.executed = warp.active & operation.guard.mask(warp);
   issued.outcome = WarpOutcome::Continues;
-  issued.released_warps = issued.global_lanes = issued.shared_lanes = issued.local_lanes = 0;
+  issued.released_warps = issued.global_lanes = issued.shared_lanes = issued.local_lanes = issued.remote_lanes = 0;
+  issued.l2_policy = 0;
   issued.completes_at_commit = false;
   warp.issued = &issued;
   warp.moment = &moment;
@@ -81,22 +90,24 @@ void Block::issue(int index, const Moment& moment, IssuedInstruction& issued) {
   issued.next_pc = warp.pc = warp.next_pc;
   if (spin_watch_) [[unlikely]]
     spin_watch_->note_issue(warp, extras_[index], static_cast<Pc>(&operation - operations_.data()));
-  warm_registers(index);
+  host_prefetch_registers(index);
 }
 
-void Block::warm_warps() const {
+bool Block::retry(int warp, const MbarrierWait& wait) { return retry_wait(warps_[warp], wait); }
+
+void Block::host_prefetch_warps() const {
   for (const Warp& warp : warps_) {
-    warm_bytes(&warp, offsetof(Warp, uniform) + 1);
-    warm_line(&extras_[&warp - warps_.data()]);
+    host_prefetch_bytes(&warp, offsetof(Warp, uniform) + 1);
+    host_prefetch_line(&extras_[&warp - warps_.data()]);
   }
-  if (view_ != nullptr) warm_object(*view_);
+  if (view_ != nullptr) host_prefetch_object(*view_);
 }
 
-void Block::warm_registers(int index) const {
+void Block::host_prefetch_registers(int index) const {
   const Warp& warp = warps_[index];
   for (const std::uint16_t row : touched_[warp.pc]) {
-    warm_line(warp.registers + row);
-    warm_line(warp.registers + row + kChunkLanes / 2);
+    host_prefetch_line(warp.registers + row);
+    host_prefetch_line(warp.registers + row + kChunkLanes / 2);
   }
 }
 
@@ -123,24 +134,56 @@ std::uint32_t* Block::local_words(const Warp& warp) {
 void Block::arrive_at_barrier(Warp& warp) {
   const BarrierArrival arrival = std::exchange(next_arrival(warp), {});
   if (arrival.waits) warp.issued->outcome = WarpOutcome::WaitsAtBarrier;
-  if (checker_) checker_->arrive(warp.index, arrival.barrier);
+  if (checker_ != nullptr) checker_->arrive(warp, arrival.barrier);
   open(barriers_.arrive(warp.index, arrival), *warp.issued);
+}
+
+void Block::arrive_at_cluster_barrier(Warp& warp) {
+  warp.issued->opens_cluster_barrier = false;
+  if (has_arrived_in_cluster(warp.index)) return;
+  extras_[warp.index].cluster_arrivals = cluster_->phase() + 1;
+  extras_[warp.index].awaits_cluster = false;
+  if (checker_ != nullptr) checker_->arrive_at_cluster_barrier(warp);
+  warp.issued->opens_cluster_barrier = cluster_->arrive();
+}
+
+void Block::await_cluster_barrier(Warp& warp) {
+  const bool waits = extras_[warp.index].awaits_cluster = has_arrived_in_cluster(warp.index);
+  if (waits) warp.issued->outcome = WarpOutcome::WaitsForCluster;
+  if (checker_ != nullptr) checker_->await_cluster_barrier(warp, !waits);
+}
+
+bool Block::resize_registers(const Warp& warp, int registers) {
+  constexpr int kUnit = 8;
+  int& extra = extras_[warp.index].extra_registers;
+  const int more = registers - round_up(launch_.program().registers, kUnit) - extra;
+  if (more > spare_registers_) return false;
+  spare_registers_ -= more;
+  extra += more;
+  return true;
 }
 
 void Block::exit(Warp& warp) {
   warp.next_pc = warp.pc;
   warp.issued->outcome = WarpOutcome::Exited;
+  resize_registers(warp, 0);
   // The barrier that no longer waits for this warp still orders what the warp did.
-  if (checker_) checker_->arrive(warp.index, 0);
+  if (checker_ != nullptr) {
+    checker_->arrive(warp, 0);
+    checker_->arrive_at_cluster_barrier(warp);
+  }
   open(barriers_.exit(), *warp.issued);
-  if (checker_ && barriers_.live_warps() == 0) checker_->report_unwritten_read();
+  warp.issued->opens_cluster_barrier = cluster_->exit(has_arrived_in_cluster(warp.index));
+  if (barriers_.live_warps() > 0) return;
+  cluster_->note_exit_of_block(rank_, warp.moment->sm_cycle);
+  if (checker_ != nullptr) checker_->report_unwritten_read();
 }
 
 void Block::open(const BlockBarriers::Opening& opening, IssuedInstruction& issued) {
   if (opening.arrived == 0) return;
   issued.released_warps = opening.released;
   for (const int warp : SetBits(opening.released)) extras_[warp].barrier_result = opening.result;
-  if (checker_) checker_->open(opening);
+  if (checker_ != nullptr) checker_->open(rank_, opening);
 }
 
 void Block::watch_for_spinning(bool on) {
@@ -149,22 +192,26 @@ void Block::watch_for_spinning(bool on) {
 }
 
 Spinning Block::spinning() const {
-  if (!spin_watch_ || barriers_.live_warps() == 0) return Spinning::No;
+  if (!spin_watch_ || barriers_.live_warps() == 0 || cluster_->pending_operations > 0) return Spinning::No;
   WarpMask blocked = 0;
   for (const Warp& warp : warps_) {
     // The timing model holds a warp just past this until another launch has ended.
     const bool awaits_primary =
         warp.active != 0 && warp.pc > 0 && launch_.program().instructions[warp.pc - 1].opcode == "ACQBULK";
-    if (warp.active == 0 || awaits_primary || !barriers_.describe_wait(warp.index, warp.lanes).empty())
-      blocked |= bit(warp.index);
+    if (warp.active == 0 || awaits_primary || !describe_barrier_wait(warp.index).empty()) blocked |= bit(warp.index);
   }
   return spin_watch_->verdict(blocked);
 }
 
+std::string Block::describe_barrier_wait(int warp) const {
+  if (extras_[warp].awaits_cluster && has_arrived_in_cluster(warp)) return cluster_->describe_barrier();
+  return barriers_.describe_wait(warp, warps_[warp].lanes);
+}
+
 std::string Block::describe_wait(int warp) const {
   if (std::string loop = spin_watch_ ? spin_watch_->describe_wait(warp) : ""; !loop.empty()) return loop;
-  const std::string barrier = barriers_.describe_wait(warp, warps_[warp].lanes);
-  return barrier.empty() ? extras_[warp].paths.describe_wait() : barrier;
+  const std::string barrier = describe_barrier_wait(warp);
+  return barrier.empty() ? extras_[warp].simt_stack.describe_wait() : barrier;
 }
 
 std::string describe_thread(const Launch& launch, int warp, int lane) {

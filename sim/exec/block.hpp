@@ -7,10 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "exec/cluster.hpp"
 #include "exec/control/spin_watch.hpp"
 #include "exec/control/warp_extras.hpp"
-#include "exec/launch.hpp"
-#include "exec/memory/race_checker.hpp"
 
 namespace warpsim::exec {
 
@@ -23,11 +22,12 @@ class Block final : public BlockExecution {
 
   [[nodiscard]] Pc first_pc(int warp) const override { return warps_[warp].pc; }
   void issue(int index, const Moment& moment, IssuedInstruction& issued) override;
+  bool retry(int warp, const MbarrierWait& wait) override;
   [[nodiscard]] std::string describe_wait(int warp) const override;
   void watch_for_spinning(bool on) override;
   [[nodiscard]] Spinning spinning() const override;
-  void warm_warps() const override;
-  void warm_registers(int index) const override;
+  void host_prefetch_warps() const override;
+  void host_prefetch_registers(int index) const override;
 
   [[nodiscard]] Launch& launch() const { return launch_; }
   [[nodiscard]] int sm() const { return sm_; }
@@ -36,17 +36,28 @@ class Block final : public BlockExecution {
   [[nodiscard]] GlobalView& view() const { return *view_; }
   [[nodiscard]] std::span<std::byte> shared() { return shared_; }
   /// Null unless the launch is checked.
-  [[nodiscard]] RaceChecker* checker() const { return checker_.get(); }
+  [[nodiscard]] RaceChecker* checker() const { return checker_; }
+  [[nodiscard]] const std::shared_ptr<Cluster>& cluster() const { return cluster_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  /// For an instruction that can reach only its own block's shared memory, and so ignores an address's rank.
+  [[nodiscard]] std::uint32_t own_offset(std::uint32_t address) const { return address & offset_mask_; }
+  [[nodiscard]] SharedPlace place_of(std::uint32_t address) const {
+    return {static_cast<int>((address & ~offset_mask_) >> kRankShift), own_offset(address)};
+  }
   /// Laid out as registers are: word w of lane l is at w * lanes + l.
   std::uint32_t* local_words(const Warp& warp);
 
-  /// How much of a bulk copy the warp has done.
-  std::uint32_t& bulk_progress(const Warp& warp) { return extras_[warp.index].bulk_progress; }
+  /// Whether its last wait on an mbarrier slept, and timed out.
+  bool& has_slept(const Warp& warp) { return extras_[warp.index].has_slept; }
+  /// Sets a warp's registers for each thread, from the block's pool. False if that has too few.
+  bool resize_registers(const Warp& warp, int registers);
 
   /// What the warp will bring to a barrier once all its lanes are there.
   BarrierArrival& next_arrival(const Warp& warp) { return extras_[warp.index].arrival; }
   void arrive_at_barrier(Warp& warp);
   [[nodiscard]] std::uint32_t barrier_result(const Warp& warp) const { return extras_[warp.index].barrier_result; }
+  void arrive_at_cluster_barrier(Warp& warp);
+  void await_cluster_barrier(Warp& warp);
   void exit(Warp& warp);
 
  private:
@@ -55,6 +66,10 @@ class Block final : public BlockExecution {
   };
 
   void run_silent_operations(Warp& warp) const;
+  [[nodiscard]] bool has_arrived_in_cluster(int warp) const {
+    return extras_[warp].cluster_arrivals > cluster_->phase();
+  }
+  [[nodiscard]] std::string describe_barrier_wait(int warp) const;
   void open(const BlockBarriers::Opening& opening, IssuedInstruction& issued);
 
   std::span<const Operation> operations_;
@@ -63,10 +78,14 @@ class Block final : public BlockExecution {
   std::vector<Warp> warps_;
   DeviceMemory& memory_;
   GlobalView* view_ = nullptr;
-  std::vector<std::byte> shared_;
-  std::unique_ptr<RaceChecker> checker_;
+  std::span<std::byte> shared_;
+  RaceChecker* checker_ = nullptr;
   Launch& launch_;
+  std::uint32_t offset_mask_;
+  int rank_ = 0;
   int sm_ = 0;
+  int spare_registers_ = 0;  ///< that setmaxnreg has given up, for each thread of one warp
+  std::shared_ptr<Cluster> cluster_;
   Dim3 position_;
   std::vector<RegisterChunk> registers_;
   std::vector<WarpExtras> extras_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "support/arithmetic.hpp"
@@ -12,42 +13,17 @@
 namespace warpsim::exec {
 namespace {
 
-// Where code from CUDA 13.0 looks for each thing, as its disassembly shows.
-constexpr std::uint32_t kBlockSizeAt = 0x0;
-constexpr std::uint32_t kGridSizeAt = 0xc;
-constexpr std::uint32_t kSharedWindowAt = 0x18;
-constexpr std::uint32_t kLocalWindowAt = 0x20;
-constexpr std::uint32_t kStackTopAt = 0x28;
-constexpr std::uint32_t kDynamicSharedSizeAt = 0x2c;
-constexpr std::uint32_t kGridIdAt = 0x30;
-constexpr std::uint32_t kSmCountAt = 0x10c;
-constexpr std::uint32_t kReservedSharedSizeAt = 0x114;
-
-namespace sm80 {
-constexpr std::uint32_t kBankAddressAt = 0x40;
-constexpr std::uint32_t kConstantVariablesAt = 0x50;
-constexpr std::uint32_t kGridBarrierAt = 0x8c;
-constexpr std::uint32_t kReservedSharedOffsetsAt = 0x120;
-constexpr std::uint32_t kParametersEndAt = 0x12c;
-}  // namespace sm80
-
-namespace sm90 {
-constexpr std::uint32_t kGridBarrierAt = 0x44;
-constexpr std::uint32_t kReservedSharedEndAt = 0x68;
-constexpr std::uint32_t kConstantVariablesAt = 0xd0;
-constexpr std::uint32_t kAggregateSharedSizeAt = 0x13c;
-constexpr std::uint32_t kClusterSizeAt = 0x144;
-constexpr std::uint32_t kClusterSizeReciprocalAt = 0x150;
-constexpr std::uint32_t kClusterCountAt = 0x15c;
-constexpr std::uint32_t kClusterBlocksAt = 0x188;
-constexpr std::uint32_t kParameterRangeAt = 0x198;
-}  // namespace sm90
-
 constexpr std::uint32_t kReservedSharedBytes = 1024;
 constexpr std::uint32_t kSharedAllocationUnit = 128;
 
 std::array<std::uint32_t, 3> as_words(const Dim3& size) {
   return {static_cast<std::uint32_t>(size.x), static_cast<std::uint32_t>(size.y), static_cast<std::uint32_t>(size.z)};
+}
+
+/// Rounded up, since code divides by multiplying and cutting off.
+float reciprocal_of(std::int64_t size) {
+  const float nearest = 1 / static_cast<float>(size);
+  return double{nearest} * static_cast<double>(size) < 1 ? std::nextafter(nearest, 1.0F) : nearest;
 }
 
 /// Compilers widen neighbouring accesses up to 16 bytes.
@@ -56,8 +32,8 @@ std::uint32_t padded(Bytes size) { return static_cast<std::uint32_t>(round_up<st
 }  // namespace
 
 template <class T>
-void DriverBank::put(std::uint32_t offset, const T& value) {
-  std::memcpy(&bytes_[offset], &value, sizeof value);
+void DriverBank::put(BankField field, const T& value) {
+  std::memcpy(&bytes_[field.offset], &value, sizeof value);
 }
 
 DriverBank::DriverBank(const BoundProgram& code, const KernelLaunch& request, DeviceMemory& memory)
@@ -74,20 +50,20 @@ DriverBank::DriverBank(const BoundProgram& code, const KernelLaunch& request, De
     throw InputError(fmt::format("the parameters of kernel {} do not fit in constant memory", program.name));
   }
   std::ranges::copy(request.parameters, bytes_.begin() + program.parameter_base);
-  put(kBlockSizeAt, as_words(request.shape.block));
-  put(kGridSizeAt, as_words(request.shape.grid));
-  put(kSharedWindowAt, kSharedWindow);
-  put(kLocalWindowAt, kLocalWindow);
-  put(kStackTopAt, local_bytes_);
-  put(kDynamicSharedSizeAt, static_cast<std::uint32_t>(request.shape.dynamic_shared.count()));
-  put(kGridIdAt, request.grid_id);
-  put(kSmCountAt, request.sm_count);
-  if (program.architecture.starts_with("sm_9")) {
+  put(bank::kBlockSize, as_words(request.shape.block));
+  put(bank::kGridSize, as_words(request.shape.grid));
+  put(bank::kSharedWindow, kSharedWindow);
+  put(bank::kLocalWindow, kLocalWindow);
+  put(bank::kStackTop, local_bytes_);
+  put(bank::kDynamicSharedSize, static_cast<std::uint32_t>(request.shape.dynamic_shared.count()));
+  put(bank::kGridId, request.grid_id);
+  put(bank::kSmCount, request.sm_count);
+  if (describe_architecture(program.architecture).driver_bank == DriverBankLayout::Sm90) {
     fill_for_sm90();
   } else {
     fill_for_sm80();
   }
-  put(kReservedSharedSizeAt, kReservedSharedBytes);
+  put(bank::kReservedSharedSize, kReservedSharedBytes);
 }
 
 std::uint32_t DriverBank::allocated_shared_bytes() const {
@@ -104,10 +80,10 @@ DeviceAddress DriverBank::allocate(std::string name, std::size_t size) {
 }
 
 /// The high word comes first.
-void DriverBank::put_grid_barrier(std::uint32_t offset) {
-  if (!is_read(offset)) return;
+void DriverBank::put_grid_barrier(BankField field) {
+  if (!is_read(field)) return;
   lacks_grid_barrier_ = !request_.cooperative;
-  if (request_.cooperative) put(offset, std::rotl(allocate("of the grid's barrier", 8), 32));
+  if (request_.cooperative) put(field, std::rotl(allocate("of the grid's barrier", 8), 32));
 }
 
 /// For a kernel that takes the address of a `__grid_constant__` parameter.
@@ -120,34 +96,37 @@ DeviceAddress DriverBank::copy_of_parameters() {
 
 void DriverBank::fill_for_sm80() {
   const std::uint32_t base = code_.program->parameter_base;
-  put(sm80::kConstantVariablesAt, code_.constant_variables);
-  put_grid_barrier(sm80::kGridBarrierAt);
-  if (is_read(sm80::kBankAddressAt)) put(sm80::kBankAddressAt, copy_of_parameters() - base);
-  put(sm80::kParametersEndAt, static_cast<std::uint32_t>(base + request_.parameters.size()));
+  put(bank::sm80::kConstantVariables, code_.constant_variables);
+  put_grid_barrier(bank::sm80::kGridBarrier);
+  if (is_read(bank::sm80::kBankAddress)) put(bank::sm80::kBankAddress, copy_of_parameters() - base);
+  put(bank::sm80::kParametersEnd, static_cast<std::uint32_t>(base + request_.parameters.size()));
   // The reserved space follows the kernel's own. Without it, an access past the end is caught.
-  if (is_read(sm80::kReservedSharedOffsetsAt) || is_read(sm80::kReservedSharedOffsetsAt + 4)) {
+  if (is_read(bank::sm80::kReservedSharedOffsets)) {
     shared_bytes_ = allocated_shared_bytes();
-    put(sm80::kReservedSharedOffsetsAt,
+    put(bank::sm80::kReservedSharedOffsets,
         std::array{shared_bytes_ - kReservedSharedBytes, shared_bytes_ - kReservedSharedBytes});
   }
 }
 
 void DriverBank::fill_for_sm90() {
-  put(sm90::kConstantVariablesAt, code_.constant_variables);
+  put(bank::sm90::kConstantVariables, code_.constant_variables);
   // As an H100 gives them.
   const Bytes asked_for = code_.program->static_shared + request_.shape.dynamic_shared;
-  put(sm90::kAggregateSharedSizeAt, static_cast<std::uint32_t>(asked_for.count()) + kReservedSharedBytes);
-  put(sm90::kReservedSharedEndAt, kUsedReservedSharedBytes);
-  put_grid_barrier(sm90::kGridBarrierAt);
-  if (is_read(sm90::kParameterRangeAt)) {
+  put(bank::sm90::kAggregateSharedSize, static_cast<std::uint32_t>(asked_for.count()) + kReservedSharedBytes);
+  put(bank::sm90::kReservedSharedEnd, kUsedReservedSharedBytes);
+  put_grid_barrier(bank::sm90::kGridBarrier);
+  if (is_read(bank::sm90::kParameterRange)) {
     const DeviceAddress parameters = copy_of_parameters();
-    put(sm90::kParameterRangeAt, std::array{parameters, parameters + request_.parameters.size()});
+    put(bank::sm90::kParameterRange, std::array{parameters, parameters + request_.parameters.size()});
   }
-  // Each block is a cluster of its own.
-  put(sm90::kClusterSizeAt, as_words({}));
-  put(sm90::kClusterSizeReciprocalAt, std::array{1.0F, 1.0F, 1.0F});
-  put(sm90::kClusterCountAt, as_words(request_.shape.grid));
-  put(sm90::kClusterBlocksAt, 1);
+  const LaunchShape& shape = request_.shape;
+  const Dim3 cluster = shape.cluster.value_or(Dim3{});
+  put(bank::sm90::kIsExplicitCluster, shape.cluster ? 1 : 0);
+  put(bank::sm90::kClusterSize, as_words(cluster));
+  put(bank::sm90::kClusterSizeReciprocals,
+      std::array{reciprocal_of(cluster.x), reciprocal_of(cluster.y), reciprocal_of(cluster.z)});
+  put(bank::sm90::kClusterCounts, as_words(shape.clusters()));
+  put(bank::sm90::kClusterBlocks, shape.cluster_blocks());
 }
 
 }  // namespace warpsim::exec

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/bound_program.hpp"
+#include "exec/driver_bank_layout.hpp"
 #include "exec/executor.hpp"
 
 namespace warpsim::exec {
@@ -39,10 +40,13 @@ class DriverBank {
 
  private:
   template <class T>
-  void put(std::uint32_t offset, const T& value);
-  [[nodiscard]] bool is_read(std::uint32_t offset) const { return code_.driver_constants.contains(offset); }
+  void put(BankField field, const T& value);
+  [[nodiscard]] bool is_read(BankField field) const {
+    return code_.driver_constants.lower_bound(field.offset) !=
+           code_.driver_constants.lower_bound(field.offset + field.bytes);
+  }
   DeviceAddress allocate(std::string name, std::size_t size);
-  void put_grid_barrier(std::uint32_t offset);
+  void put_grid_barrier(BankField field);
   DeviceAddress copy_of_parameters();
   void fill_for_sm80();
   void fill_for_sm90();

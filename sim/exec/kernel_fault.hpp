@@ -8,7 +8,7 @@
 namespace warpsim {
 
 /// The faults that CUDA tells apart.
-enum class FaultKind : std::uint8_t { OutOfBounds, Misaligned, Assertion, Other };
+enum class FaultKind : std::uint8_t { OutOfBounds, Misaligned, IllegalInstruction, Assertion, Other };
 
 /// A fault of one thread.
 class KernelFault : public ProgramFault {

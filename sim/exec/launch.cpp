@@ -50,6 +50,20 @@ std::unique_ptr<BlockExecution> Launch::start_block(std::int64_t block, int sm, 
   return spent;
 }
 
+std::shared_ptr<Cluster> Launch::join_cluster(std::int64_t block) {
+  const std::int64_t first =
+      block - shape().grid.index_of(shape().cluster.value_or(Dim3{}).position_of(shape().rank_of(block)));
+  const std::scoped_lock lock(mutex_);
+  FormingCluster& forming = forming_[first];
+  if (!forming.cluster) {
+    forming.cluster = std::make_shared<Cluster>(*this);
+    forming.cluster->start();
+  }
+  std::shared_ptr<Cluster> cluster = forming.cluster;
+  if (++forming.started == cluster->size()) forming_.erase(first);
+  return cluster;
+}
+
 void Launch::print(Cycles now, int sm, std::string text) {
   const std::scoped_lock lock(mutex_);
   if (request_.print) printed_.push_back({now, sm, std::move(text)});

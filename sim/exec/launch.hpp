@@ -13,6 +13,8 @@
 
 namespace warpsim::exec {
 
+class Cluster;
+
 /// What the blocks of one launch have in common.
 class Launch final : public KernelExecution {
  public:
@@ -34,6 +36,8 @@ class Launch final : public KernelExecution {
   [[nodiscard]] const DriverBank& driver() const { return driver_; }
   /// threadIdx along an axis, for each thread of a block and on to the end of its last warp.
   [[nodiscard]] const std::uint32_t* thread_positions(int axis) const { return thread_positions_[axis].data(); }
+  /// The cluster of a block that starts, in a launch that has them.
+  std::shared_ptr<Cluster> join_cluster(std::int64_t block);
   /// The text reaches KernelLaunch::print at the next commit, in order of (cycle, SM).
   void print(Cycles now, int sm, std::string text);
 
@@ -51,6 +55,11 @@ class Launch final : public KernelExecution {
     [[nodiscard]] std::pair<Cycles, int> order() const { return {cycle, sm}; }
   };
 
+  struct FormingCluster {
+    std::shared_ptr<Cluster> cluster;
+    int started = 0;
+  };
+
   void prepare_for_new_block(int sm);
   void deliver_warnings();
 
@@ -66,6 +75,7 @@ class Launch final : public KernelExecution {
   std::mutex mutex_;  ///< for changing what follows within a window
   std::array<std::vector<std::uint32_t>, 3> thread_positions_;
   std::size_t views_used_ = 0;
+  std::map<std::int64_t, FormingCluster> forming_;  ///< by their first block
   std::vector<Printed> printed_;
   std::map<Pc, Printed> warnings_;
 };

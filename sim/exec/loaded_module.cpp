@@ -45,6 +45,26 @@ bool calls_absolute_address(const Instruction& instruction) {
   return instruction.opcode == "CALL" && instruction.has("ABS");
 }
 
+/// What the driver tells a kernel there is not known, and zero would be a guess.
+exec::Operation faulting_on_unfilled_words(exec::Operation operation, const Instruction& instruction,
+                                           const Program& program) {
+  for (const Operand& operand : instruction.operands) {
+    const bool is_drivers = operand.kind == OperandKind::Constant && operand.bank == 0 &&
+                            operand.index == kNoRegister && operand.uniform == kNoRegister && operand.value >= 0 &&
+                            operand.value < program.parameter_base;
+    if (!is_drivers || exec::is_filled(describe_architecture(program.architecture).driver_bank, operand.value))
+      continue;
+    exec::Operation faulting = exec::Operation::of([offset = operand.value](const exec::Warp& warp) {
+      exec::fault(
+          warp, std::countr_zero(warp.executed),
+          fmt::format("it reads c[0x0][{:#x}], where the driver puts something that warpsim does not supply", offset));
+    });
+    faulting.guard = operation.guard;
+    return faulting;
+  }
+  return operation;
+}
+
 }  // namespace
 
 void check_executable(const Instruction& instruction, int lanes) { exec::Binder(instruction, lanes, nullptr).bind(); }
@@ -138,7 +158,7 @@ struct LoadedModule::State {
       }
       try {
         exec::Binder binder(instruction, program.lanes, &symbols);
-        bound.operations.push_back(binder.bind());
+        bound.operations.push_back(faulting_on_unfilled_words(binder.bind(), instruction, program));
         bound.touched.push_back(touched_registers(instruction.usage, program.lanes));
         bound.registers = std::max(bound.registers, binder.registers_used());
       } catch (const InputError& error) {

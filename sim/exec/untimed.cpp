@@ -35,13 +35,13 @@ std::vector<bool> find_polls(const Program& program) {
 
 }  // namespace
 
-/// Runs every `stride`th block of a grid. They go one after another while that works, which keeps them in the host's
-/// caches, and more become resident only when none ends.
+/// Runs every `stride`th block of a grid, or every such cluster. They go one after another while that works, which
+/// keeps them in the host's caches, and more become resident only when none ends.
 class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state holds it
  public:
   struct Share {
     int sm = 0;
-    std::int64_t first_block = 0;
+    std::int64_t first = 0;
     std::int64_t stride = 1;
     int room = 1;  ///< for resident blocks
   };
@@ -51,7 +51,8 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
         polls_(polls),
         share_(share),
         warps_(static_cast<int>(ceil_div<std::int64_t>(kernel.shape().block.volume(), kernel.program().lanes))),
-        next_block_(share.first_block) {}
+        cluster_blocks_(kernel.shape().cluster_blocks()),
+        next_(share.first) {}
 
   /// For an SM that runs one block.
   void observe(IssueObserver observer) { observer_ = std::move(observer); }
@@ -80,23 +81,28 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
 
   /// What the oldest block waits for; empty if there is none.
   [[nodiscard]] std::string explain_wait() const { return resident_.empty() ? "" : explain_wait(resident_.front()); }
-  [[nodiscard]] bool has_blocks_left() const { return next_block_ < kernel_.shape().grid.volume(); }
+  [[nodiscard]] bool has_blocks_left() const { return next_ * cluster_blocks_ < kernel_.shape().grid.volume(); }
 
  private:
   /// Its masks have a bit for each warp.
   struct Resident {
     std::unique_ptr<BlockExecution> execution;
     std::int64_t index;
+    std::int64_t cluster;
     std::uint64_t live;
     std::uint64_t runnable;
     std::uint64_t needs_commit = 0;
+    std::uint64_t awaits_cluster = 0;
     std::int64_t instructions = 0;
   };
 
   void admit() {
-    for (; std::ssize(resident_) < wanted_ && has_blocks_left(); next_block_ += share_.stride) {
-      resident_.push_back({kernel_.start_block(next_block_, share_.sm, std::move(spent_)), next_block_,
-                           low_bits(warps_), low_bits(warps_)});
+    for (; std::ssize(resident_) < wanted_ && has_blocks_left(); next_ += share_.stride) {
+      for (int rank = 0; rank < cluster_blocks_; ++rank) {
+        const std::int64_t block = kernel_.shape().block_at(next_ * cluster_blocks_ + rank);
+        resident_.push_back({kernel_.start_block(block, share_.sm, std::move(spent_)), block, next_, low_bits(warps_),
+                             low_bits(warps_)});
+      }
       for (int warp = 0; observer_ && warp < warps_; ++warp) pcs_.push_back(resident_.back().execution->first_pc(warp));
     }
   }
@@ -112,7 +118,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
     const bool any = std::erase_if(resident_, [](const Resident& block) { return block.live == 0; }) > 0;
     rounds_without_end_ = any ? 0 : rounds_without_end_ + 1;
     if (rounds_without_end_ == kPatientRounds) {
-      wanted_ = std::min(2 * wanted_, share_.room);
+      wanted_ = std::min(2 * std::max(wanted_, cluster_blocks_), share_.room);
       rounds_without_end_ = 0;
     }
     return any;
@@ -120,7 +126,8 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
 
   /// Returns whether another round would be of use before the next commit.
   bool give_turns(Resident& block) {
-    if (block.runnable == 0) throw ProgramFault(explain_wait(block));
+    const auto can_help = [&](const Resident& other) { return other.cluster == block.cluster && other.runnable != 0; };
+    if (block.runnable == 0 && std::ranges::none_of(resident_, can_help)) throw ProgramFault(explain_wait(block));
     const std::int64_t before = instructions_;
     bool all_poll = true;
     for (const int warp : SetBits(block.runnable & ~block.needs_commit)) all_poll &= take_turn(block, warp);
@@ -141,10 +148,23 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
       if (issued_.completes_at_commit) block.needs_commit |= bit(warp);
       if (observer_) observer_(warp, std::exchange(pcs_[warp], issued_.next_pc), issued_);
       block.runnable |= issued_.released_warps;
+      if (issued_.outcome == WarpOutcome::WaitsForCluster) block.awaits_cluster |= bit(warp);
+      if (issued_.started || issued_.opens_cluster_barrier) [[unlikely]]
+        complete_at_once(block);
       if (issued_.outcome != WarpOutcome::Continues || issued_.completes_at_commit) break;
       polling = polls_[issued_.next_pc];
     }
     return polling;
+  }
+
+  [[gnu::noinline]] void complete_at_once(const Resident& block) {
+    if (const std::shared_ptr<AsyncOperation> started = std::move(issued_.started)) {
+      for (const int rank : SetBits(started->blocks)) started->land(rank);
+    }
+    if (!std::exchange(issued_.opens_cluster_barrier, false)) return;
+    for (Resident& other : resident_) {
+      if (other.cluster == block.cluster) other.runnable |= std::exchange(other.awaits_cluster, 0);
+    }
   }
 
   [[nodiscard]] std::string explain_wait(const Resident& block) const {
@@ -165,7 +185,8 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
   std::vector<Pc> pcs_;  ///< by warp, for the observer
   std::vector<Resident> resident_;
   std::unique_ptr<BlockExecution> spent_;
-  std::int64_t next_block_;
+  int cluster_blocks_;
+  std::int64_t next_;  ///< block or cluster
   std::int64_t instructions_ = 0;
   std::int64_t longest_block_ = 0;
   std::int64_t blocks_ended_ = 0;
@@ -221,9 +242,9 @@ UntimedRun::UntimedRun(KernelExecution& kernel, const UntimedOptions& options)
     : state_(std::make_unique<State>(kernel, options.threads)) {
   const int count = kernel.allows_concurrent_sms() ? std::min(options.sms, kMostSms) : 1;
   const int room = std::max(1, ceil_div(options.resident_blocks, count));
-  for (int sm = 0; sm < std::min<std::int64_t>(count, kernel.shape().grid.volume()); ++sm) {
+  for (int sm = 0; sm < std::min<std::int64_t>(count, kernel.shape().clusters().volume()); ++sm) {
     state_->sms.emplace_back(kernel, state_->polls,
-                             UntimedSm::Share{.sm = sm, .first_block = sm, .stride = count, .room = room});
+                             UntimedSm::Share{.sm = sm, .first = sm, .stride = count, .room = room});
   }
 }
 
@@ -262,7 +283,7 @@ UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options) 
 bool observe_block(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions,
                    IssueObserver observer) {
   const std::vector<bool> polls = find_polls(kernel.program());
-  UntimedSm sm(kernel, polls, {.first_block = block, .stride = kernel.shape().grid.volume()});
+  UntimedSm sm(kernel, polls, {.first = block, .stride = kernel.shape().grid.volume()});
   sm.observe(std::move(observer));
   while (!sm.is_done() && sm.instructions() <= most_instructions) {
     sm.run_to_commit();

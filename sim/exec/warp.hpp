@@ -11,7 +11,7 @@
 namespace warpsim::exec {
 
 class Block;
-class Paths;
+class SimtStack;
 
 /// Each is kConstantBankBytes long.
 using ConstantBanks = std::array<const std::byte*, kConstantBanks>;
@@ -40,7 +40,7 @@ struct alignas(64) Warp {
   /// A uniform predicate is true in all lanes or in none.
   std::array<LaneMask, kDiscardedPredicate + 1> predicates{};
   const Moment* moment = nullptr;
-  Paths* paths = nullptr;
+  SimtStack* simt_stack = nullptr;
   LaneMask threads = 0;          ///< the lanes that the block's size fills
   std::int64_t block_index = 0;  ///< in the grid, x fastest
   const LaunchShape* shape = nullptr;

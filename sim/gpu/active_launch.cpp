@@ -11,7 +11,7 @@ ActiveLaunch::ActiveLaunch(const Context& context, QueuedLaunch queued, const Be
     : context_(context),
       id_(queued.id),
       options_(std::move(queued.options)),
-      running_(*queued.kernel, std::move(queued.plan), context.config.sm, beginning.account, context.threads),
+      running_(*queued.kernel, std::move(queued.plan), context.config.sm, beginning.launch_slot, context.threads),
       clock_(beginning.sm_clock),
       start_overhead_(context.config.launch.start_overhead),
       end_overhead_(context.config.launch.end_overhead),
@@ -20,6 +20,7 @@ ActiveLaunch::ActiveLaunch(const Context& context, QueuedLaunch queued, const Be
   running_.statistics.occupancy = queued.occupancy;
   running_.statistics.start = beginning.time;
   running_.statistics.sm_clock = beginning.sm_clock;
+  running_.access_window = options_.access_window;
   running_.starts_cold = options_.profiled;
   if (primary_ != nullptr) running_.primary_visible_at = Cycles::never();
   if (options_.profiled) {
@@ -80,7 +81,7 @@ void ActiveLaunch::note_end_of(const ActiveLaunch& other) {
 
 LaunchStatistics ActiveLaunch::conclude(Picoseconds time, bool partial) {
   LaunchStatistics statistics = running_.add_up();
-  statistics.memory = final_memory_counters_.emplace(context_.memory.take_counters(running_.account));
+  statistics.memory = final_memory_counters_.emplace(context_.memory.take_counters(running_.launch_slot));
   statistics.policy_counters = gather_policy_counts();
   statistics.partial = partial;
   for (LaunchObserver* observer : options_.observers) observer->on_end(*this, statistics);
@@ -102,7 +103,7 @@ LaunchStatistics ActiveLaunch::counts() {
 }
 
 MemoryCounters ActiveLaunch::memory_counters() const {
-  return final_memory_counters_ ? *final_memory_counters_ : context_.memory.counters(running_.account);
+  return final_memory_counters_ ? *final_memory_counters_ : context_.memory.counters(running_.launch_slot);
 }
 
 /// Launches that overlap share the policies, so this is what was counted since the last one ended.
@@ -115,6 +116,7 @@ const PolicyCounters& ActiveLaunch::gather_policy_counts() {
 ActivitySample ActiveLaunch::activity() const {
   ActivitySample sample{age()};
   context_.sms.for_each([&](const Sm& sm) { sm.count_warps(running_, sample); });
+  running_.count_units(sample);
   sample.warp_instructions = running_.warp_instructions();
   const MemoryCounters memory = memory_counters();
   sample.l2_sectors =

@@ -26,7 +26,7 @@ class ActiveLaunch final : public ObservedLaunch {
     Picoseconds time;
     Cycles cycle;
     Hertz sm_clock;
-    Account account = 0;
+    LaunchSlot launch_slot = 0;
     ActiveLaunch* primary = nullptr;  ///< if it has one that has not ended
   };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gpu/gpcs.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -15,7 +16,8 @@ BlockDispatcher::BlockDispatcher(const GpuConfig& config, const PolicyRegistry& 
       used_(config.sm.count),
       carve_outs_(config.sm.count),
       loads_(config.sm.count),
-      blocks_by_account_(config.launch.max_concurrent_kernels) {}
+      blocks_by_launch_(config.launch.max_concurrent_kernels),
+      gpcs_(list_gpcs(config)) {}
 
 BlockDispatcher::Resources BlockDispatcher::demand_of(const RunningLaunch& launch) const {
   const Occupancy& occupancy = launch.statistics.occupancy;
@@ -29,7 +31,7 @@ BlockDispatcher::Resources BlockDispatcher::demand_of(const RunningLaunch& launc
 }
 
 void BlockDispatcher::add(RunningLaunch& launch, Cycles from, int priority) {
-  blocks_by_account_[launch.account].resize(config_.sm.count);
+  blocks_by_launch_[launch.launch_slot].resize(config_.sm.count);
   starting_.insert(std::ranges::upper_bound(starting_, from, {}, &Grid::from),
                    {&launch, from, priority, demand_of(launch)});
 }
@@ -47,8 +49,11 @@ void BlockDispatcher::collect(std::vector<BlockEvent>& finished_blocks) {
     return a.cycle != b.cycle ? a.cycle < b.cycle : a.sm < b.sm;
   });
   for (const BlockEvent& finished : finished_blocks) {
-    vacancies_.push_back({finished.cycle + config_.launch.dispatch_latency, finished.sm, finished.launch->account,
-                          demand_of(*finished.launch)});
+    const LaunchConfig& launch = config_.launch;
+    const Cycles from = finished.cycle + launch.dispatch_latency +
+                        (finished.launch->kernel.shape().cluster ? launch.cluster_dispatch_latency : Cycles(0));
+    vacancies_.insert(std::ranges::upper_bound(vacancies_, from, {}, &Vacancy::from),
+                      {from, finished.sm, finished.launch->launch_slot, demand_of(*finished.launch)});
   }
   finished_blocks.clear();
 }
@@ -64,15 +69,15 @@ std::int64_t BlockDispatcher::withdraw(const RunningLaunch& launch) {
 
 void BlockDispatcher::forget(const RunningLaunch& launch, Cycles now) {
   for (const Vacancy& vacancy : vacancies_) {
-    if (vacancy.account == launch.account) change_use(vacancy.sm, vacancy.account, vacancy.block, -1);
+    if (vacancy.launch_slot == launch.launch_slot) change_use(vacancy.sm, vacancy.launch_slot, vacancy.block, -1);
   }
-  std::erase_if(vacancies_, [&](const Vacancy& vacancy) { return vacancy.account == launch.account; });
+  std::erase_if(vacancies_, [&](const Vacancy& vacancy) { return vacancy.launch_slot == launch.launch_slot; });
   last_change_ = std::max(last_change_, now);
 }
 
 Cycles BlockDispatcher::next_event() const {
   Cycles next = starting_.empty() ? Cycles::never() : starting_.front().from;
-  if (sms_with_room_ > 0) {
+  if (can_place_head()) {
     next = last_change_;
   } else if (!queue_.empty() && !vacancies_.empty()) {
     next = std::min(next, vacancies_.front().from);
@@ -85,30 +90,73 @@ void BlockDispatcher::dispatch(Cycles end, std::vector<BlockEvent>& arrivals) {
     enqueue_started(now);
     for (; !vacancies_.empty() && vacancies_.front().from <= now; vacancies_.pop_front()) {
       const Vacancy& vacancy = vacancies_.front();
-      change_use(vacancy.sm, vacancy.account, vacancy.block, -1);
+      change_use(vacancy.sm, vacancy.launch_slot, vacancy.block, -1);
     }
     last_change_ = now;
-    if (sms_with_room_ == 0) continue;
+    if (!can_place_head()) continue;
 
-    Grid& head = queue_.front();
-    const int sm = placement_->place(head.next_block, loads_);
-    if (sm < 0 || sm >= config_.sm.count || !loads_[sm].has_room) {
-      throw InputError(fmt::format("the block placement policy chose SM {}, which has no room", sm));
-    }
-    if (loads_[sm].blocks == 0) carve_outs_[sm] = head.launch->statistics.occupancy.carve_out;
-    arrivals.push_back({port_.reserve(now, interval_), sm, head.launch, head.next_block, carve_outs_[sm]});
-    change_use(sm, head.launch->account, head.block, 1);
-    if (++head.next_block == head.launch->blocks()) {
+    const Grid& head = queue_.front();
+    head.launch->kernel.shape().cluster ? place_cluster(now, arrivals) : place_block(now, arrivals);
+    if (head.next_block == head.launch->blocks()) {
       queue_.pop_front();
       reassess_all();
     }
   }
 }
 
+bool BlockDispatcher::can_place_head() const {
+  if (sms_with_room_ == 0) return false;
+  const int blocks = queue_.front().launch->kernel.shape().cluster_blocks();
+  return blocks == 1 || std::ranges::any_of(gpcs_, [&](const std::vector<int>& gpc) {
+           return std::ranges::count_if(gpc, [&](int sm) { return loads_[sm].has_room; }) >= blocks;
+         });
+}
+
+void BlockDispatcher::place_block(Cycles now, std::vector<BlockEvent>& arrivals) {
+  const int sm = placement_->place(queue_.front().next_block, loads_);
+  if (sm < 0 || sm >= config_.sm.count || !loads_[sm].has_room) {
+    throw InputError(fmt::format("the block placement policy chose SM {}, which has no room", sm));
+  }
+  arrivals.push_back(take_room(sm, port_.reserve(now, interval_)));
+}
+
+/// Round the GPCs, passing over those whose SMs hold more blocks than another's.
+void BlockDispatcher::place_cluster(Cycles now, std::vector<BlockEvent>& arrivals) {
+  const int blocks = queue_.front().launch->kernel.shape().cluster_blocks();
+  const auto cluster = std::make_shared<ResidentCluster>();
+  const std::size_t first = next_gpc_;
+  for (std::size_t step = 0; step < gpcs_.size(); ++step) {
+    std::vector<int> sms = least_loaded_of(gpcs_[(first + step) % gpcs_.size()], blocks);
+    if (sms.empty() || (!cluster->sms.empty() && loads_[sms.back()].blocks >= loads_[cluster->sms.back()].blocks))
+      continue;
+    cluster->sms = std::move(sms);
+    next_gpc_ = (first + step + 1) % gpcs_.size();
+  }
+  const Cycles at = port_.reserve(now, std::max(interval_ * blocks, fine(config_.launch.cluster_interval)));
+  for (const int sm : cluster->sms) arrivals.emplace_back(take_room(sm, at)).cluster = cluster;
+}
+
+/// In order of their load. Empty if too few have room.
+std::vector<int> BlockDispatcher::least_loaded_of(const std::vector<int>& gpc, int count) const {
+  std::vector<int> sms;
+  std::ranges::copy_if(gpc, std::back_inserter(sms), [&](int sm) { return loads_[sm].has_room; });
+  std::ranges::stable_sort(sms, {}, [&](int sm) { return loads_[sm].blocks; });
+  sms.resize(std::ssize(sms) >= count ? count : 0);
+  return sms;
+}
+
+/// For the head's next block.
+BlockEvent BlockDispatcher::take_room(int sm, Cycles at) {
+  Grid& head = queue_.front();
+  if (loads_[sm].blocks == 0) carve_outs_[sm] = head.launch->statistics.occupancy.carve_out;
+  change_use(sm, head.launch->launch_slot, head.block, 1);
+  return {at, sm, head.launch, head.launch->kernel.shape().block_at(head.next_block++), carve_outs_[sm]};
+}
+
 bool BlockDispatcher::head_fits_on(int sm) const {
   if (queue_.empty()) return false;
   const Grid& head = queue_.front();
-  const int own_blocks = blocks_by_account_[head.launch->account][sm];
+  const int own_blocks = blocks_by_launch_[head.launch->launch_slot][sm];
   const Occupancy& occupancy = head.launch->statistics.occupancy;
   if (own_blocks >= occupancy.blocks_per_sm) return false;
   if (own_blocks == loads_[sm].blocks) return true;
@@ -126,7 +174,7 @@ bool BlockDispatcher::head_fits_on(int sm) const {
          used.shared + head.block.shared <= carve_outs_[sm];
 }
 
-void BlockDispatcher::change_use(int sm, Account account, const Resources& block, int blocks) {
+void BlockDispatcher::change_use(int sm, LaunchSlot launch_slot, const Resources& block, int blocks) {
   Resources& used = used_[sm];
   used.block_slots += block.block_slots * blocks;
   used.warps += block.warps * blocks;
@@ -134,7 +182,7 @@ void BlockDispatcher::change_use(int sm, Account account, const Resources& block
   used.scalar_registers += block.scalar_registers * blocks;
   used.shared += block.shared * blocks;
   used.barriers += block.barriers * blocks;
-  blocks_by_account_[account][sm] += blocks;
+  blocks_by_launch_[launch_slot][sm] += blocks;
   loads_[sm].blocks += blocks;
   loads_[sm].warps = used.warps;
   reassess(sm);

@@ -11,6 +11,7 @@ namespace warpsim {
 
 /// Hands blocks to SMs that have room for them, at a finite rate. It serves one launch at a time: the most urgent
 /// of those that have blocks to start, and among equals the first. No other's blocks pass those that wait for room.
+/// A cluster's blocks start together, once one GPC has an SM with room for each.
 class BlockDispatcher {
  public:
   BlockDispatcher(const GpuConfig& config, const PolicyRegistry& policies, PolicyCounters& counters);
@@ -45,20 +46,25 @@ class BlockDispatcher {
     Cycles from;
     int priority = 0;
     Resources block;
-    std::int64_t next_block = 0;
+    std::int64_t next_block = 0;  ///< in the order of LaunchShape::block_at
   };
 
   struct Vacancy {
     Cycles from;
     int sm = 0;
-    Account account = 0;
+    LaunchSlot launch_slot = 0;
     Resources block;
   };
 
   [[nodiscard]] Resources demand_of(const RunningLaunch& launch) const;
   void enqueue_started(Cycles now);
+  [[nodiscard]] bool can_place_head() const;
+  void place_block(Cycles now, std::vector<BlockEvent>& arrivals);
+  void place_cluster(Cycles now, std::vector<BlockEvent>& arrivals);
+  [[nodiscard]] std::vector<int> least_loaded_of(const std::vector<int>& gpc, int count) const;
+  BlockEvent take_room(int sm, Cycles at);
   [[nodiscard]] bool head_fits_on(int sm) const;
-  void change_use(int sm, Account account, const Resources& block, int blocks);
+  void change_use(int sm, LaunchSlot launch_slot, const Resources& block, int blocks);
   void reassess(int sm);
   void reassess_all();
 
@@ -73,8 +79,10 @@ class BlockDispatcher {
   std::vector<Resources> used_;
   std::vector<Bytes> carve_outs_;
   std::vector<SmLoad> loads_;
-  std::vector<std::vector<int>> blocks_by_account_;  ///< then by SM
+  std::vector<std::vector<int>> blocks_by_launch_;  ///< then by SM
   int sms_with_room_ = 0;
+  std::vector<std::vector<int>> gpcs_;
+  std::size_t next_gpc_ = 0;
 };
 
 }  // namespace warpsim

@@ -6,7 +6,7 @@
 #include "exec/spin_detector.hpp"
 #include "gpu/active_launch.hpp"
 #include "gpu/deadlock.hpp"
-#include "gpu/plan_cache.hpp"
+#include "gpu/plan/plan_cache.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -67,7 +67,7 @@ class Gpu::Machine {
   }
 
   std::vector<FinishedLaunch> abandon() {
-    for (ActiveLaunch& active : active_) active.running().merge_tallies();
+    for (ActiveLaunch& active : active_) active.running().merge_counters();
     sms_.for_each([this](Sm& sm) { sm.abandon(cycle_); });
     for (QueuedLaunch& queued : queue_.take_all()) {
       active_.emplace_back(parts_, std::move(queued), ActiveLaunch::Beginning{time_, cycle_, frequency_});
@@ -130,14 +130,20 @@ class Gpu::Machine {
   void admit(QueuedLaunch queued) {
     if (active_.empty()) set_clock_for(*queued.plan);
     ActiveLaunch::Beginning beginning{std::max(queued.start, time_of_last_room_), cycle_, frequency_};
-    const auto has_account = [&](const ActiveLaunch& other) { return other.running().account == beginning.account; };
-    while (std::ranges::any_of(active_, has_account)) ++beginning.account;
+    const auto has_slot = [&](const ActiveLaunch& other) {
+      return other.running().launch_slot == beginning.launch_slot;
+    };
+    while (std::ranges::any_of(active_, has_slot)) ++beginning.launch_slot;
     for (ActiveLaunch& other : active_) {
       other.note_sharing();
       if (other.id() != queued.options.primary) continue;
       beginning.primary = &other;
       // The trigger came within the last window.
       beginning.cycle = cycle_at(beginning.time);
+    }
+    if (const PersistingLines& now = queued.options.persisting; now != persisting_) {
+      memory_->keep_persisting(now.set_aside, now.resets != persisting_.resets);
+      persisting_ = now;
     }
     const int priority = queued.options.priority;
     ActiveLaunch& active = active_.emplace_back(parts_, std::move(queued), beginning);
@@ -299,6 +305,7 @@ class Gpu::Machine {
   SpinDetector spin_detector_;
   std::string endless_wait_;
   PlanCache plans_;
+  PersistingLines persisting_;
 
   Cycles cycle_;  ///< every earlier cycle has been simulated
   Picoseconds time_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "gpu/gpcs.hpp"
 #include "gpu/occupancy.hpp"
+#include "isa/architecture.hpp"
 #include "support/quantity_text.hpp"
 #include "warpsim/errors.hpp"
 
@@ -37,14 +39,17 @@ void check_program_needs(const GpuConfig& gpu, const Program& program) {
     throw InputError(fmt::format("a thread needs {} of local memory; the most is {}",
                                  exact_text(program.local_per_thread), exact_text(kMaxLocalPerThread)));
   }
+  const Architecture architecture = describe_architecture(gpu.architecture);
   for (const Instruction& instruction : program.instructions) {
     const Usage& usage = instruction.usage;
     const bool warp_group =
         usage.kind == InstructionKind::WarpGroupTensor || usage.kind == InstructionKind::WarpGroupWait;
     const bool tensor = usage.kind == InstructionKind::WarpGroupTensor || usage.kind == InstructionKind::Tensor;
     std::string missing;
-    if (warp_group && !gpu.architecture.starts_with("sm_90")) {
+    if (warp_group && !architecture.has_wgmma) {
       missing = "warp-group instructions, which are sm_90's alone";
+    } else if (usage.kind == InstructionKind::Tma && !architecture.has_tma) {
+      missing = "tensor memory accelerator (TMA)";
     } else if (tensor && gpu.sm.tensor.flops_per_cycle[usage.tensor_format] == 0) {
       missing = fmt::format("tensor cores for {0} (sm.tensor.flops_per_cycle.{0} is 0)",
                             kTensorFormatNames[usage.tensor_format]);
@@ -117,6 +122,37 @@ void check_launch_bounds(const Program& program, const Dim3& block) {
   }
 }
 
+void check_cluster_shape(const GpuConfig& gpu, const ClusterDemands& demands, const LaunchShape& shape) {
+  if (!shape.cluster) {
+    if (demands.is_needed) throw InputError("it must be launched with a cluster size");
+    return;
+  }
+  const Dim3& cluster = *shape.cluster;
+  const std::string named = "a cluster of " + extent_text(cluster);
+  if (!describe_architecture(gpu.architecture).has_clusters)
+    throw InputError(gpu.name + " has no thread block clusters");
+  if (std::min({cluster.x, cluster.y, cluster.z}) < 1 || shape.grid.x % cluster.x != 0 ||
+      shape.grid.y % cluster.y != 0 || shape.grid.z % cluster.z != 0) {
+    throw InputError(fmt::format("{} does not divide the grid of {}", named, extent_text(shape.grid)));
+  }
+  if (demands.size && cluster != *demands.size) {
+    throw InputError(fmt::format("it asks for {}; the kernel needs exactly {}", named, extent_text(*demands.size)));
+  }
+  if (demands.max_blocks > 0 && cluster.volume() > demands.max_blocks) {
+    throw InputError(fmt::format("it asks for {}; the kernel allows at most {} blocks", named, demands.max_blocks));
+  }
+}
+
+void check_cluster_size(const GpuConfig& gpu, const Dim3& cluster) {
+  const std::vector<std::vector<int>> gpcs = list_gpcs(gpu);
+  const auto largest_gpc = std::ssize(std::ranges::max(gpcs, {}, &std::vector<int>::size));
+  const std::int64_t most = std::min<std::int64_t>(gpu.sm.cluster.max_blocks, largest_gpc);
+  if (cluster.volume() > most) {
+    throw InputError(fmt::format("a cluster of {} has {} blocks; {} allows at most {}", extent_text(cluster),
+                                 with_commas(cluster.volume()), gpu.name, most));
+  }
+}
+
 Occupancy check_block(const GpuConfig& gpu, const BlockDemand& demand) {
   const Occupancy occupancy = launch_occupancy(gpu.sm, demand);
   if (occupancy.blocks_per_sm == 0) throw InputError(why_no_block_fits(gpu, demand, occupancy));
@@ -130,7 +166,11 @@ Occupancy check_launch(const GpuConfig& gpu, const Program& program, const Launc
     check_launch_bounds(program, shape.block);
     check_program_needs(gpu, program);
     const auto threads = static_cast<int>(shape.block.volume());
-    return check_block(gpu, demand_of(program, threads, shape.dynamic_shared, carve_out_percent));
+    check_cluster_shape(gpu, program.cluster, shape);
+    if (shape.cluster) check_cluster_size(gpu, *shape.cluster);
+    BlockDemand demand = demand_of(program, threads, shape.dynamic_shared, carve_out_percent);
+    demand.in_cluster = shape.cluster.has_value();
+    return check_block(gpu, demand);
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot launch '{}': {}", program.name, error.what()));
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpu/launch_observer.hpp"
+#include "gpu/memory/access_window.hpp"
 
 namespace warpsim {
 
@@ -20,6 +21,8 @@ struct LaunchOptions {
   /// Of a programmatic dependent launch: the launch that it may overlap, which may have ended.
   std::optional<LaunchId> primary{};
   bool in_graph = false;
+  std::optional<AccessWindow> access_window{};
+  PersistingLines persisting{};
   /// As under Nsight Compute: with its longer overheads, and with no code or parameter in a cache.
   bool profiled = false;
   std::vector<LaunchObserver*> observers{};

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "gpu/launch_options.hpp"
-#include "gpu/sm/kernel_plan.hpp"
+#include "gpu/plan/kernel_plan.hpp"
 
 namespace warpsim {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,73 +11,33 @@
 #include "config/sm_config.hpp"
 #include "gpu/memory/memory_counters.hpp"
 #include "gpu/occupancy.hpp"
+#include "gpu/sm/sm_counters.hpp"
 #include "support/enum_array.hpp"
 
 namespace warpsim {
-
-/// The state of a resident warp in one cycle, by Nsight Compute's names.
-enum class WarpState : std::uint8_t {
-  Selected,
-  NotSelected,
-  Wait,
-  LongScoreboard,
-  ShortScoreboard,
-  MathPipeThrottle,
-  MioThrottle,
-  LgThrottle,
-  DispatchStall,
-  Barrier,
-  Membar,
-  BranchResolving,
-  NoInstruction,
-  ImcMiss,
-  Gmma,
-  Sleeping,
-  Drain,
-  Count
-};
-
-inline constexpr EnumArray<WarpState, std::string_view> kWarpStateNames{
-    {"selected", "not_selected", "wait", "long_scoreboard", "short_scoreboard", "math_pipe_throttle", "mio_throttle",
-     "lg_throttle", "dispatch_stall", "barrier", "membar", "branch_resolving", "no_instruction", "imc_miss", "gmma",
-     "sleeping", "drain"}};
-
-/// Summed over every execution of one instruction. A stall belongs to the instruction that waits to issue.
-struct InstructionCounters {
-  /// Warp-cycles; `Selected` is the number of times that the instruction issued.
-  EnumArray<WarpState, std::int64_t> states;
-  std::int64_t active_lanes = 0;    ///< on the path, as Nsight Compute counts thread instructions
-  std::int64_t executed_lanes = 0;  ///< with a true guard
-  std::int64_t register_bank_stalls = 0;
-  std::int64_t global_requests = 0;  ///< executions that touched global memory
-  Bytes global_bytes_used;           ///< distinct bytes that lanes asked for
-  std::int64_t global_sectors = 0;
-  std::int64_t local_sectors = 0;
-  std::int64_t l1_hit_sectors = 0;
-  std::int64_t shared_wavefronts = 0;
-  std::int64_t shared_bank_conflicts = 0;  ///< wavefronts beyond the fewest possible
-  Bytes shared_bytes;                      ///< distinct bytes moved
-
-  InstructionCounters& operator+=(const InstructionCounters& other);
-};
 
 enum class Dependences : std::uint8_t { Scoreboard, ControlBits, ControlBitsWithInterlock };
 
 struct LaunchRecording;
 
-/// Summed over SMs.
-struct SmCounters {
-  Cycles sm_active_cycles;  ///< with a warp of this launch resident
-  Cycles warp_cycles;       ///< summed over warps, from start to retirement; equals the sum of all states
-  std::int64_t global_load_sectors = 0;
-  std::int64_t global_store_sectors = 0;
-  std::int64_t global_atomic_sectors = 0;
-  std::int64_t local_load_sectors = 0;
-  std::int64_t local_store_sectors = 0;
-  /// What the L1s sent on; equal to what the memory system counts as received.
-  std::int64_t l1_read_sectors_requested = 0;
-  std::int64_t l1_write_sectors_sent = 0;
+/// Units that a whole SM shares.
+enum class SmUnit : std::uint8_t { DataStage, Tma, Texture, Count };
+
+/// One warp's waits on one mbarrier, at one instruction, in every block.
+struct MbarrierWaiter {
+  std::uint32_t mbarrier = 0;  ///< its offset in shared memory
+  Pc pc = 0;
+  int warp = 0;
+
+  friend auto operator<=>(const MbarrierWaiter&, const MbarrierWaiter&) = default;
 };
+
+struct MbarrierSleeps {
+  std::int64_t count = 0;
+  Cycles cycles;
+};
+
+using MbarrierWaits = std::map<MbarrierWaiter, MbarrierSleeps>;
 
 /// What sampling made of a launch.
 struct SamplingNote {
@@ -109,13 +70,11 @@ struct LaunchStatistics : SmCounters {
 
   /// Cycles that each pipe was busy, summed over SMs; divide by `sm_active_cycles` for its use.
   EnumArray<Pipe, double> pipe_busy_cycles;
-  /// Likewise for the data stage that the L1 and shared memory have in common.
-  double load_store_busy_cycles = 0;
+  EnumArray<SmUnit, double> unit_busy_cycles;  ///< likewise
   EnumArray<Arithmetic, std::int64_t> flops;
   EnumArray<TensorFormat, std::int64_t> tensor_flops;
 
-  std::int64_t instruction_cache_misses = 0;
-  std::int64_t constant_cache_misses = 0;
+  MbarrierWaits mbarrier_waits;
   MemoryCounters memory;
   PolicyCounters policy_counters;
   std::optional<SamplingNote> sampling;              ///< given if sampling was asked for
@@ -126,26 +85,15 @@ struct LaunchStatistics : SmCounters {
 
 template <class Combine>
 void combine_counts(InstructionCounters& into, const InstructionCounters& other, Combine combine) {
-  using C = InstructionCounters;
   for (const WarpState state : all_values<WarpState>()) combine(into.states[state], other.states[state]);
-  for (const auto count :
-       {&C::active_lanes, &C::executed_lanes, &C::register_bank_stalls, &C::global_requests, &C::global_sectors,
-        &C::local_sectors, &C::l1_hit_sectors, &C::shared_wavefronts, &C::shared_bank_conflicts}) {
-    combine(into.*count, other.*count);
-  }
-  combine(into.global_bytes_used, other.global_bytes_used);
-  combine(into.shared_bytes, other.shared_bytes);
+  combine_counters(kInstructionCounters, into, other, combine);
 }
 
 template <class Combine>
-void combine_counts(SmCounters& into, const SmCounters& other, Combine combine) {
-  using C = SmCounters;
-  combine(into.sm_active_cycles, other.sm_active_cycles);
-  combine(into.warp_cycles, other.warp_cycles);
-  for (const auto count :
-       {&C::global_load_sectors, &C::global_store_sectors, &C::global_atomic_sectors, &C::local_load_sectors,
-        &C::local_store_sectors, &C::l1_read_sectors_requested, &C::l1_write_sectors_sent}) {
-    combine(into.*count, other.*count);
+void combine_counts(MbarrierWaits& into, const MbarrierWaits& other, Combine combine) {
+  for (const auto& [waiter, sleeps] : other) {
+    combine(into[waiter].count, sleeps.count);
+    combine(into[waiter].cycles, sleeps.cycles);
   }
 }
 
@@ -154,7 +102,7 @@ void combine_counts(LaunchStatistics& into, const LaunchStatistics& other, Combi
   const auto combine_each = [&](auto& counts, const auto& others) {
     for (std::size_t index = 0; index < counts.items.size(); ++index) combine(counts.items[index], others.items[index]);
   };
-  combine_counts(static_cast<SmCounters&>(into), other, combine);
+  combine_counters<SmCounters>(kSmCounters, into, other, combine);
   combine(into.blocks_finished, other.blocks_finished);
   if (into.instructions.size() < other.instructions.size()) into.instructions.resize(other.instructions.size());
   for (std::size_t pc = 0; pc < other.instructions.size(); ++pc) {
@@ -162,12 +110,11 @@ void combine_counts(LaunchStatistics& into, const LaunchStatistics& other, Combi
   }
   combine_counts(into.total, other.total, combine);
   combine_each(into.pipe_busy_cycles, other.pipe_busy_cycles);
-  combine(into.load_store_busy_cycles, other.load_store_busy_cycles);
+  combine_each(into.unit_busy_cycles, other.unit_busy_cycles);
   combine_each(into.flops, other.flops);
   combine_each(into.tensor_flops, other.tensor_flops);
-  combine(into.instruction_cache_misses, other.instruction_cache_misses);
-  combine(into.constant_cache_misses, other.constant_cache_misses);
-  combine_counts(into.memory, other.memory, combine);
+  combine_counts(into.mbarrier_waits, other.mbarrier_waits, combine);
+  combine_counters(kMemoryCounters, into.memory, other.memory, combine);
   for (const auto& [name, count] : other.policy_counters) combine(into.policy_counters[name], count);
 }
 

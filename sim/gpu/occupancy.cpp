@@ -50,6 +50,7 @@ Occupancy occupancy_within(const SmConfig& sm, const BlockDemand& demand, std::o
   auto& allowed = result.blocks_allowed;
   allowed[Limiter::Warps] = sm.max_warps / warps;
   if (warps > 1 || !sm.single_warp_blocks_exempt) allowed[Limiter::Blocks] = sm.max_blocks;
+  if (demand.in_cluster) allowed[Limiter::Blocks] = std::min(sm.max_blocks, sm.cluster.max_blocks_per_sm);
   allowed[Limiter::Registers] =
       blocks_by_register_file(sm, file.registers / sm.schedulers, result.registers_per_warp, warps);
   if (demand.registers_per_thread > file.max_per_thread) allowed[Limiter::Registers] = 0;

@@ -20,6 +20,7 @@ struct BlockDemand {
   int barriers = 1;
   /// How much of the largest carve-out the kernel prefers, from 0 to 100. With none, the driver chooses.
   std::optional<int> carve_out_percent{};
+  bool in_cluster = false;
 };
 
 BlockDemand demand_of(const Program& program, int threads, Bytes dynamic_shared,
@@ -62,6 +63,12 @@ void check_shape(const GpuConfig& gpu, const LaunchShape& shape);
 
 /// Throws InputError, saying why, for a block of a size that the kernel was not compiled for.
 void check_launch_bounds(const Program& program, const Dim3& block);
+
+/// Throws InputError, saying why, for a cluster, or the lack of one, that does not suit the grid or the kernel.
+void check_cluster_shape(const GpuConfig& gpu, const ClusterDemands& demands, const LaunchShape& shape);
+
+/// Likewise for one that no GPC can hold.
+void check_cluster_size(const GpuConfig& gpu, const Dim3& cluster);
 
 /// Throws InputError, saying why, for a block that the GPU would refuse.
 Occupancy check_block(const GpuConfig& gpu, const BlockDemand& demand);

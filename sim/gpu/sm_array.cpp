@@ -1,6 +1,7 @@
 #include "gpu/sm_array.hpp"
 
 #include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
 #include <functional>
 
 namespace warpsim {
@@ -13,18 +14,44 @@ constexpr std::size_t kSmsInHostCache = 4;
 SmArray::SmArray(const Context& context, Workers& workers)
     : context_(context),
       loop_(workers),
-      seats_(context.config.sm.count),
-      next_events_(context.config.sm.count, Cycles::never()) {}
+      slots_(context.config.sm.count),
+      next_events_(context.config.sm.count, Cycles::never()) {
+  form_groups();
+}
 
 void SmArray::assign(const BlockEvent& arrival) {
-  seats_[arrival.sm].blocks.push_back(arrival);
+  slots_[arrival.sm].blocks.push_back(arrival);
   next_events_[arrival.sm] = std::min(next_events_[arrival.sm], arrival.cycle);
+  if (!arrival.cluster || !arrival.cluster->ports.empty()) return;
+  for (const int sm : arrival.cluster->sms) arrival.cluster->ports.push_back(&sm_at(sm).cluster_network());
+  clusters_.push_back(arrival.cluster);
+  has_new_clusters_ = true;
+}
+
+Sm& SmArray::sm_at(int index) {
+  std::unique_ptr<Sm>& sm = slots_[index].sm;
+  if (!sm) {
+    sm = std::make_unique<Sm>(
+        Sm::Context{context_.config, context_.clock, context_.memory.port(index), index, context_.longest_window},
+        context_.policies);
+  }
+  return *sm;
+}
+
+void SmArray::form_groups() {
+  boost::disjoint_sets_with_storage<> joined(slots_.size());
+  for (const std::weak_ptr<ResidentCluster>& weak : clusters_) {
+    const std::shared_ptr<ResidentCluster> cluster = weak.lock();
+    for (const int sm : cluster->sms) joined.union_set(cluster->sms.front(), sm);
+  }
+  groups_.assign(slots_.size(), {});
+  for (int sm = 0; sm < std::ssize(slots_); ++sm) groups_[joined.find_set(sm)].push_back(sm);
 }
 
 void SmArray::release_waiting_warps(const RunningLaunch& launch, Cycles at) {
-  for (int index = 0; index < std::ssize(seats_); ++index) {
+  for (int index = 0; index < std::ssize(slots_); ++index) {
     if (!launch.has_used(index)) continue;
-    seats_[index].sm->expect_release(at);
+    slots_[index].sm->expect_release(at);
     next_events_[index] = std::min(next_events_[index], at);
   }
 }
@@ -37,41 +64,69 @@ void SmArray::note_deliveries(const std::vector<Delivery>& deliveries) {
 
 int SmArray::run(Cycles start, Cycles end, bool concurrently, std::vector<BlockEvent>& finished_blocks,
                  std::vector<int>& senders) {
+  const bool any_left = std::erase_if(clusters_, [](const auto& cluster) { return cluster.expired(); }) > 0;
+  if (std::exchange(has_new_clusters_, false) || any_left) form_groups();
   running_.clear();
-  for (int index = 0; index < std::ssize(seats_); ++index) {
-    if (next_events_[index] < end) running_.push_back(index);
+  for (int index = 0; index < std::ssize(groups_); ++index) {
+    const auto is_due = [&](int sm) { return next_events_[sm] < end; };
+    if (clusters_.empty() ? is_due(index) : std::ranges::any_of(groups_[index], is_due)) running_.push_back(index);
   }
   const Picoseconds window_start = context_.clock.time_of(start);
-  const auto job = [&](std::size_t number, int thread) { run_one(running_[number], window_start, end, thread); };
+  const auto job = [&](std::size_t number, int thread) {
+    run_group(groups_[running_[number]], window_start, end, thread);
+  };
   if (concurrently) {
     loop_.run(running_.size(), std::ref(job));
   } else {
     ParallelLoop::run_in_order(running_.size(), std::ref(job));
   }
-  for (const int index : running_) {
-    Seat& seat = seats_[index];
-    next_events_[index] = seat.next_event;
-    if (seat.has_requests) senders.push_back(index);
-    finished_blocks.insert(finished_blocks.end(), seat.blocks.begin(), seat.blocks.end());
-    seat.blocks.clear();
+  int visits = 0;
+  for (const int group : running_) {
+    for (const int index : groups_[group]) {
+      Slot& slot = slots_[index];
+      next_events_[index] = slot.next_event;
+      if (slot.has_requests) senders.push_back(index);
+      finished_blocks.insert(finished_blocks.end(), slot.blocks.begin(), slot.blocks.end());
+      slot.blocks.clear();
+      ++visits;
+    }
   }
-  return static_cast<int>(running_.size());
+  return visits;
 }
 
-void SmArray::run_one(int index, Picoseconds window_start, Cycles end, int thread) {
-  Seat& seat = seats_[index];
-  SmPort& port = context_.memory.port(index);
-  if (!seat.sm) {
-    seat.sm = std::make_unique<Sm>(
-        GlobalPath::Context{context_.config, context_.clock, port, index, context_.longest_window}, context_.policies);
+Sm& SmArray::begin_turn(int index, Cycles end, int thread) {
+  Sm& sm = sm_at(index);
+  for (const BlockEvent& arrival : slots_[index].blocks) sm.assign(arrival);
+  slots_[index].blocks.clear();
+  if (running_.size() > kSmsInHostCache) sm.host_prefetch(end);
+  sm.move_to_thread(thread);
+  sm.look_for_news();
+  return sm;
+}
+
+void SmArray::end_turn(int index) {
+  Slot& slot = slots_[index];
+  slot.next_event = slot.sm->next_event();
+  slot.has_requests = !context_.memory.port(index).requests.empty();
+}
+
+void SmArray::run_group(std::span<const int> group, Picoseconds window_start, Cycles end, int thread) {
+  if (group.size() == 1) {
+    begin_turn(group[0], end, thread).run(window_start, end, slots_[group[0]].blocks);
+    return end_turn(group[0]);
   }
-  for (const BlockEvent& arrival : seat.blocks) seat.sm->assign(arrival);
-  seat.blocks.clear();
-  if (running_.size() > kSmsInHostCache) seat.sm->warm_host_cache(end);
-  seat.sm->move_to_thread(thread);
-  seat.sm->run(window_start, end, seat.blocks);
-  seat.next_event = seat.sm->next_event();
-  seat.has_requests = !port.requests.empty();
+  for (const int index : group) begin_turn(index, end, thread);
+  for (;;) {
+    Cycles first = Cycles::never();
+    for (const int index : group) {
+      slots_[index].sm->look_for_news();
+      first = std::min(first, slots_[index].sm->next_event());
+    }
+    if (first >= end) break;
+    const Cycles step_end = std::min(end, first + context_.config.sm.cluster.hop_latency);
+    for (const int index : group) slots_[index].sm->run(window_start, step_end, slots_[index].blocks);
+  }
+  for (const int index : group) end_turn(index);
 }
 
 }  // namespace warpsim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/workers.hpp"
@@ -8,7 +9,8 @@
 
 namespace warpsim {
 
-/// A GPU's SMs. It runs those that have something to do in a window, on as many threads as there are.
+/// A GPU's SMs. It runs those that have something to do in a window, on as many threads as there are. Those
+/// that clusters join form a group, which advances on one thread in steps no longer than a hop between them.
 class SmArray {
  public:
   struct Context {
@@ -40,27 +42,34 @@ class SmArray {
   /// Visits the SMs that have ever run.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const Seat& seat : seats_) {
-      if (seat.sm) visit(*seat.sm);
+    for (const Slot& slot : slots_) {
+      if (slot.sm) visit(*slot.sm);
     }
   }
 
  private:
   /// What an SM's thread and the main one hand each other, apart from the SM so that the handing over is cheap.
-  struct alignas(64) Seat {
+  struct alignas(64) Slot {
     std::unique_ptr<Sm> sm;          ///< built when it gets its first block
     std::vector<BlockEvent> blocks;  ///< before a window those that come, and after it those that ended
     Cycles next_event;
     bool has_requests = false;
   };
 
-  void run_one(int index, Picoseconds window_start, Cycles end, int thread);
+  Sm& sm_at(int index);
+  void form_groups();
+  Sm& begin_turn(int index, Cycles end, int thread);
+  void end_turn(int index);
+  void run_group(std::span<const int> group, Picoseconds window_start, Cycles end, int thread);
 
   Context context_;
   ParallelLoop loop_;
-  std::vector<Seat> seats_;
+  std::vector<Slot> slots_;
   std::vector<Cycles> next_events_;
-  std::vector<int> running_;
+  std::vector<std::weak_ptr<ResidentCluster>> clusters_;
+  bool has_new_clusters_ = false;
+  std::vector<std::vector<int>> groups_;  ///< each at one of its SMs; empty at the others
+  std::vector<int> running_;              ///< the groups that run in this window
 };
 
 }  // namespace warpsim

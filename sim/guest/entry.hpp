@@ -20,7 +20,8 @@ inline Word word_of(const void* pointer) { return reinterpret_cast<Word>(pointer
 }  // namespace warpsim::guest
 
 // Most calls take only numbers and pointers, so they go on unread, through the including file's `forward`.
-#define FORWARD(name)                                                                                        \
-  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l) { \
-    return forward(#name, {a, b, c, d, e, f, g, h, i, j, k, l});                                             \
+#define FORWARD(name)                                                                                              \
+  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, Word m, \
+           Word n, Word o) {                                                                                       \
+    return forward(#name, {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o});                                          \
   }

@@ -16,7 +16,7 @@ inline constexpr const char* kChannelVariable = "WARPSIM_CHANNEL";
 enum class Api : std::uint8_t { Runtime12, Runtime13, Driver, Guest };
 
 /// A call's arguments, as the registers and stack slots held them. No supported call has more.
-using Words = std::array<std::uint64_t, 12>;
+using Words = std::array<std::uint64_t, 15>;
 
 // The libraries' own calls.
 inline constexpr const char* kStartCall = "start";        ///< (whether launches block, whether code is loaded eagerly)

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <vector>
 
+#include "isa/architecture.hpp"
 #include "isa/opcode.hpp"
 #include "isa/operand_parser.hpp"
 #include "warpsim/errors.hpp"
@@ -148,7 +149,7 @@ Program assemble(std::string_view text, const std::string& name, const std::stri
   program.name = program.symbol = name;
   program.architecture = architecture;
   if (!architecture.empty()) program.origin = ProgramOrigin::Sass;
-  if (architecture.starts_with("sm_90")) program.parameter_base = 0x210;
+  program.parameter_base = describe_architecture(architecture).parameter_base;
   program.files.push_back({.path = name});
 
   Labels labels;

@@ -15,16 +15,14 @@ struct RefusedFeature {
   std::string_view opcodes;  ///< each between spaces
 };
 
-constexpr std::array<RefusedFeature, 4> kRefusedFeatures{{
-    {"the tensor memory accelerator (TMA)", " UTMALDG UTMASTG UTMAREDG UTMAPF UTMACCTL UTMACMDFLUSH UBLKRED UBLKPF "},
-    {"thread block clusters", " UCGABAR_ARV UCGABAR_WAIT UCGABAR_GET UCGABAR_SET MAPA UMAPA STAS REDAS "},
+constexpr std::array<RefusedFeature, 2> kRefusedFeatures{{
     {"textures", " TEX TLD TLD4 TMML TXD TXQ "},
     {"surfaces", " SULD SUST SUATOM SURED SUQUERY "},
 }};
 
 std::unordered_map<std::string_view, const Opcode*> index_opcodes() {
   std::unordered_map<std::string_view, const Opcode*> index;
-  for (const std::span<const Opcode> family : {integer_opcodes(), control_opcodes(), memory_opcodes(),
+  for (const std::span<const Opcode> family : {integer_opcodes(), control_opcodes(), memory_opcodes(), tma_opcodes(),
                                                floating_opcodes(), tensor_opcodes(), texture_opcodes()}) {
     for (const Opcode& opcode : family) index.emplace(opcode.name, &opcode);
   }

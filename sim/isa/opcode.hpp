@@ -41,6 +41,7 @@ struct Opcode {
 std::span<const Opcode> integer_opcodes();
 std::span<const Opcode> control_opcodes();
 std::span<const Opcode> memory_opcodes();
+std::span<const Opcode> tma_opcodes();
 std::span<const Opcode> floating_opcodes();
 std::span<const Opcode> tensor_opcodes();
 std::span<const Opcode> texture_opcodes();

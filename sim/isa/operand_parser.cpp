@@ -86,7 +86,7 @@ class OperandParser {
     } else if (const bool described = take("desc["); described || rest_.starts_with('[')) {
       result.kind = OperandKind::Address;
       if (described) result.descriptor = descriptor();
-      address_terms(result);
+      if (!described || rest_.starts_with('[')) address_terms(result);
     } else if (const std::string_view name = word(); !read_register(name, result)) {
       if (name.empty()) fail("an operand");
       result.kind = OperandKind::Name;

@@ -37,6 +37,13 @@ struct SourceFile {
   std::map<int, std::string> lines{};
 };
 
+/// What a kernel's code says of the thread block clusters that it runs in.
+struct ClusterDemands {
+  bool is_needed = false;
+  std::optional<Dim3> size{};  ///< the only one that it may be launched with
+  int max_blocks = 0;          ///< from launch bounds; 0 where there are none
+};
+
 /// One kernel, with the functions that it calls.
 struct Program {
   std::string name;    ///< as people write it
@@ -56,6 +63,7 @@ struct Program {
   Bytes local_per_thread;
   int max_block_threads = 0;             ///< from launch bounds; 0 where there are none
   std::optional<Dim3> required_block{};  ///< the only block size that it may be launched with
+  ClusterDemands cluster{};
   std::uint32_t parameter_base = 0x160;
   std::vector<KernelParameter> parameters;
   /// Constant banks of this kernel alone, such as jump tables.

@@ -21,10 +21,16 @@ enum class InstructionKind : std::uint8_t {
   LaneReduction,    ///< a reduction or a match, in IssuedInstruction::rounds
   SpecialRegister,  ///< a read with a variable latency
   Branch,           ///< anything that may change a lane's path or join lanes, and exits
+  Tma,              ///< starts a bulk copy; one whose Usage::memory is a store joins the warp's bulk group
+  RemoteStore,      ///< from registers to a block's shared memory, where an mbarrier counts it
   Barrier,
-  Fence,  ///< waits for the warp's earlier writes; see Usage::device_scope
+  ClusterArrive,
+  ClusterWait,
+  RegisterHandover,  ///< setmaxnreg
+  Fence,             ///< waits for the warp's earlier writes; see Usage::device_scope
   InvalidateL1,
   CopyCommit,   ///< closes a group of asynchronous copies
+  BulkCommit,   ///< closes a group of the TMA's stores
   CounterWait,  ///< until dependence counter Usage::counter is at most Usage::groups_allowed
   Sleep,        ///< for IssuedInstruction::sleep
   NoOperation,  ///< takes an issue slot and nothing else
@@ -64,6 +70,8 @@ struct MemoryUsage {
   bool is_surface = false;  ///< the texture unit works out its addresses
   /// Lanes that hit the same word are combined, not serialised (ATOMS.POPC.INC).
   bool combines_lanes = false;
+  bool is_mbarrier = false;
+  EvictionPriority priority = EvictionPriority::Unchanged;
 };
 
 struct ConstantLocation {
@@ -87,6 +95,7 @@ struct Usage {
   bool device_scope = false;
   std::uint8_t counter = 0;
   std::uint8_t groups_allowed = 0;
+  std::uint8_t awaited_counters = 0;  ///< a mask, besides that of its control bits
   /// An operand at a fixed place in constant memory.
   std::optional<ConstantLocation> constant;
   /// In operand order, the guard predicate last.

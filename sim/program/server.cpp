@@ -24,6 +24,8 @@ Error error_of(const ProgramFault& fault) {
       return Error::IllegalAddress;
     case FaultKind::Misaligned:
       return Error::MisalignedAddress;
+    case FaultKind::IllegalInstruction:
+      return Error::IllegalInstruction;
     case FaultKind::Assertion:
       return Error::Assert;
     default:

@@ -9,6 +9,7 @@
 #include <set>
 #include <vector>
 
+#include "exec/tma/tensor_map.hpp"
 #include "support/content_digest.hpp"
 #include "support/input_file.hpp"
 #include "support/output_file.hpp"
@@ -38,6 +39,31 @@ Address word_at(std::string_view bytes, std::size_t offset) {
 
 Json raw_argument(std::string_view bytes) {
   return {{"bytes", fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(bytes.begin(), bytes.end()), ""))}};
+}
+
+std::optional<TensorMap> tensor_map_at(std::string_view bytes, std::size_t offset) {
+  TensorMap::Encoded words{};
+  if (offset + sizeof words > bytes.size()) return std::nullopt;
+  std::memcpy(words.data(), &bytes[offset], sizeof words);
+  return TensorMap::is_encoded(words) ? TensorMap::decode(words) : std::nullopt;
+}
+
+/// `place` has its buffer and offset.
+Json tensor_map_argument(const TensorMap& map, Json place) {
+  const auto first = [](const auto& list, int count) { return std::vector(list.begin(), list.begin() + count); };
+  place.update({{"type", kTensorTypeNames[map.type]},
+                {"sizes", first(map.sizes, map.rank)},
+                {"strides", first(map.strides, map.rank - 1)},
+                {"box", first(map.box, map.im2col ? 2 : map.rank)},
+                {"element_strides", first(map.steps, map.rank)},
+                {"swizzle", map.swizzle_bytes},
+                {"interleave", map.interleave_bytes},
+                {"l2_promotion", map.promotion == L2Promotion::None ? 0 : 32 << static_cast<int>(map.promotion)},
+                {"fill", map.fills_with_nan ? "nan" : "zero"}});
+  if (map.im2col)
+    place["im2col"] = {{"lower", first(map.im2col->lower, map.rank - 2)},
+                       {"upper", first(map.im2col->upper, map.rank - 2)}};
+  return Json::object({{"tensor_map", place}});
 }
 
 /// A transfer as a workload can say it. With neither a source nor a byte, only its result can be saved.
@@ -173,8 +199,11 @@ struct WorkloadSaver::State {
       if (!region->is_on_gpu()) leave_out("the time of kernels' reads of the host's memory");
       if (!buffers.contains(region->name)) declare(*region);
       if (offset > taken) fields.push_back(raw_argument(bytes.substr(taken, offset - taken)));
-      fields.push_back({{"buffer", region->name}, {"offset", word - region->address}});
-      taken = offset + sizeof(Address);
+      const Json place{{"buffer", region->name}, {"offset", word - region->address}};
+      const std::optional<TensorMap> map = tensor_map_at(bytes, offset);
+      fields.push_back(map ? tensor_map_argument(*map, place) : place);
+      taken = offset + (map ? TensorMap::kBytes : sizeof(Address));
+      offset = taken - sizeof(Address);
     }
     if (taken < bytes.size()) fields.push_back(raw_argument(bytes.substr(taken)));
     return fields.size() == 1 ? fields[0] : Json{{"struct", fields}};
@@ -232,12 +261,15 @@ void WorkloadSaver::on_launch(const Stream& stream, const Launch& launch) {
                                          parameter.offset % sizeof(Address) == 0, stream.gpu));
   }
   before_gpu_runs();
-  const auto& [grid, block, shared] = launch.shape;
+  const auto& [grid, block, shared, cluster] = launch.shape;
   Json step{{"launch", state_->name_of(launch.kernel, stream.gpu)},
             {"grid", {grid.x, grid.y, grid.z}},
             {"block", {block.x, block.y, block.z}},
             {"args", arguments}};
   if (shared > Bytes(0)) step["shared_bytes"] = shared.count();
+  if (cluster) step["cluster"] = {cluster->x, cluster->y, cluster->z};
+  if (launch.access_window) state_->leave_out("access policy windows");
+  if (launch.persisting.set_aside) state_->leave_out("the size of the L2 that is set aside for persisting lines");
   if (launch.priority != 0) state_->leave_out("priorities");
   if (launch.may_overlap) state_->leave_out("the overlap of dependent launches");
   if (launch.carve_out_percent) state_->leave_out("preferred carve-outs");

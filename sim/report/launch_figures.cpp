@@ -37,7 +37,7 @@ void derive_sm_use(const LaunchStatistics& statistics, const SmConfig& sm, Launc
   // A unit may still be working off its queue after the SM's last warp has gone.
   const auto use_of = [active](double busy_cycles) { return std::min(ratio(busy_cycles, active), 1.0); };
   for (const Pipe pipe : all_values<Pipe>()) figures.pipe_use[pipe] = use_of(statistics.pipe_busy_cycles[pipe]);
-  figures.load_store_use = use_of(statistics.load_store_busy_cycles);
+  figures.load_store_use = use_of(statistics.unit_busy_cycles[SmUnit::DataStage]);
   for (const WarpState state : all_values<WarpState>()) {
     figures.stall_cycles_per_instruction[state] = ratio(statistics.total.states[state], figures.warp_instructions);
     figures.stall_share[state] = ratio(statistics.total.states[state], figures.warp_cycles);

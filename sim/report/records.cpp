@@ -22,6 +22,13 @@ int launched_registers(const Program& program) {
   return program.origin == ProgramOrigin::Sass ? std::max(program.registers, kFewestLaunched) : program.registers;
 }
 
+std::int64_t plain_count(std::int64_t count) { return count; }
+
+template <class Unit>
+std::int64_t plain_count(Quantity<Unit> amount) {
+  return amount.count();
+}
+
 /// Each adder knows a unit, so that a key's value is always in the unit that its name ends with.
 class RecordBuilder {
  public:
@@ -41,6 +48,13 @@ class RecordBuilder {
   void real(std::string_view key, std::optional<double> number) const { value(key, real_value(number)); }
   void percent(std::string_view key, std::optional<double> share) const {
     real(key, share ? std::optional(100 * *share) : std::nullopt);
+  }
+  /// Those of a table's counters that have this topic.
+  template <class Table, class Counts>
+  void counters(const Table& table, const Counts& counts, CounterTopic topic) const {
+    for_each_counter(table, [&](const auto& counter) {
+      if (counter.topic == topic) count(counter.key, plain_count(counts.*counter.member));
+    });
   }
   void extent(std::string_view key, const Dim3& size) const {
     group(key).count("x", size.x);
@@ -90,15 +104,10 @@ void add_code(const RecordBuilder& add, const InstructionCounters& counters, con
   add.count("warp_cycles", figures.warp_cycles);
   add.percent("lanes_active_pct", figures.lanes_active);
   add.percent("lanes_executed_pct", figures.lanes_executed);
-  add.count("register_bank_stalls", counters.register_bank_stalls);
-  add.count("global_requests", counters.global_requests);
-  add.count("global_sectors", counters.global_sectors);
+  add.counters(kInstructionCounters, counters, CounterTopic::Requests);
   add.real("sectors_per_request", figures.sectors_per_request);
   add.percent("coalescing_pct", figures.coalescing);
-  add.count("local_sectors", counters.local_sectors);
-  add.count("l1_hit_sectors", counters.l1_hit_sectors);
-  add.count("shared_wavefronts", counters.shared_wavefronts);
-  add.count("shared_bank_conflicts", counters.shared_bank_conflicts);
+  add.counters(kInstructionCounters, counters, CounterTopic::Banks);
 }
 
 void add_issue(const RecordBuilder& add, const LaunchStatistics& statistics, const LaunchFigures& figures) {
@@ -115,36 +124,22 @@ void add_issue(const RecordBuilder& add, const LaunchStatistics& statistics, con
   for (const WarpState state : all_values<WarpState>()) {
     add.group("stall_cycles_per_instruction").real(kWarpStateNames[state], figures.stall_cycles_per_instruction[state]);
   }
-  add.count("instruction_cache_misses", statistics.instruction_cache_misses);
-  add.count("constant_cache_misses", statistics.constant_cache_misses);
+  add.counters(kSmCounters, statistics, CounterTopic::Fetch);
 }
 
 void add_memory(const RecordBuilder& add, const LaunchStatistics& statistics, const LaunchFigures& figures,
                 const GpuConfig& gpu) {
   const MemoryCounters& memory = statistics.memory;
-  add.count("global_load_sectors", statistics.global_load_sectors);
-  add.count("global_store_sectors", statistics.global_store_sectors);
-  add.count("global_atomic_sectors", statistics.global_atomic_sectors);
-  add.count("local_load_sectors", statistics.local_load_sectors);
-  add.count("local_store_sectors", statistics.local_store_sectors);
+  add.counters(kSmCounters, statistics, CounterTopic::L1);
   add.percent("l1_hit_pct", figures.l1_hit_rate);
-  add.count("merged_read_sectors", memory.merged_read_sectors);
-  add.count("merged_write_sectors", memory.merged_write_sectors);
+  add.counters(kMemoryCounters, memory, CounterTopic::Crossbar);
   add.count("l2_sectors", figures.l2_sectors);
-  add.count("l2_read_sectors_from_l1", memory.l2_read_sectors_from_l1);
-  add.count("l2_write_sectors_from_l1", memory.l2_write_sectors_from_l1);
-  add.count("l2_atomic_sectors_from_l1", memory.l2_atomic_sectors_from_l1);
-  add.count("l2_sectors_from_fabric", memory.l2_sectors_from_fabric);
+  add.counters(kMemoryCounters, memory, CounterTopic::L2);
   add.percent("l2_hit_pct", figures.l2_hit_rate);
   add.count("l2_cycles", gpu.memory.flat ? 0 : std::llround(in_seconds(figures.duration) * gpu.memory.l2.clock.real()));
-  add.bytes("dram_read_bytes", memory.dram_read);
-  add.bytes("dram_write_bytes", memory.dram_written);
+  add.counters(kMemoryCounters, memory, CounterTopic::Dram);
   add.percent("dram_row_hit_pct", figures.dram_row_hit_rate);
-  add.count("dram_turnarounds", memory.dram_turnarounds);
-  add.bytes("host_memory_bytes", memory.host_memory);
-  add.bytes("peer_memory_bytes", memory.peer_memory);
-  add.count("page_faults", memory.page_faults);
-  add.bytes("migrated_bytes", memory.migrated);
+  add.counters(kMemoryCounters, memory, CounterTopic::DramAndBeyond);
   for (const MemoryLevel level : all_values<MemoryLevel>()) {
     const LevelTraffic& traffic = figures.traffic[level];
     const std::string name(kMemoryLevelNames[level]);

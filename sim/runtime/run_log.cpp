@@ -74,7 +74,7 @@ LaunchResult& RunLog::keep(LaunchResult launch) {
   const bool has_room = (is_timed ? timed_launches_ : untimed_launches_)++ < most_records_;
   if (has_room || statistics.recording || statistics.partial) return keep_apart(launches_, entry, std::move(launch));
 
-  const auto& [grid, block, shared] = launch.shape;
+  const auto& [grid, block, shared, cluster] = launch.shape;
   const auto method = statistics.sampling ? statistics.sampling->method : SamplingNote::Method::Whole;
   LaunchLikeness likeness{
       {launch.kernel, launch.program.get(), launch.gpu, {block.x, block.y, block.z}, is_timed, method},

@@ -61,6 +61,8 @@ LaunchOptions SimulatedGpu::options_for(const Launch& launch, Running& running) 
                         .priority = launch.priority,
                         .carve_out_percent = launch.carve_out_percent,
                         .in_graph = launch.in_graph,
+                        .access_window = launch.access_window,
+                        .persisting = launch.persisting,
                         .profiled = options_.profiled || options_.cold_caches};
   for (const auto& [id, other] : running_) {
     if (launch.primary == other.number) options.primary = id;

@@ -14,7 +14,7 @@ namespace warpsim {
 namespace {
 
 LaunchSummary summarise(const LaunchResult& launch) {
-  const auto& [grid, block, shared] = launch.shape;
+  const auto& [grid, block, shared, cluster] = launch.shape;
   return {.kernel = launch.kernel,
           .gpu = launch.gpu,
           .stream = launch.stream,

@@ -59,6 +59,33 @@ void add_nodes(const Json& value, json_document::Node node, std::vector<json_doc
   }
 }
 
+Json argument_json(const std::string& buffer) { return buffer; }
+
+Json argument_json(const WorkloadBuilder::Scalar& scalar) {
+  return Json::object({{scalar.type, value_json(scalar.value)}});
+}
+
+Json argument_json(const WorkloadBuilder::TensorMap& map) {
+  Json fields{{"buffer", map.buffer}};
+  for (const auto& [key, list] : {std::pair{"sizes", &map.sizes},
+                                  {"box", &map.box},
+                                  {"strides", &map.strides},
+                                  {"element_strides", &map.element_strides}}) {
+    if (!list->empty()) fields[key] = extent_json(*list);
+  }
+  for (const auto& [key, value] : {std::pair{"swizzle", &map.swizzle},
+                                   {"interleave", &map.interleave},
+                                   {"l2_promotion", &map.l2_promotion},
+                                   {"offset", &map.offset}}) {
+    if (*value) fields[key] = value_json(**value);
+  }
+  if (!map.type.empty()) fields["type"] = map.type;
+  if (!map.fill.empty()) fields["fill"] = map.fill;
+  if (!map.im2col_lower.empty()) fields["im2col"]["lower"] = extent_json(map.im2col_lower);
+  if (!map.im2col_upper.empty()) fields["im2col"]["upper"] = extent_json(map.im2col_upper);
+  return Json::object({{"tensor_map", fields}});
+}
+
 }  // namespace
 
 /// A workload is described by one kind of document, however it is made, so that it is checked in one way.
@@ -134,11 +161,10 @@ WorkloadBuilder& WorkloadBuilder::launch(const Launch& launch) {
   Json step{{"launch", launch.kernel}, {"grid", extent_json(launch.grid)}, {"block", extent_json(launch.block)}};
   if (launch.shared_bytes) step["shared_bytes"] = value_json(*launch.shared_bytes);
   if (launch.cooperative) step["cooperative"] = true;
+  if (!launch.cluster.empty()) step["cluster"] = extent_json(launch.cluster);
   step["args"] = Json::array();
   for (const auto& argument : launch.arguments) {
-    const auto* scalar = std::get_if<Scalar>(&argument);
-    step["args"].push_back(scalar != nullptr ? Json::object({{scalar->type, value_json(scalar->value)}})
-                                             : Json(std::get<std::string>(argument)));
+    step["args"].push_back(std::visit([](const auto& given) { return argument_json(given); }, argument));
   }
   state_->add_step(std::move(step), launch.stream);
   return *this;

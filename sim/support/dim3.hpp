@@ -15,6 +15,9 @@ struct Dim3 {
   [[nodiscard]] constexpr Dim3 position_of(std::int64_t index) const {
     return {index % x, index / x % y, index / x / y};
   }
+  [[nodiscard]] constexpr std::int64_t index_of(const Dim3& position) const {
+    return position.x + x * (position.y + y * position.z);
+  }
   friend constexpr bool operator==(const Dim3&, const Dim3&) = default;
 };
 

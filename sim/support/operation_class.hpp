@@ -29,4 +29,10 @@ enum class TensorFormat : std::uint8_t { Fp16, Fp16Sum, Tf32, Fp8, Int8, Int4, B
 inline constexpr EnumArray<TensorFormat, std::string_view> kTensorFormatNames{
     {"fp16", "fp16_with_fp16_sum", "tf32", "fp8", "int8", "int4", "binary", "fp64"}};
 
+/// How an access asks the L2 to keep its line, in the order in which a policy's word numbers them.
+enum class EvictionPriority : std::uint8_t { Unchanged, First, Last, Normal };
+
+/// How much a miss in the L2 fetches, in the order of CUtensorMapL2promotion.
+enum class L2Promotion : std::uint8_t { None, To64Bytes, To128Bytes, To256Bytes };
+
 }  // namespace warpsim

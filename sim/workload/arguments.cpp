@@ -13,6 +13,7 @@
 #include "support/suggest.hpp"
 #include "workload/elements.hpp"
 #include "workload/parameters.hpp"
+#include "workload/tensor_maps.hpp"
 
 namespace warpsim {
 namespace {
@@ -22,16 +23,18 @@ struct PackedArgument {
   std::vector<std::byte> bytes;
   std::size_t alignment = 1;
   std::vector<PointerArgument> pointers{};
+  std::vector<std::size_t> tensor_maps{};
   std::optional<ElementType> type{};  ///< of a scalar, or of the buffer that it points to
 };
 
 void place_argument(const PackedArgument& argument, std::size_t offset, std::vector<std::byte>& bytes,
-                    std::vector<PointerArgument>& pointers) {
+                    std::vector<PointerArgument>& pointers, std::vector<std::size_t>& tensor_maps) {
   bytes.resize(std::max(bytes.size(), offset + argument.bytes.size()));
   std::ranges::copy(argument.bytes, std::span(bytes).subspan(offset).begin());
   for (const PointerArgument& pointer : argument.pointers) {
     pointers.push_back({offset + pointer.parameter_offset, pointer.target});
   }
+  for (const std::size_t map : argument.tensor_maps) tensor_maps.push_back(offset + map);
 }
 
 PackedArgument pack_hexadecimal(const JsonInput& input) {
@@ -131,12 +134,13 @@ class ArgumentPacker {
       return pack_pointer(buffer->string(), *buffer, input.find("offset"));
     }
     std::vector<std::string_view> keys(kElementTypeNames.begin(), kElementTypeNames.end());
-    keys.insert(keys.end(), {"buffer", "struct", "bytes"});
+    keys.insert(keys.end(), {"buffer", "struct", "bytes", "tensor_map"});
     input.allow_keys(keys);
     const auto members = input.members();
     if (members.size() != 1) input.fail(R"(expected one key, as in {"i32": 7})");
     const auto& [key, value] = members.front();
     if (key == "struct") return pack_struct(value);
+    if (key == "tensor_map") return pack_tensor_map(value);
     if (key == "bytes") return pack_hexadecimal(value);
     return pack_scalar(static_cast<ElementType>(std::ranges::find(keys, key) - keys.begin()), value);
   }
@@ -159,11 +163,23 @@ class ArgumentPacker {
             .type = buffer.type};
   }
 
+  /// An encoded map starts with its address.
+  PackedArgument pack_tensor_map(const JsonInput& input) {
+    constexpr std::size_t kAlignment = 64;
+    const JsonInput name = input.at("buffer");
+    const BufferId id = find_device_buffer(buffers_, name.string(), name, gpu_);
+    const TensorMap map = parse_tensor_map(input, buffers_[id], parameters_);
+    const TensorMap::Encoded words = map.encode();
+    const auto bytes = std::as_bytes(std::span(words));
+    return {{bytes.begin(), bytes.end()}, kAlignment, {{0, {id, as_bytes(map.address)}}}, {0}};
+  }
+
   PackedArgument pack_struct(const JsonInput& fields) {
     PackedArgument whole;
     for (const JsonInput& input : fields.elements()) {
       const PackedArgument field = pack(input);
-      place_argument(field, round_up(whole.bytes.size(), field.alignment), whole.bytes, whole.pointers);
+      place_argument(field, round_up(whole.bytes.size(), field.alignment), whole.bytes, whole.pointers,
+                     whole.tensor_maps);
       whole.alignment = std::max(whole.alignment, field.alignment);
     }
     // An empty struct, such as a functor, still takes a byte.
@@ -209,7 +225,7 @@ void bind_arguments(const JsonInput& step, const BufferTable& buffers, const Par
     if (const auto mismatch = on_mismatch ? find_mismatch(argument, *program, i) : std::nullopt) {
       on_mismatch(given[i], *mismatch);
     }
-    place_argument(argument, parameter.offset, launch.parameters, launch.pointers);
+    place_argument(argument, parameter.offset, launch.parameters, launch.pointers, launch.tensor_maps);
   }
 }
 

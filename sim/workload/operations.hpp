@@ -12,6 +12,7 @@
 #include "config/gpu_config.hpp"
 #include "exec/execution.hpp"
 #include "frontend/sass/compiled_kernel.hpp"
+#include "gpu/memory/access_window.hpp"
 #include "support/json_input.hpp"
 #include "workload/byte_source.hpp"
 
@@ -86,6 +87,10 @@ struct Launch {
   /// same GPU, and may have ended.
   std::optional<std::size_t> primary{};
   bool in_graph = false;
+  std::optional<AccessWindow> access_window{};
+  PersistingLines persisting{};
+  /// Where its parameters have tensor maps, which a real card's driver must encode anew.
+  std::vector<std::size_t> tensor_maps{};
 };
 
 /// Returns the number of the launch's blocks that the GPU holds at once. Throws InputError for one that it refuses.

@@ -41,7 +41,7 @@ class StepParser {
       : input_(std::move(input)), scope_(scope), gpu_(find_gpu("gpu")) {}
 
   Step launch() {
-    allow({"launch", "grid", "block", "shared_bytes", "args", "cooperative"});
+    allow({"launch", "grid", "block", "shared_bytes", "args", "cooperative", "cluster"});
     const JsonInput name = input_.at("launch");
     const Bytes shared(integer_or(input_, "shared_bytes", scope_.parameters, 0, kLargestDimension, 0));
     return launch_of(name.string(), name, shared);
@@ -52,6 +52,9 @@ class StepParser {
                   .shape = {parse_dimensions(input_.at("grid"), scope_.parameters), parse_block(), shared},
                   .cooperative = flag_or(input_, "cooperative", scope_.parameters, false)};
     launch.kernel = scope_.kernels.find(kernel, launch.shape.block, place);
+    const auto cluster = input_.find("cluster");
+    launch.shape.cluster =
+        cluster ? parse_dimensions(*cluster, scope_.parameters) : launch.kernel->program()->cluster.size;
     try {
       check_device_launch(scope_.config, launch);
     } catch (const InputError& error) {

@@ -189,7 +189,7 @@ TEST_CASE("Asynchronous copies fill with zeros what they do not read") {
   CHECK(rig.run() == Values{1111, 111, 11, 1, 0});
 }
 
-TEST_CASE("A bulk copy completes the transactions that its barrier object expects") {
+TEST_CASE("A bulk copy completes the transactions that its mbarrier expects") {
   Rig rig(R"(ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA `(wait)
              UMOV UR4, 0x1ffffe; UMOV UR5, 0x7ffff800; SYNCS.EXCH.64 URZ, [0x800], UR4
              MOV R5, 0x640; SYNCS.ARRIVE.TRANS64 RZ, [0x800], R5

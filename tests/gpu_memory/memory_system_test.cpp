@@ -181,7 +181,7 @@ TEST_CASE("Atomics on one word go one at a time") {
   Traffic traffic(small_gpu({"memory.l2.clock=1000 MHz"}));
   MemoryRequest add = request_for(RequestKind::Reduction, 7, 1);
   add.atomic_rounds = 32;
-  add.floating_point = floating_point;
+  add.hints.floating_point = floating_point;
   const Picoseconds time = traffic.run(16, 100, 8, [&](int, int) { return add; });
   // On an H100, 33,792 of them take 1.25 and 3 L2 cycles each.
   CHECK(in_nanoseconds(time) == Approx(16 * 100 * 32 * (floating_point ? 3 : 1.25)).epsilon(0.01));

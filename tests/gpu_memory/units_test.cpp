@@ -33,21 +33,21 @@ struct Bench {
                                .atomic_rounds = 1});
   }
 
-  /// Takes what has been posted to a station.
-  std::vector<Packet*> mail_for(int station) {
-    wiring.outbox.hand_over([this](int receiver, MailBag& bag, Picoseconds) { inboxes.at(receiver).add(bag); });
-    Agenda agenda;
-    inboxes.at(station).move_into(agenda);
+  /// Takes what has been posted to a logical process.
+  std::vector<Packet*> mail_for(int process) {
+    wiring.outbox.hand_over([this](int receiver, Mailbox& mailbox, Picoseconds) { inboxes.at(receiver).add(mailbox); });
+    EventQueue events;
+    inboxes.at(process).move_into(events);
     std::vector<Packet*> packets;
-    agenda.run(nanoseconds(1'000'000), [&](Packet& packet) { packets.push_back(&packet); });
+    events.run(nanoseconds(1'000'000), [&](Packet& packet) { packets.push_back(&packet); });
     return packets;
   }
-  std::vector<Packet*> sent_on() { return mail_for(plan.station_of_channel(0)); }
-  std::vector<Packet*> replies() { return mail_for(plan.station_of_sm(0)); }
+  std::vector<Packet*> sent_on() { return mail_for(plan.process_of_channel(0)); }
+  std::vector<Packet*> replies() { return mail_for(plan.process_of_sm(0)); }
 
   MemoryConfig config = lone_unit_config();
   PolicyRegistry policies = builtin_policies();
-  Floorplan plan{config, 1};
+  HostPartition plan{config, 1};
   Wiring wiring{config, policies, plan};
   std::array<Inbox, 3> inboxes;
 };
@@ -63,27 +63,27 @@ struct SliceBench : Bench {
   L2Slice slice{wiring, 0};
 };
 
-TEST_CASE("The agenda hands packets over tick by tick, however far off they are") {
+TEST_CASE("The events hands packets over tick by tick, however far off they are") {
   std::mt19937 random(1);
   PacketPool packets;
-  Agenda agenda;
-  CHECK(agenda.next_time() == Picoseconds::never());
+  EventQueue events;
+  CHECK(events.next_time() == Picoseconds::never());
   std::multiset<std::int64_t> ticks;
   const auto post_after = [&](Picoseconds now) {
     const Picoseconds time = now + Picoseconds(static_cast<std::int64_t>(random() % (1U << (8 + random() % 18))));
-    agenda.post(packets.add({}), Step::LookUp, time);
-    ticks.insert(Agenda::start_of_tick(time).count());
+    events.post(packets.add({}), Step::LookUp, time);
+    ticks.insert(EventQueue::start_of_tick(time).count());
   };
   for (int i = 0; i < 20; ++i) post_after({});
   for (Picoseconds until; until < nanoseconds(1'000'000);) {
     until += Picoseconds(static_cast<std::int64_t>(random() % 9'000'000));
-    agenda.run(until, [&](Packet& packet) {
-      REQUIRE(Agenda::start_of_tick(packet.time).count() == *ticks.begin());
+    events.run(until, [&](Packet& packet) {
+      REQUIRE(EventQueue::start_of_tick(packet.time).count() == *ticks.begin());
       ticks.erase(ticks.begin());
       post_after(packet.time);
     });
-    REQUIRE(agenda.next_time().count() == *ticks.begin());
-    REQUIRE(agenda.next_time() >= Agenda::start_of_tick(until));
+    REQUIRE(events.next_time().count() == *ticks.begin());
+    REQUIRE(events.next_time() >= EventQueue::start_of_tick(until));
   }
 }
 
@@ -161,8 +161,8 @@ struct ChannelBench : Bench {
       channel.enter(packet(accesses[index].kind, index, 0xF, start), {0, accesses[index].bank, accesses[index].row});
     }
     std::vector<double> times(accesses.size());
-    wiring.agenda.run(nanoseconds(1'000'000), [&](Packet& alarm) { channel.wake(alarm); });
-    for (const Packet* done : mail_for(plan.station_of_slice(0))) {
+    wiring.events.run(nanoseconds(1'000'000), [&](Packet& alarm) { channel.wake(alarm); });
+    for (const Packet* done : mail_for(plan.process_of_slice(0))) {
       if (done->step == Step::Fill) times[line_number(done->line)] = in_nanoseconds(done->time);
     }
     return times;
@@ -196,12 +196,12 @@ TEST_CASE_METHOD(ChannelBench, "A DRAM channel keeps its timing rules") {
   }
   SECTION("Writes wait for a batch") {
     CHECK(finishing_times({{kWrite, 0, 0}, {kRead, 0, 0}}) == Times{0, 32});
-    CHECK(wiring.ledger[0].dram_written == Bytes(0));
+    CHECK(wiring.counters[0].dram_written == Bytes(0));
   }
   SECTION("A read after a write waits for the bus to turn") {
     config.dram.write_batch = 1;
     CHECK(finishing_times({{kWrite, 0, 0}, {kRead, 1, 0}}) == Times{0, 32 + 20 + 4});
-    CHECK(wiring.ledger[0].dram_turnarounds == 2);
+    CHECK(wiring.counters[0].dram_turnarounds == 2);
   }
   SECTION("A refresh stops the channel") {
     config.dram.timings.refresh = nanoseconds(200);
@@ -218,7 +218,7 @@ TEST_CASE_METHOD(ChannelBench, "A full write queue holds up the writes behind it
     channel.enter(write_back, {});
   }
   CHECK(replies().size() == 2);  // one on the bus, and one in the queue
-  wiring.agenda.run(nanoseconds(1000), [&](Packet& alarm) { channel.wake(alarm); });
+  wiring.events.run(nanoseconds(1000), [&](Packet& alarm) { channel.wake(alarm); });
   CHECK(replies().size() == 3);
 }
 

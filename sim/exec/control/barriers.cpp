@@ -1,4 +1,4 @@
-// A block's barriers, and the instructions that only make a warp wait.
+// A block's and a cluster's barriers, and the instructions that only make a warp wait.
 #include <fmt/format.h>
 
 #include <array>
@@ -34,7 +34,7 @@ Operation bind_block_barrier(Binder& in) {
       arrival.voters += std::popcount(warp.executed);
       arrival.votes += std::popcount(warp.executed & vote.mask(warp));
     }
-    warp.paths->await_block_barrier(warp);
+    warp.simt_stack->await_block_barrier(warp);
   });
 }
 
@@ -50,11 +50,31 @@ Operation bind_barrier_result(Binder& in) {
 }
 
 Operation bind_counter_wait(Binder& in) {
-  in.require_one_of({"LE"});
+  if (!in.take("LE")) {
+    in.immediate();
+    return Operation::nothing();
+  }
   in.next(OperandKind::Name);
   in.immediate();
   if (in.remaining() > 0) in.immediate();
-  return Operation::nothing();
+  const Usage& usage = in.instruction().usage;
+  return Operation::of([counter = usage.counter, allowed = usage.groups_allowed](const Warp& warp) {
+    if (RaceChecker* checker = warp.block->checker()) checker->await_groups(warp, counter, allowed);
+  });
+}
+
+Operation bind_copy_commit(Binder& in) {
+  return Operation::of([counter = in.instruction().control.write_counter](const Warp& warp) {
+    if (RaceChecker* checker = warp.block->checker()) checker->commit_group(warp, Way::Copy, counter);
+  });
+}
+
+Operation bind_cluster_arrival(Binder& /*in*/) {
+  return Operation::of([](Warp& warp) { warp.block->arrive_at_cluster_barrier(warp); });
+}
+
+Operation bind_cluster_wait(Binder& /*in*/) {
+  return Operation::of([](Warp& warp) { warp.block->await_cluster_barrier(warp); });
 }
 
 Operation bind_performance_trigger(Binder& in) {
@@ -62,13 +82,15 @@ Operation bind_performance_trigger(Binder& in) {
   return Operation::nothing();
 }
 
-/// Every warp keeps all the registers that the kernel names, so a request for more succeeds at once.
+/// Every warp has room for all the registers that the kernel names, so only their count changes hands.
 Operation bind_register_limit(Binder& in) {
   in.require_one_of({"TRY_ALLOC", "DEALLOC"});
   in.take("CTAPOOL");
   const Destination<bool> granted = in.optional_predicate_destination();
-  in.immediate();
-  return Operation::of([=](Warp& warp) { granted.assign(warp, warp.executed, warp.executed); });
+  const auto registers = static_cast<int>(std::clamp<std::int64_t>(in.immediate(), 0, kMaxRegisters));
+  return Operation::of([=](Warp& warp) {
+    granted.assign(warp, warp.executed, warp.block->resize_registers(warp, registers) ? warp.executed : 0);
+  });
 }
 
 Operation bind_no_operation(Binder& /*in*/) { return Operation::nothing(); }
@@ -77,7 +99,8 @@ constexpr std::array kBarrierSemantics{
     Semantics{"BAR", bind_block_barrier},         Semantics{"B2R", bind_barrier_result},
     Semantics{"DEPBAR", bind_counter_wait},       Semantics{"PMTRIG", bind_performance_trigger},
     Semantics{"USETMAXREG", bind_register_limit}, Semantics{"NOP", bind_no_operation},
-    Semantics{"LDGDEPBAR", bind_no_operation},    Semantics{"ERRBAR", bind_no_operation},
+    Semantics{"LDGDEPBAR", bind_copy_commit},     Semantics{"UCGABAR_ARV", bind_cluster_arrival},
+    Semantics{"UCGABAR_WAIT", bind_cluster_wait}, Semantics{"ERRBAR", bind_no_operation},
     Semantics{"CGAERRBAR", bind_no_operation},    Semantics{"PREEXIT", bind_no_operation},
     Semantics{"ACQBULK", bind_no_operation},
 };

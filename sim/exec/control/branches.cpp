@@ -32,7 +32,7 @@ Operation bind_convergence_test(Binder& in, bool if_converged) {
   const auto group = in.source<std::uint32_t>();
   const Pc target = in.label();
   return Operation::of([=](Warp& warp) {
-    const LaneMask wanted = in_each_chunk(group.at(warp, std::countr_zero(warp.executed))) & warp.paths->alive();
+    const LaneMask wanted = in_each_chunk(group.at(warp, std::countr_zero(warp.executed))) & warp.simt_stack->alive();
     const bool converged = warp.executed == warp.active && (wanted & ~warp.active) == 0;
     if (converged == if_converged) warp.next_pc = target;
   });
@@ -50,7 +50,8 @@ Operation bind_branch(Binder& in) {
       if (any ? willing != 0 : willing == warp.active) warp.next_pc = target;
     });
   }
-  return Operation::of([=](Warp& warp) { warp.paths->branch(warp, warp.executed & condition.mask(warp), target); });
+  return Operation::of(
+      [=](Warp& warp) { warp.simt_stack->branch(warp, warp.executed & condition.mask(warp), target); });
 }
 
 void jump(Warp& warp, LaneMask lanes, std::uint64_t address) {
@@ -58,7 +59,7 @@ void jump(Warp& warp, LaneMask lanes, std::uint64_t address) {
       address / kInstructionBytes >= warp.block->launch().code().operations.size()) {
     fault(warp, std::countr_zero(lanes), fmt::format("it jumps to {:#x}, where there is no instruction", address));
   }
-  warp.paths->branch(warp, lanes, static_cast<Pc>(address / kInstructionBytes));
+  warp.simt_stack->branch(warp, lanes, static_cast<Pc>(address / kInstructionBytes));
 }
 
 /// Each lane goes to its register's value plus `offset`, which counts from the next instruction if `relative`.
@@ -98,7 +99,8 @@ Operation bind_call_or_return(Binder& in) {
     return bind_register_target(in, condition, relative);
   }
   const Pc target = in.label();
-  return Operation::of([=](Warp& warp) { warp.paths->branch(warp, warp.executed & condition.mask(warp), target); });
+  return Operation::of(
+      [=](Warp& warp) { warp.simt_stack->branch(warp, warp.executed & condition.mask(warp), target); });
 }
 
 Operation bind_code_address(Binder& in) {
@@ -113,7 +115,7 @@ Operation bind_code_address(Binder& in) {
 Operation bind_exit(Binder& in) {
   in.allow({"KEEPREFCOUNT", "NO_ATEXIT"});
   const Source<bool> condition = in.optional_predicate_source(true);
-  return Operation::of([=](Warp& warp) { warp.paths->exit(warp, warp.executed & condition.mask(warp)); });
+  return Operation::of([=](Warp& warp) { warp.simt_stack->exit(warp, warp.executed & condition.mask(warp)); });
 }
 
 Operation bind_trap(Binder& in) {
@@ -132,7 +134,7 @@ int bind_convergence_barrier(Binder& in) {
   int index = -1;
   const char* end = name.data() + name.size();
   if (!name.starts_with('B') || std::from_chars(name.data() + 1, end, index).ptr != end || index < 0 ||
-      index >= Paths::kConvergenceBarriers) {
+      index >= SimtStack::kConvergenceBarriers) {
     Binder::refuse(fmt::format("{} is not a convergence barrier, B0 to B15", name));
   }
   return index;
@@ -142,17 +144,19 @@ Operation bind_join(Binder& in) {
   const Source<bool> condition = in.optional_predicate_source(true);
   const int barrier = bind_convergence_barrier(in);
   in.label();
-  return Operation::of([=](Warp& warp) { warp.paths->members(barrier) |= warp.executed & condition.mask(warp); });
+  return Operation::of([=](Warp& warp) { warp.simt_stack->members(barrier) |= warp.executed & condition.mask(warp); });
 }
 
 Operation bind_converge(Binder& in) {
-  return Operation::of([barrier = bind_convergence_barrier(in)](Warp& warp) { warp.paths->converge(warp, barrier); });
+  return Operation::of(
+      [barrier = bind_convergence_barrier(in)](Warp& warp) { warp.simt_stack->converge(warp, barrier); });
 }
 
 Operation bind_break(Binder& in) {
   const Source<bool> condition = in.optional_predicate_source(true);
   const int barrier = bind_convergence_barrier(in);
-  return Operation::of([=](Warp& warp) { warp.paths->leave(warp, barrier, warp.executed & condition.mask(warp)); });
+  return Operation::of(
+      [=](Warp& warp) { warp.simt_stack->leave(warp, barrier, warp.executed & condition.mask(warp)); });
 }
 
 /// Functions save and restore the convergence barriers that they use.
@@ -162,15 +166,15 @@ Operation bind_barrier_move(Binder& in) {
     const int barrier = bind_convergence_barrier(in);
     const auto saved = in.source<std::uint32_t>();
     return Operation::of([=](Warp& warp) {
-      warp.paths->members(barrier) = saved.at(warp, std::countr_zero(warp.executed));
-      warp.paths->settle(warp);
+      warp.simt_stack->members(barrier) = saved.at(warp, std::countr_zero(warp.executed));
+      warp.simt_stack->settle(warp);
     });
   }
   const bool clears = in.take("CLEAR");
   const auto result = in.destination<std::uint32_t>();
   const int barrier = bind_convergence_barrier(in);
   return Operation::of([=](Warp& warp) {
-    LaneMask& members = warp.paths->members(barrier);
+    LaneMask& members = warp.simt_stack->members(barrier);
     broadcast(warp, result.low, static_cast<std::uint32_t>(members));
     if (clears) members = 0;
   });
@@ -182,36 +186,38 @@ Operation bind_warp_sync(Binder& in) {
   const auto group = in.take("ALL") ? Source<std::uint32_t>{{.where = ~0U}} : in.source<std::uint32_t>();
   const std::optional<Pc> after_collective = collective ? std::optional(in.label()) : std::nullopt;
   return Operation::of([=](Warp& warp) {
-    Paths& paths = *warp.paths;
-    const auto group_of = [&](int lane) { return in_each_chunk(group.at(warp, lane)) & paths.alive(); };
+    SimtStack& stack = *warp.simt_stack;
+    const auto group_of = [&](int lane) { return in_each_chunk(group.at(warp, lane)) & stack.alive(); };
     if (!separates_groups) {
-      if (warp.executed == paths.alive()) return;
+      if (warp.executed == stack.alive()) return;
       LaneMask missing = 0;
       for (const int lane : SetBits(warp.executed)) missing |= group_of(lane) & ~warp.executed;
       if (missing == 0) return;
     }
     for_each_value(warp.executed, group_of,
-                   [&](LaneMask wanted, LaneMask lanes) { paths.await_group(warp, lanes, wanted, after_collective); });
-    paths.settle(warp);
+                   [&](LaneMask wanted, LaneMask lanes) { stack.await_group(warp, lanes, wanted, after_collective); });
+    stack.settle(warp);
   });
 }
 
 Operation bind_end_collective(Binder& /*in*/) {
-  return Operation::of([](Warp& warp) { warp.paths->end_collective(warp); });
+  return Operation::of([](Warp& warp) { warp.simt_stack->end_collective(warp); });
 }
 
 Operation bind_yield(Binder& /*in*/) {
-  return Operation::of([](Warp& warp) { warp.paths->yield(warp); });
+  return Operation::of([](Warp& warp) { warp.simt_stack->yield(warp); });
 }
 
 Operation bind_sleep(Binder& in) {
   // PTX ISA, nanosleep: the longest sleep is a millisecond.
   constexpr std::uint32_t kLongestSleep = 1'000'000;
-  in.allow({"WARP", "RAND", "SYNCS"});
+  in.allow({"WARP", "RAND"});
+  // This one follows a wait on an mbarrier, which has slept already. An H100 adds nothing to that.
+  const std::uint32_t longest = in.take("SYNCS") ? 0 : kLongestSleep;
   const auto duration = in.source<std::uint32_t>();
   return Operation::of([=](Warp& warp) {
-    warp.issued->sleep = nanoseconds(std::min(duration.at(warp, std::countr_zero(warp.executed)), kLongestSleep));
-    warp.paths->yield(warp);
+    warp.issued->sleep = nanoseconds(std::min(duration.at(warp, std::countr_zero(warp.executed)), longest));
+    warp.simt_stack->yield(warp);
   });
 }
 

@@ -27,7 +27,7 @@ constexpr std::array kWarpRegisters{
     WarpRegister{"SR_CTAID.X", [](const Warp& warp) -> std::uint64_t { return warp.block->position().x; }},
     WarpRegister{"SR_CTAID.Y", [](const Warp& warp) -> std::uint64_t { return warp.block->position().y; }},
     WarpRegister{"SR_CTAID.Z", [](const Warp& warp) -> std::uint64_t { return warp.block->position().z; }},
-    WarpRegister{"SR_CgaCtaId", always_zero},
+    WarpRegister{"SR_CgaCtaId", [](const Warp& warp) -> std::uint64_t { return warp.block->rank(); }},
     WarpRegister{"SR_CLOCKLO", sm_clock_of},
     WarpRegister{"SR_CLOCKHI", [](const Warp& warp) { return sm_clock_of(warp) >> 32; }},
     WarpRegister{"SR_GLOBALTIMERLO", global_timer_of},

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <set>
 #include <utility>
 
+#include "exec/memory/mbarriers.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim::exec {
@@ -130,9 +132,12 @@ void SpinWatch::note_issue(const Warp& warp, const WarpExtras& extras, Pc pc) {
   const Instruction& instruction = launch_.program().instructions[pc];
   // The driver's functions, such as malloc, keep state of their own.
   const bool may_call_driver = instruction.opcode == "CALL" && instruction.has("ABS") && warp.issued->executed != 0;
-  may_progress_ = may_call_driver || warp.issued->outcome == WarpOutcome::Exited || loop.steps.size() == kLongestLap ||
-                  loop.returns == kMostReturns;
+  may_progress_ = may_call_driver || warp.issued->started != nullptr || warp.issued->outcome == WarpOutcome::Exited ||
+                  loop.steps.size() == kLongestLap || loop.returns == kMostReturns;
   if (instruction.usage.kind == InstructionKind::Memory) note_access(warp, pc, loop);
+  if (instruction.usage.kind == InstructionKind::RegisterHandover) {
+    loop.polled = "registers that no warp gives up, for its setmaxnreg at " + describe_source(launch_.program(), pc);
+  }
   if (!loop.start) return start_lap(warp, extras, loop);
 
   loop.steps.push_back({pc, warp.issued->active, warp.issued->executed});
@@ -153,15 +158,20 @@ void SpinWatch::note_access(const Warp& warp, Pc pc, Loop& loop) {
     const std::size_t offset = std::min<std::size_t>(issued.offsets[lane], shared_.size());
     const std::span now = shared_.subspan(offset, std::min(kWidestSharedAccess, shared_.size() - offset));
     may_progress_ = may_progress_ || !std::equal(now.begin(), now.end(), shared_at_start_.data() + offset);
-    if (is_first_read && loop.polled.empty())
-      loop.polled = "shared memory, which it polls at " + describe_source(program, pc);
+    if (!is_first_read || !loop.polled.empty()) continue;
+    loop.polled = "a change to shared memory, which it polls at " + describe_source(program, pc);
+    if (!program.instructions[pc].has("PHASECHK")) continue;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, now.data(), sizeof bits);
+    loop.polled = fmt::format("the mbarrier at byte {} of shared memory, at {}: {}",
+                              offset - program.shared_base.count(), describe_source(program, pc), describe_phase(bits));
   }
   for (const int lane : SetBits(issued.global_lanes)) {
     const Allocation* buffer = launch_.memory().near(issued.addresses[lane]);
     if (buffer == nullptr) continue;
     if (!is_first_read || !loop.polled.empty()) continue;
-    loop.polled = fmt::format("byte {} of {}, which it polls at {}", issued.addresses[lane] - buffer->address(),
-                              buffer->name(), describe_source(program, pc));
+    loop.polled = fmt::format("a change to byte {} of {}, which it polls at {}",
+                              issued.addresses[lane] - buffer->address(), buffer->name(), describe_source(program, pc));
   }
 }
 
@@ -183,7 +193,7 @@ Spinning SpinWatch::verdict(WarpMask blocked) const {
 std::string SpinWatch::describe_wait(int warp) const {
   const Loop& loop = loops_[warp];
   if (loop.laps_proved < kLapsToProve) return "";
-  if (!loop.polled.empty()) return "a change to " + loop.polled;
+  if (!loop.polled.empty()) return loop.polled;
   return "the end of an endless loop at " + describe_source(launch_.program(), loop.start->warp.pc);
 }
 

@@ -48,7 +48,7 @@ class SpinWatch {
     std::vector<Step> steps;
     int returns = 0;
     int laps_proved = 0;
-    std::string polled;  ///< the first memory that it reads, and where
+    std::string polled;  ///< the first thing that it waits for, and where
   };
 
   /// A lap may start with an atomic's result still on its way, and so prove nothing by itself.

@@ -1,72 +1,15 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <functional>
 
 #include "exec/block.hpp"
-#include "exec/floating/double_nan.hpp"
-#include "exec/memory/barrier_objects.hpp"
+#include "exec/memory/atomic_updates.hpp"
+#include "exec/memory/mbarriers.hpp"
 #include "exec/memory/staging.hpp"
 
 namespace warpsim::exec {
 namespace {
 
-/// Replaces each of `Count` elements with `Combine(old, operand)`, and returns the old ones.
-template <class T, T (*Combine)(T, T), std::size_t Count = 1>
-void combine_update(std::byte* place, LaneData& data) {
-  std::array<T, Count> old{};
-  std::array<T, Count> updated{};
-  std::memcpy(old.data(), place, sizeof old);
-  std::memcpy(updated.data(), data.value.data(), sizeof updated);
-  for (std::size_t i = 0; i < Count; ++i) updated[i] = Combine(old[i], updated[i]);
-  std::memcpy(place, updated.data(), sizeof updated);
-  std::memcpy(data.value.data(), old.data(), sizeof old);
-}
-
-template <class T, class Function>
-T applied(T old, T operand) {
-  return Function{}(old, operand);
-}
-
-template <class T>
-T smaller(T old, T operand) {
-  return std::min(old, operand);
-}
-
-template <class T>
-T larger(T old, T operand) {
-  return std::max(old, operand);
-}
-
-std::uint32_t incremented(std::uint32_t old, std::uint32_t limit) { return old >= limit ? 0 : old + 1; }
-std::uint32_t decremented(std::uint32_t old, std::uint32_t limit) { return old == 0 || old > limit ? limit : old - 1; }
 std::uint32_t counted(std::uint32_t old, std::uint32_t /*operand*/) { return old + 1; }
-
-float without_subnormal(float value) {
-  return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
-}
-
-float float_sum(float old, float operand) {
-  const float sum = without_subnormal(without_subnormal(old) + without_subnormal(operand));
-  return std::isnan(sum) ? std::bit_cast<float>(static_cast<std::uint32_t>(kF32.canonical_nan())) : sum;
-}
-
-/// A NaN passes as it is, even a signalling one.
-double double_sum(double old, double operand) {
-  if (std::isnan(operand)) return operand;
-  return std::isnan(old) ? old : with_nan_from(old + operand);
-}
-
-enum class AtomicKind : std::uint8_t { Add, Min, Max, And, Or, Xor, Increment, Decrement };
-
-template <const FloatFormat& Format, AtomicKind Kind>
-std::uint16_t combined_halves(std::uint16_t old, std::uint16_t operand) {
-  const double a = Format.decode(old);
-  const double b = Format.decode(operand);
-  const double result = Kind == AtomicKind::Add ? a + b : Kind == AtomicKind::Min ? std::fmin(a, b) : std::fmax(a, b);
-  return static_cast<std::uint16_t>(std::isnan(result) ? Format.canonical_nan()
-                                                       : Format.encode(result, Rounding::Nearest));
-}
 
 template <std::size_t Size>
 void exchange_update(std::byte* place, LaneData& data) {
@@ -85,69 +28,6 @@ void compare_and_store_update(std::byte* place, LaneData& data) {
   const bool equal = std::memcmp(place, data.expected.data(), Size) == 0;
   if (equal) std::memcpy(place, data.value.data(), Size);
   data.value = {equal ? 1U : 0U};
-}
-
-template <class T>
-Update integer_update(AtomicKind kind) {
-  using Bits = std::make_unsigned_t<T>;
-  constexpr std::array<Update, 6> kUpdates{combine_update<Bits, applied<Bits, std::plus<>>>,
-                                           combine_update<T, smaller<T>>,
-                                           combine_update<T, larger<T>>,
-                                           combine_update<Bits, applied<Bits, std::bit_and<>>>,
-                                           combine_update<Bits, applied<Bits, std::bit_or<>>>,
-                                           combine_update<Bits, applied<Bits, std::bit_xor<>>>};
-  if (kind < AtomicKind::Increment) return kUpdates[static_cast<int>(kind)];
-  if (sizeof(T) != 4) Binder::refuse(".INC and .DEC work on 32 bits");
-  return kind == AtomicKind::Increment ? combine_update<std::uint32_t, incremented>
-                                       : combine_update<std::uint32_t, decremented>;
-}
-
-template <const FloatFormat& Format, std::size_t Count>
-Update half_update(AtomicKind kind) {
-  if (kind == AtomicKind::Add) return combine_update<std::uint16_t, combined_halves<Format, AtomicKind::Add>, Count>;
-  if (kind == AtomicKind::Min) return combine_update<std::uint16_t, combined_halves<Format, AtomicKind::Min>, Count>;
-  if (kind == AtomicKind::Max) return combine_update<std::uint16_t, combined_halves<Format, AtomicKind::Max>, Count>;
-  return nullptr;
-}
-
-template <Update Sum>
-Update only_sum(AtomicKind kind) {
-  return kind == AtomicKind::Add ? Sum : nullptr;
-}
-
-struct AtomicType {
-  std::string_view modifier;
-  Update (*update)(AtomicKind);
-  bool rounds = true;
-};
-
-constexpr std::array kAtomicTypes{
-    AtomicType{"S32", integer_update<std::int32_t>, false},
-    AtomicType{"64", integer_update<std::uint64_t>, false},
-    AtomicType{"S64", integer_update<std::int64_t>, false},
-    AtomicType{"F32", only_sum<combine_update<float, float_sum>>},
-    AtomicType{"F32x2", only_sum<combine_update<float, float_sum, 2>>},
-    AtomicType{"F32x4", only_sum<combine_update<float, float_sum, 4>>},
-    AtomicType{"F64", only_sum<combine_update<double, double_sum>>},
-    AtomicType{"F16x2", half_update<kF16, 2>},
-    AtomicType{"F16x4", half_update<kF16, 4>},
-    AtomicType{"F16x8", half_update<kF16, 8>},
-    AtomicType{"BF16x2", half_update<kBf16, 2>},
-    AtomicType{"BF16x4", half_update<kBf16, 4>},
-    AtomicType{"BF16x8", half_update<kBf16, 8>},
-};
-
-Update bind_combination(Binder& in) {
-  const auto kind = static_cast<AtomicKind>(in.require_one_of({"ADD", "MIN", "MAX", "AND", "OR", "XOR", "INC", "DEC"}));
-  for (const AtomicType& type : kAtomicTypes) {
-    if (!in.take(type.modifier)) continue;
-    if (type.rounds) in.take("RN");
-    if (type.modifier.starts_with("F32")) in.take("FTZ");
-    const Update update = type.update(kind);
-    if (update == nullptr) Binder::refuse("this atomic operation does not exist for this type");
-    return update;
-  }
-  return integer_update<std::uint32_t>(kind);
 }
 
 struct AtomicOperation {
@@ -210,7 +90,7 @@ bool add_to_shared_words(Warp& warp, const Access& access, bool counts, const st
 
 Operation shared_atomic(const Access& access, const Offset& address, bool synchronises) {
   const bool counts = access.update == combine_update<std::uint32_t, counted>;
-  const bool adds = counts || access.update == integer_update<std::uint32_t>(AtomicKind::Add);
+  const bool adds = counts || access.update == word_sum();
   return Operation::vectorised([=](Warp& warp) {
     if (synchronises) note_synchronisation(warp);
     warp.issued->shared_lanes = warp.executed;

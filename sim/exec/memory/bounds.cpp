@@ -72,6 +72,20 @@ bool is_in_shared(const Warp& warp, std::uint32_t offset, std::uint32_t bytes) {
   return !is_in_gap && std::size_t{offset} + bytes <= warp.block->shared().size();
 }
 
+void require_block(const Warp& warp, int lane, int rank) {
+  // A block that has only just exited may still be there on a card.
+  constexpr Cycles kGrace{5000};
+  const Cluster& cluster = *warp.block->cluster();
+  if (rank >= cluster.size()) {
+    fault(warp, lane, fmt::format("it reaches for block {} of its cluster, which has {}", rank, cluster.size()));
+  }
+  const std::optional<Cycles> exit = cluster.exit_of_block(rank);
+  if (exit && (warp.block->launch().request().checked || warp.moment->sm_cycle > *exit + kGrace)) {
+    fault(warp, lane,
+          fmt::format("it reaches for the shared memory of its cluster's block {}, which has exited", rank));
+  }
+}
+
 /// What a stray read of shared memory finds.
 constexpr std::array<std::byte, kLineBytes> kStrayZeros{};
 
@@ -144,17 +158,28 @@ bool read_if_stray(Warp& warp, int lane, DeviceAddress address, std::uint32_t al
   return true;
 }
 
-std::byte* shared_at(Warp& warp, int lane, std::uint32_t offset, std::uint32_t bytes, std::uint32_t alignment,
-                     Intent intent) {
-  const std::span<std::byte> shared = warp.block->shared();
-  const bool inside = is_in_shared(warp, offset, bytes);
-  if (!inside || (offset & (alignment - 1)) != 0) [[unlikely]] {
+void require_shared(Warp& warp, int lane, SharedPlace place, std::uint32_t bytes, std::uint32_t alignment,
+                    Intent intent) {
+  if (place.rank != warp.block->rank()) require_block(warp, lane, place.rank);
+  const bool inside = is_in_shared(warp, place.offset, bytes);
+  if (!inside || (place.offset & (alignment - 1)) != 0) [[unlikely]] {
     const std::int64_t base = warp.block->launch().program().shared_base.count();
-    fault_at(warp, lane, inside, intent, bytes, static_cast<std::int32_t>(offset) - base, "shared memory",
-             std::ssize(shared) - base);
+    fault_at(warp, lane, inside, intent, bytes, static_cast<std::int32_t>(place.offset) - base, "shared memory",
+             std::ssize(warp.block->shared()) - base);
   }
-  if (RaceChecker* checker = warp.block->checker()) checker->access(warp, lane, offset, bytes, intent);
-  return &shared[offset];
+}
+
+std::byte* cluster_shared_at(Warp& warp, int lane, SharedPlace place, std::uint32_t bytes, std::uint32_t alignment,
+                             Intent intent, Way way) {
+  require_shared(warp, lane, place, bytes, alignment, intent);
+  RaceChecker* checker = warp.block->checker();
+  if (checker != nullptr && bytes > 0) checker->access(warp, lane, place, bytes, intent, way);
+  return warp.block->cluster()->shared(place.rank).data() + place.offset;
+}
+
+std::byte* shared_at(Warp& warp, int lane, std::uint32_t offset, std::uint32_t bytes, std::uint32_t alignment,
+                     Intent intent, Way way) {
+  return cluster_shared_at(warp, lane, {warp.block->rank(), offset}, bytes, alignment, intent, way);
 }
 
 const std::byte* shared_to_read(Warp& warp, int lane, std::uint32_t offset, std::uint32_t bytes,

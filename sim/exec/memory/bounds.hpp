@@ -15,7 +15,13 @@ Allocation& buffer_at(Warp& warp, int lane, DeviceAddress address, std::uint32_t
                       Intent intent);
 /// Faults likewise. The race checker sees the access.
 std::byte* shared_at(Warp& warp, int lane, std::uint32_t offset, std::uint32_t bytes, std::uint32_t alignment,
-                     Intent intent);
+                     Intent intent, Way way = Way::Direct);
+/// Likewise in any block of the cluster.
+std::byte* cluster_shared_at(Warp& warp, int lane, SharedPlace place, std::uint32_t bytes, std::uint32_t alignment,
+                             Intent intent, Way way = Way::Direct);
+/// Only faults.
+void require_shared(Warp& warp, int lane, SharedPlace place, std::uint32_t bytes, std::uint32_t alignment,
+                    Intent intent);
 /// The word that holds the byte at `offset`. The lane's later words are Warp::lanes apart.
 std::uint32_t* local_at(Warp& warp, int lane, std::uint32_t offset, std::uint32_t bytes, Intent intent);
 

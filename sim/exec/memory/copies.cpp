@@ -1,8 +1,7 @@
-// Asynchronous copies from global to shared memory.
+// cp.async: asynchronous copies from global to shared memory.
 #include <array>
 #include <cstdint>
 
-#include "exec/memory/barrier_objects.hpp"
 #include "exec/memory/staging.hpp"
 
 namespace warpsim::exec {
@@ -17,7 +16,7 @@ void partial_load_update(std::byte* place, LaneData& data) {
 /// With `fills`, the low bits of the source address say how many of the last bytes are zeros.
 [[gnu::noinline]] void copy_lane(Warp& warp, int lane, std::uint32_t bytes, bool fills) {
   IssuedInstruction& issued = *warp.issued;
-  std::byte* to = shared_to_write(warp, lane, issued.offsets[lane], bytes, bytes);
+  std::byte* to = shared_at(warp, lane, issued.offsets[lane], bytes, bytes, Intent::Write, Way::Copy);
   std::memset(to, 0, bytes);
   if ((issued.global_lanes & bit(lane)) == 0) return;
   const auto zeros = static_cast<std::uint32_t>(fills ? issued.addresses[lane] % bytes : 0);
@@ -69,42 +68,7 @@ Operation bind_asynchronous_copy(Binder& in) {
   return in.take("64") ? asynchronous_copy<Words<2>>(in) : asynchronous_copy<std::uint32_t>(in);
 }
 
-/// UBLKCP.S.G [shared address, barrier object], [global address], size in units of 16 bytes. There is no model of the
-/// copy engine: the warp issues the instruction again and again, and each time it moves one unit a lane as LDGSTS
-/// would.
-Operation bind_bulk_copy(Binder& in) {
-  constexpr std::uint32_t kUnit = 16;
-  if (in.instruction().modifiers != std::vector<std::string>{"S", "G"}) {
-    Binder::refuse(
-        "of the tensor memory accelerator (TMA), only plain copies from global to shared memory are simulated");
-  }
-  in.allow({"S", "G"});
-  const Word barrier = Binder::uniform_word(in.peek().uniform, 1);
-  const Offset to = in.offset();
-  const Pointer from = Pointer::bind(in);
-  const auto size = in.source<std::uint32_t>();
-  return Operation::of([=](Warp& warp) {
-    const int leader = std::countr_zero(warp.executed);
-    const std::uint32_t units = size.at(warp, leader) & 0xffffU;
-    std::uint32_t& done = warp.block->bulk_progress(warp);
-    IssuedInstruction& issued = *warp.issued;
-    issued.shared_lanes = issued.global_lanes =
-        low_bits(static_cast<int>(std::min<std::uint32_t>(units - done, kChunkLanes)));
-    for (const int lane : SetBits(issued.shared_lanes)) {
-      issued.offsets[lane] = to.at(warp, leader) + done * kUnit;
-      issued.addresses[lane] = from.at(warp, leader) + std::uint64_t{done} * kUnit;
-      copy_lane(warp, lane, kUnit, false);
-      ++done;
-    }
-    if (done < units) {
-      warp.next_pc = warp.pc;
-    } else {
-      complete_transactions(warp, leader, barrier.scalar(warp), std::exchange(done, 0) * kUnit);
-    }
-  });
-}
-
-constexpr std::array kCopySemantics{Semantics{"LDGSTS", bind_asynchronous_copy}, Semantics{"UBLKCP", bind_bulk_copy}};
+constexpr std::array kCopySemantics{Semantics{"LDGSTS", bind_asynchronous_copy}};
 
 }  // namespace
 

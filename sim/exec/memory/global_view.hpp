@@ -39,6 +39,8 @@ class alignas(64) GlobalView {
  public:
   [[nodiscard]] bool is_empty() const { return lines_.empty(); }
 
+  [[nodiscard]] bool has_deferred() const { return !deferred_.empty(); }
+
   /// Null if the access must be deferred.
   std::byte* to_read(Allocation& buffer, std::uint64_t offset, std::uint32_t bytes) {
     std::byte* home = buffer.touch(offset);

@@ -32,7 +32,7 @@ bool changes_nothing(Warp& warp, int lane, std::uint32_t offset, const Access& a
   LaneData data;
   read_operands(warp, lane, access, data);
   return access.intent == Intent::Write && offset % access.bytes == 0 && offset < shared.size() &&
-         warp.block->checker()->is_written(offset, access.bytes) &&
+         warp.block->checker()->is_written({warp.block->rank(), offset}, access.bytes) &&
          std::memcmp(&shared[offset], data.value.data(), access.bytes) == 0;
 }
 
@@ -43,7 +43,8 @@ Pointer Pointer::bind(Binder& in) {
   if (operand.scale != 1) Binder::refuse("only an address in shared memory can be scaled");
   return {{in.general_word(operand.index), operand.suffix == "U32" ? Word{} : in.general_word(operand.index, 1)},
           {Binder::uniform_word(operand.uniform), Binder::uniform_word(operand.uniform, 1)},
-          static_cast<std::uint64_t>(operand.value)};
+          static_cast<std::uint64_t>(operand.value),
+          Binder::uniform_word(operand.descriptor, 1)};
 }
 
 void allow_cache_modifiers(Binder& in) {
@@ -60,7 +61,7 @@ MemorySpace space_of(DeviceAddress generic) {
 }
 
 void note_synchronisation(const Warp& warp) {
-  if (RaceChecker* checker = warp.block->checker()) checker->synchronise(warp.index);
+  if (RaceChecker* checker = warp.block->checker()) checker->synchronise(warp);
 }
 
 void access_shared(Warp& warp, int lane, std::uint32_t offset, const Access& access) {
@@ -112,14 +113,20 @@ void access_global(Warp& warp, int lane, DeviceAddress address, const Access& ac
 void access_generic(Warp& warp, int lane, DeviceAddress address, const Access& access) {
   const MemorySpace space = space_of(address);
   if (space == MemorySpace::Global) return access_global(warp, lane, address, access);
-  (space == MemorySpace::Shared ? access_shared : access_local)(warp, lane, static_cast<std::uint32_t>(address),
-                                                                access);
+  const auto within = static_cast<std::uint32_t>(address);
+  if (space == MemorySpace::Local) return access_local(warp, lane, within, access);
+  const SharedPlace place = warp.block->place_of(within);
+  if (place.rank == warp.block->rank()) return access_shared(warp, lane, place.offset, access);
+  warp.issued->remote_lanes |= bit(lane);
+  warp.issued->offsets[lane] = within;
+  apply(warp, lane, cluster_shared_at(warp, lane, place, access.bytes, access.bytes, access.intent), access);
 }
 
 std::uint8_t peek_generic(Warp& warp, int lane, DeviceAddress address) {
   const auto within = static_cast<std::uint32_t>(address);
   const MemorySpace space = space_of(address);
-  if (space == MemorySpace::Shared) return static_cast<std::uint8_t>(*shared_to_read(warp, lane, within, 1, 1));
+  if (space == MemorySpace::Shared)
+    return static_cast<std::uint8_t>(*shared_to_read(warp, lane, warp.block->own_offset(within), 1, 1));
   if (space == MemorySpace::Local) {
     return static_cast<std::uint8_t>(*local_at(warp, lane, within, 1, Intent::Read) >> (within % 4 * 8));
   }

@@ -30,6 +30,7 @@ struct Pointer {
   Source<std::uint64_t> base;
   Source<std::uint64_t> uniform;
   std::uint64_t displacement = 0;
+  Word l2_policy{};
 
   /// Takes the next operand.
   static Pointer bind(Binder& in);
@@ -42,7 +43,7 @@ struct Pointer {
 void allow_cache_modifiers(Binder& in);
 
 MemorySpace space_of(DeviceAddress generic);
-/// Tells the race checker of a fence, lock or barrier object.
+/// Tells the race checker of a fence or a lock.
 void note_synchronisation(const Warp& warp);
 
 // Each notes the lane and its address in Warp::issued.

@@ -75,14 +75,16 @@ Pattern pattern_of(const std::uint32_t* offsets, std::uint32_t mask, std::uint32
   return {(outside & mask) == 0 && (leader | differences) % sizeof(T) == 0, gaps == 0, differences == 0};
 }
 
-/// Works out a chunk's offsets in shared or local memory, where the timing model will find them.
-inline const std::uint32_t* note_offsets(const Warp& warp, const Offset& address, int first) {
+/// Works out a chunk's offsets in the block's shared memory, or in local memory, where the timing model will find them.
+inline const std::uint32_t* note_offsets(const Warp& warp, const Offset& address, int first,
+                                         MemorySpace space = MemorySpace::Shared) {
+  const std::uint32_t kept = space == MemorySpace::Shared ? warp.block->own_offset(~0U) : ~0U;
   alignas(32) ChunkWords scratch;
   const std::uint32_t* __restrict base = address.base.chunk(warp, first, scratch);
   const std::uint32_t common = address.uniform.scalar(warp) + address.displacement;
   const int shift = std::countr_zero(address.scale);
   std::uint32_t* __restrict offsets = &warp.issued->offsets[first];
-  for (int lane = 0; lane < kChunkLanes; ++lane) offsets[lane] = (base[lane] << shift) + common;
+  for (int lane = 0; lane < kChunkLanes; ++lane) offsets[lane] = ((base[lane] << shift) + common) & kept;
   return offsets;
 }
 
@@ -91,6 +93,7 @@ inline DeviceAddress* note_addresses(const Warp& warp, const Pointer& pointer, i
   const std::uint32_t* __restrict low = pointer.base.low.chunk(warp, first, scratch[0]);
   const std::uint32_t* __restrict high = pointer.base.high.chunk(warp, first, scratch[1]);
   const std::uint64_t common = pointer.uniform.at(warp, 0) + pointer.displacement;
+  warp.issued->l2_policy = pointer.l2_policy.scalar(warp);
   DeviceAddress* __restrict addresses = &warp.issued->addresses[first];
   for (int lane = 0; lane < kChunkLanes; ++lane)
     addresses[lane] = (DeviceAddress{high[lane]} << 32 | low[lane]) + common;

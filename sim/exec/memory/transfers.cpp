@@ -112,7 +112,7 @@ Operation local_transfer(const std::pair<Access, Offset>& bound) {
   return Operation::vectorised([access = bound.first, address = bound.second](Warp& warp) {
     warp.issued->local_lanes = warp.executed;
     for_each_chunk(warp.executed, [&](int first, std::uint32_t mask) {
-      const std::uint32_t* offsets = note_offsets(warp, address, first);
+      const std::uint32_t* offsets = note_offsets(warp, address, first, MemorySpace::Local);
       if (transfer_local_rows(warp, access, offsets, first, mask)) return;
       for (const int lane : SetBits(mask)) access_local(warp, first + lane, offsets[lane], access);
     });
@@ -183,10 +183,10 @@ Operation bind_constant_load(Binder& in) {
 /// A prefetch of an address that is in no buffer does nothing.
 Operation bind_cache_control(Binder& in) {
   in.allow({"E", "D", "U", "C", "I"});
-  const int action = in.require_one_of({"PF1", "PF2", "IVALL", "IV", "WB", "RS", "RML2", "DML2"});
+  const int action = in.require_one_of({"PF1", "PF2", "PML2", "DML2", "IVALL", "IV", "WB", "RS", "RML2"});
   if (in.remaining() == 0) return Operation::nothing();
   const Pointer pointer = Pointer::bind(in);
-  if (action > 1) return Operation::nothing();
+  if (action > 3) return Operation::nothing();
   return Operation::of([pointer](Warp& warp) {
     for (const int lane : SetBits(warp.executed)) {
       const DeviceAddress address = warp.issued->addresses[lane] = pointer.at(warp, lane) / 4 * 4;
@@ -197,14 +197,19 @@ Operation bind_cache_control(Binder& in) {
 
 Operation bind_space_query(Binder& in) {
   in.require_one_of({"E"});
-  // D is the shared memory of the cluster, which here is the block.
+  // D is the shared memory of the cluster.
   constexpr std::array kSpaces{MemorySpace::Global, MemorySpace::Local, MemorySpace::Shared, MemorySpace::Shared};
-  const MemorySpace space = kSpaces[in.require_one_of({"G", "L", "S", "D"})];
+  const int asked = in.require_one_of({"G", "L", "S", "D"});
+  const MemorySpace space = kSpaces[asked];
   const Destination<bool> is_there = in.optional_predicate_destination();
   if (in.registers(1).first != kNoRegister) Binder::refuse("QSPC can only give a predicate");
   const Pointer pointer = Pointer::bind(in);
   return Operation::of([=](Warp& warp) {
-    for (const int lane : SetBits(warp.executed)) is_there.set(warp, lane, space_of(pointer.at(warp, lane)) == space);
+    for (const int lane : SetBits(warp.executed)) {
+      const DeviceAddress address = pointer.at(warp, lane);
+      const bool is_own = warp.block->place_of(static_cast<std::uint32_t>(address)).rank == warp.block->rank();
+      is_there.set(warp, lane, space_of(address) == space && (asked != 2 || is_own));
+    }
   });
 }
 

@@ -84,10 +84,10 @@ class Inference {
   /// Shows the opcode's row operands in the places that it expects, and takes their widths from it.
   void describe_known() {
     if (instruction_.opcode == "HMMA" && instruction_.has("884")) return describe_volta_multiply();
-    if (instruction_.opcode == "UBLKCP") throw InputError("the trace does not give its addresses by lane");
     const auto* synonym = std::ranges::find_if(
         kSynonyms, [&](const Synonyms& synonyms) { return is_among(instruction_.opcode, synonyms.opcodes); });
     const Opcode& opcode = find_opcode(synonym != kSynonyms.end() ? synonym->timed_as : instruction_.opcode);
+    if (!fits_in_trace(opcode.kind)) throw InputError("a trace does not say what it does");
     // Volta and Turing mark even an ordinary access .SYS.
     if (opcode.kind == InstructionKind::Memory && !instruction_.has("STRONG") && !instruction_.has("MMIO")) {
       std::erase(instruction_.modifiers, "SYS");

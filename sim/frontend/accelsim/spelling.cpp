@@ -78,8 +78,6 @@ std::string mnemonic_of_usage(const Usage& usage) {
 
 std::string mnemonic_of(const Instruction& instruction) {
   if (instruction.opcode == "TRACE") return mnemonic_of_usage(instruction.usage);
-  // The executor runs a bulk copy as a series of these.
-  if (instruction.opcode == "UBLKCP") return "LDGSTS.E.BYPASS.128";
   if (instruction.modifiers.empty()) return instruction.opcode;
   return fmt::format("{}.{}", instruction.opcode, fmt::join(instruction.modifiers, "."));
 }

@@ -85,4 +85,10 @@ using BlockTrace = std::vector<WarpTrace>;
 
 using TracedAddresses = std::array<DeviceAddress, kMaxLanes>;
 
+/// The format has no room for what the TMA copies, what blocks send one another, or texels.
+constexpr bool fits_in_trace(InstructionKind kind) {
+  return kind != InstructionKind::Tma && kind != InstructionKind::BulkCommit && kind != InstructionKind::RemoteStore &&
+         kind != InstructionKind::Texture;
+}
+
 }  // namespace warpsim::accelsim

@@ -12,7 +12,7 @@
 #include "frontend/accelsim/spelling.hpp"
 #include "frontend/accelsim/spool.hpp"
 #include "frontend/accelsim/trace_format.hpp"
-#include "frontend/sass/architecture.hpp"
+#include "isa/architecture.hpp"
 #include "support/arithmetic.hpp"
 #include "support/output_file.hpp"
 #include "warpsim/errors.hpp"
@@ -28,14 +28,14 @@ constexpr DeviceAddress kWrittenLocalBase = kWrittenSharedBase + kSpaceWindowByt
 std::string header_text(const Program& program, const LaunchShape& shape, int number) {
   std::string name = program.symbol;
   std::ranges::replace_if(name, [](unsigned char letter) { return letter < ' '; }, '_');
-  const auto& [grid, block, dynamic_shared] = shape;
+  const auto& [grid, block, dynamic_shared, cluster] = shape;
   return fmt::format(
       "-kernel name = {}\n-kernel id = {}\n-grid dim = ({},{},{})\n-block dim = ({},{},{})\n-shmem = {}\n"
       "-nregs = {}\n-binary version = {}\n-cuda stream id = 0\n-shmem base_addr = {:#018x}\n"
       "-local mem base_addr = {:#018x}\n-nvbit version = none\n-accelsim tracer version = 5\n-enable lineinfo = 0\n\n"
       "#traces format = PC mask results [registers] opcode sources [registers] width [mode addresses] immediate\n\n",
       name, number, grid.x, grid.y, grid.z, block.x, block.y, block.z, (program.static_shared + dynamic_shared).count(),
-      program.registers, sass::find_architecture(program.architecture).number, kWrittenSharedBase, kWrittenLocalBase);
+      program.registers, find_architecture(program.architecture).number, kWrittenSharedBase, kWrittenLocalBase);
 }
 
 /// The lanes that the line gives addresses for.
@@ -169,6 +169,8 @@ class RecordedBlock final : public BlockExecution {
 
   void issue(int index, const Moment& moment, IssuedInstruction& issued) override {
     block_->issue(index, moment, issued);
+    // A trace has no sleep on an mbarrier, so the warp polls instead.
+    issued.wait.reset();
     launch_.append_line(warps_[index], issued);
     if (issued.outcome == WarpOutcome::Exited && --running_ == 0) launch_.finish_block(index_, std::move(warps_));
   }
@@ -205,6 +207,12 @@ std::unique_ptr<KernelExecution> TraceWriter::record(std::unique_ptr<KernelExecu
   if (program.lanes != kTraceLanes) {
     throw InputError(fmt::format("cannot write a trace of '{}', whose warps have {} lanes: the format has {}",
                                  program.name, program.lanes, kTraceLanes));
+  }
+  const auto unfit =
+      std::ranges::find_if(program.instructions, [](const Instruction& one) { return !fits_in_trace(one.usage.kind); });
+  if (launch->shape().cluster_blocks() > 1 || unfit != program.instructions.end()) {
+    throw InputError(fmt::format("cannot write a trace of '{}': the format cannot describe {}", program.name,
+                                 unfit != program.instructions.end() ? unfit->opcode : "thread block clusters"));
   }
   const std::string name = fmt::format("kernel-{}.traceg", ++launches_);
   files_.claim_output(folder_ / name, "--write-traces");

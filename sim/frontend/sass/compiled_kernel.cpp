@@ -76,9 +76,6 @@ void type_parameters(Program& program) {
 Program assemble_kernel(ListedKernel kernel) {
   Program& program = kernel.program;
   type_parameters(program);
-  if (kernel.cluster_blocks > 1) {
-    throw InputError(fmt::format("kernel {} runs in thread block clusters, which are not modelled", program.name));
-  }
   program.instructions.reserve(kernel.code.size());
   for (Pc pc = 0; pc < kernel.code.size(); ++pc) {
     program.instructions.push_back({.source = kernel.code[pc].source});

@@ -8,10 +8,10 @@
 #include <initializer_list>
 #include <vector>
 
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/compiler_inputs.hpp"
 #include "frontend/sass/listing.hpp"
 #include "frontend/sass/toolchain.hpp"
+#include "isa/architecture.hpp"
 #include "support/input_file.hpp"
 #include "warpsim/errors.hpp"
 

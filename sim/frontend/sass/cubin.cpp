@@ -27,6 +27,8 @@ enum class InfoCode : std::uint8_t {
   Parameter = 0x17,
   RegisterCount = 0x2f,
   BlocksPerCluster = 0x3d,
+  ExplicitCluster = 0x3e,
+  MaxClusterRank = 0x3f,
   LargeParameter = 0x45,
 };
 
@@ -84,7 +86,13 @@ void apply_kernel_info(const InfoRecord& record, ListedKernel& kernel) {
       program.required_block = read_block_size(value);
       break;
     case InfoCode::BlocksPerCluster:
-      kernel.cluster_blocks = read_block_size(value).volume();
+      program.cluster.size = read_block_size(value);
+      break;
+    case InfoCode::ExplicitCluster:
+      program.cluster.is_needed = true;
+      break;
+    case InfoCode::MaxClusterRank:
+      program.cluster.max_blocks = static_cast<int>(std::min(read_at<std::uint32_t>(value, 0), 1024U));
       break;
     default:  // the rest concern the driver and the debugger
       break;

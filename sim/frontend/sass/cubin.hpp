@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/code_layout.hpp"
 #include "frontend/sass/elf_file.hpp"
 #include "frontend/sass/listing.hpp"
+#include "isa/architecture.hpp"
 
 namespace warpsim::sass {
 

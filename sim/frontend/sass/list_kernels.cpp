@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/compile_cache.hpp"
 #include "frontend/sass/compiler.hpp"
 #include "frontend/sass/cubin.hpp"
@@ -14,6 +13,7 @@
 #include "frontend/sass/linker.hpp"
 #include "frontend/sass/source_text.hpp"
 #include "frontend/sass/toolchain.hpp"
+#include "isa/architecture.hpp"
 #include "support/content_digest.hpp"
 #include "support/input_file.hpp"
 #include "warpsim/errors.hpp"
@@ -22,7 +22,7 @@ namespace warpsim::sass {
 namespace {
 
 /// Raise it when the same cubin would be listed differently, so that cached listings are made again.
-constexpr int kListerRevision = 3;
+constexpr int kListerRevision = 4;
 
 std::vector<std::size_t> choose_kernels(const std::vector<std::string>& symbols,
                                         const std::vector<std::string>& entries) {

@@ -12,7 +12,7 @@
 // `warpsim compile` writes and what the cache holds. docs/compiled-kernels.md describes the format.
 namespace warpsim::sass {
 
-inline constexpr int kListingFormatVersion = 1;
+inline constexpr int kListingFormatVersion = 2;
 /// A label is this and the address that it stands for, so labels need no definitions.
 inline constexpr std::string_view kLabelPrefix = ".L_";
 
@@ -33,7 +33,6 @@ struct ListedInstruction {
 struct ListedKernel {
   Program program;  ///< with no instructions yet
   std::vector<ListedInstruction> code{};
-  std::int64_t cluster_blocks = 1;
 };
 
 /// One source file's kernels, built for one architecture.

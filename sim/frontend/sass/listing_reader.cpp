@@ -7,10 +7,10 @@
 #include <tuple>
 #include <utility>
 
-#include "frontend/sass/architecture.hpp"
 #include "frontend/sass/kernel_name.hpp"
 #include "frontend/sass/listing.hpp"
 #include "frontend/sass/scanner.hpp"
+#include "isa/architecture.hpp"
 #include "support/arithmetic.hpp"
 #include "support/suggest.hpp"
 #include "warpsim/errors.hpp"
@@ -266,11 +266,15 @@ class ListingReader {
       program.local_per_thread = Bytes(bounded<std::int64_t>(line.word(), directive, 0, 512 << 10));
     } else if (directive == ".max_block_threads") {
       program.max_block_threads = bounded<int>(line.word(), directive, 1, kMaxBlockThreads);
-    } else if (directive == ".required_block") {
+    } else if (directive == ".required_block" || directive == ".cluster") {
       const auto size = [&] { return bounded<std::int64_t>(line.word(), directive, 1, kMaxBlockThreads); };
-      program.required_block = Dim3{size(), size(), size()};
-    } else if (directive == ".cluster_blocks") {
-      kernel().cluster_blocks = bounded<std::int64_t>(line.word(), directive, 1, kMaxLineNumber);
+      (directive == ".cluster" ? program.cluster.size : program.required_block) = Dim3{size(), size(), size()};
+    } else if (directive == ".needs_cluster") {
+      program.cluster.is_needed = true;
+    } else if (directive == ".max_cluster_blocks" || directive == ".cluster_blocks") {
+      program.cluster.max_blocks = bounded<int>(line.word(), directive, 1, kMaxLineNumber);
+      // Version 1 has the size of a kernel's clusters, but not their shape, which a launch must then give.
+      if (directive == ".cluster_blocks") program.cluster.is_needed = program.cluster.max_blocks > 1;
     } else if (directive == ".parameter_base") {
       program.parameter_base = bounded<std::uint32_t>(line.word(), directive, 0x160, kConstantBankBytes / 2);
     } else if (directive == ".parameter") {

@@ -82,7 +82,9 @@ void write_kernel(std::string& out, const ListedKernel& kernel) {
   if (const auto& block = program.required_block) {
     out += fmt::format(".required_block {} {} {}\n", block->x, block->y, block->z);
   }
-  if (kernel.cluster_blocks > 1) out += fmt::format(".cluster_blocks {}\n", kernel.cluster_blocks);
+  if (program.cluster.is_needed) out += ".needs_cluster\n";
+  if (const auto& size = program.cluster.size) out += fmt::format(".cluster {} {} {}\n", size->x, size->y, size->z);
+  if (program.cluster.max_blocks > 0) out += fmt::format(".max_cluster_blocks {}\n", program.cluster.max_blocks);
   out += fmt::format(".parameter_base {:#x}\n", program.parameter_base);
   for (const KernelParameter& parameter : program.parameters) {
     out += fmt::format(".parameter {} {}\n", parameter.offset, parameter.size);

@@ -18,15 +18,18 @@ TagArray::TagArray(CacheShape shape, std::unique_ptr<CacheReplacement> replaceme
       lines_(slots(), kNoLine),
       replacement_(std::move(replacement)) {}
 
-TagArray::Insertion TagArray::insert(int set, const CacheAccess& access) {
-  int way = ways_in_use(set);
-  if (way == shape_.ways) {
-    way = replacement_->victim(set, access);
+TagArray::Insertion TagArray::insert(int set, const CacheAccess& access, std::uint64_t kept_ways) {
+  if (const int way = ways_in_use(set); way < shape_.ways) return replace(set, way, access);
+  for (int tries = 0; tries < shape_.ways; ++tries) {
+    const int way = replacement_->victim(set, access);
     if (way < 0 || way >= shape_.ways) {
       throw InputError(fmt::format("a cache replacement policy chose way {} of a set of {}", way, shape_.ways));
     }
+    if ((kept_ways & bit(way)) == 0) return replace(set, way, access);
+    // To the policy, a kept line has just been used.
+    replacement_->on_hit(set, way, {lines_[set * shape_.ways + way]});
   }
-  return replace(set, way, access);
+  return replace(set, std::countr_one(kept_ways), access);
 }
 
 TagArray::Insertion TagArray::replace(int set, int way, const CacheAccess& access) {

@@ -9,7 +9,7 @@
 
 #include "gpu/cache/divider.hpp"
 #include "gpu/cache/scramble.hpp"
-#include "support/host_cache.hpp"
+#include "support/host_prefetch.hpp"
 #include "warpsim/cache_policies.hpp"
 #include "warpsim/policy.hpp"
 
@@ -53,8 +53,8 @@ class TagArray {
   void touch(int set, Slot slot, const CacheAccess& access) {
     replacement_->on_hit(set, slot - set * shape_.ways, access);
   }
-  /// Gives the access's line, which is absent, a slot.
-  Insertion insert(int set, const CacheAccess& access);
+  /// Gives the access's line, which is absent, a slot: none of `kept_ways`, which are not all.
+  Insertion insert(int set, const CacheAccess& access, std::uint64_t kept_ways = 0);
   /// Likewise, in place of the line in a way that is in use.
   Insertion replace(int set, int way, const CacheAccess& access);
   [[nodiscard]] bool is_full(int set) const { return ways_in_use(set) == shape_.ways; }
@@ -66,12 +66,12 @@ class TagArray {
   void clear();
 
   /// Asks the host to bring a set into its own caches, ahead of a `find`.
-  void warm_host_cache(int set) const {
-    warm_line(&fingerprints_[static_cast<std::size_t>(set) * words_per_set_]);
-    warm_bytes(&lines_[static_cast<std::size_t>(set) * shape_.ways], shape_.ways * sizeof(LineAddress));
+  void host_prefetch(int set) const {
+    host_prefetch_line(&fingerprints_[static_cast<std::size_t>(set) * words_per_set_]);
+    host_prefetch_bytes(&lines_[static_cast<std::size_t>(set) * shape_.ways], shape_.ways * sizeof(LineAddress));
     replacement_->prefetch_state(set);
   }
-  void warm_slot(Slot slot) const { warm_line(&lines_[slot]); }
+  void host_prefetch_slot(Slot slot) const { host_prefetch_line(&lines_[slot]); }
 
  private:
   static constexpr LineAddress kNoLine{~std::uint64_t{0}};

@@ -5,7 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/memory/cluster.hpp"
+#include "config/peaks.hpp"
+#include "gpu/memory/cpc.hpp"
 #include "gpu/memory/footprints.hpp"
 #include "gpu/memory/hub.hpp"
 #include "gpu/memory/unit_groups.hpp"
@@ -15,84 +16,92 @@ namespace warpsim::memory {
 namespace {
 
 /// Runs four stages in turn: requests, slices, channels and the hub, replies. Each runs ahead of those that feed it by
-/// no more than the latency between them, and so has all its input. Within a stage the stations are independent.
+/// no more than the latency between them, and so has all its input. Within a stage the logical processes are
+/// independent.
 class CachedMemory final : public MemorySystem {
  public:
   CachedMemory(const GpuConfig& config, const PolicyRegistry& policies, Workers& workers)
       : config_(config.memory),
         plan_(config_, config.sm.count),
-        dram_lead_(std::max(Agenda::kTick, Agenda::start_of_tick(config_.dram.timings.column + config_.dram.latency))),
+        dram_lead_(
+            std::max(EventQueue::kTick, EventQueue::start_of_tick(config_.dram.timings.column + config_.dram.latency))),
         reply_latency_(config_.l2.latency + config_.crossbar.latency),
-        stations_(plan_.stations()),
-        due_(plan_.stations(), Picoseconds::never()),
-        requests_due_(plan_.clusters(), Picoseconds::never()),
-        requests_(workers, 0, plan_.clusters()),
+        processes_(plan_.processes()),
+        due_(plan_.processes(), Picoseconds::never()),
+        requests_due_(plan_.cpcs(), Picoseconds::never()),
+        requests_(workers, 0, plan_.cpcs()),
         slices_(workers, plan_.first_slice_group(), plan_.first_channel_group()),
-        channels_(workers, plan_.first_channel_group(), plan_.stations()),
-        replies_(workers, 0, plan_.clusters()) {
-    ParallelLoop(workers).run(stations_.size(), [&](std::size_t index, int /*thread*/) {
-      stations_[index] = make_station(config, policies, static_cast<int>(index));
+        channels_(workers, plan_.first_channel_group(), plan_.processes()),
+        replies_(workers, 0, plan_.cpcs()) {
+    ParallelLoop(workers).run(processes_.size(), [&](std::size_t index, int /*thread*/) {
+      processes_[index] = make_process(config, policies, static_cast<int>(index));
     });
     for (int index = plan_.first_channel_group(); index < plan_.hub(); ++index) {
-      const std::vector<DramChannel*>& own = static_cast<ChannelGroup&>(*stations_[index]).channels();
+      const std::vector<DramChannel*>& own = static_cast<ChannelGroup&>(*processes_[index]).channels();
       dram_channels_.insert(dram_channels_.end(), own.begin(), own.end());
     }
   }
 
   void connect(Surroundings& surroundings) override {
     surroundings_ = &surroundings;
-    for (const std::unique_ptr<Station>& station : stations_) station->connect(surroundings);
+    for (const std::unique_ptr<LogicalProcess>& process : processes_) process->connect(surroundings);
   }
 
-  SmPort& port(int sm) override { return cluster(plan_.station_of_sm(sm)).port(sm); }
+  SmPort& port(int sm) override { return cpc(plan_.process_of_sm(sm)).port(sm); }
 
   // Each stage stops at a whole tick.
   [[nodiscard]] Picoseconds shortest_round_trip() const override {
-    return unloaded_l2_round_trip(config_) - Agenda::kTick * 3;
+    return unloaded_l2_round_trip(config_) - EventQueue::kTick * 3;
   }
 
   void advance(Picoseconds horizon, const std::vector<int>& senders, std::vector<Delivery>& deliveries) override {
     if (surroundings_ != nullptr && !senders.empty()) catch_up_with_copies();
-    for (const int sm : senders) requests_due_[plan_.station_of_sm(sm)] = Picoseconds(-1);
+    for (const int sm : senders) requests_due_[plan_.process_of_sm(sm)] = Picoseconds(-1);
     send_requests(horizon);
-    const Picoseconds reached = Agenda::start_of_tick(Agenda::start_of_tick(horizon) + config_.crossbar.latency);
+    const Picoseconds reached =
+        EventQueue::start_of_tick(EventQueue::start_of_tick(horizon) + config_.crossbar.latency);
     for (Picoseconds start = next_beyond_crossbar(); start < reached; start = next_beyond_crossbar()) {
       const Picoseconds end = std::min(reached, start + dram_lead_);
       run(slices_, end);
       run(channels_, end);
     }
-    run(replies_, Agenda::start_of_tick(reached + reply_latency_));
-    for (const int index : replies_.running) cluster(index).report_deliveries(deliveries);
+    run(replies_, EventQueue::start_of_tick(reached + reply_latency_));
+    for (const int index : replies_.running) cpc(index).report_deliveries(deliveries);
   }
 
   [[nodiscard]] Picoseconds earliest_reply() const override {
     const Picoseconds request = std::ranges::min(requests_due_);
-    const auto owes = [](const std::unique_ptr<Station>& one) { return static_cast<Cluster&>(*one).owes_replies(); };
-    if (request == Picoseconds::never() && std::ranges::none_of(std::span(stations_).first(plan_.clusters()), owes)) {
+    const auto owes = [](const std::unique_ptr<LogicalProcess>& one) { return static_cast<Cpc&>(*one).owes_replies(); };
+    if (request == Picoseconds::never() && std::ranges::none_of(std::span(processes_).first(plan_.cpcs()), owes)) {
       return Picoseconds::never();
     }
     const Picoseconds at_slice = std::min(request + config_.crossbar.latency, next_beyond_crossbar());
-    return std::min(at_slice + reply_latency_, std::ranges::min(std::span(due_).first(plan_.clusters())));
+    return std::min(at_slice + reply_latency_, std::ranges::min(std::span(due_).first(plan_.cpcs())));
   }
 
   void empty_caches() override {
     if (surroundings_ != nullptr) surroundings_->footprints.clear();
     is_l2_empty_ = true;
-    for (const std::unique_ptr<Station>& station : stations_) {
-      station->empty_caches();
-      carry_mail_from(*station);
+    for (const std::unique_ptr<LogicalProcess>& process : processes_) {
+      process->empty_caches();
+      carry_mail_from(*process);
     }
   }
 
-  [[nodiscard]] MemoryCounters counters(Account account) const override {
+  void keep_persisting(std::optional<Bytes> set_aside, bool resets) override {
+    const double share = set_aside ? set_aside->real() / l2_capacity(config_).real() : config_.l2.persisting_share;
+    for (L2Slice* slice : all_slices()) slice->keep_persisting(share, resets);
+  }
+
+  [[nodiscard]] MemoryCounters counters(LaunchSlot launch_slot) const override {
     MemoryCounters sum;
-    for (const std::unique_ptr<Station>& station : stations_) sum += station->wiring().ledger.of(account);
+    for (const std::unique_ptr<LogicalProcess>& process : processes_) sum += process->wiring().counters.of(launch_slot);
     return sum;
   }
 
-  MemoryCounters take_counters(Account account) override {
-    const MemoryCounters sum = counters(account);
-    for (const std::unique_ptr<Station>& station : stations_) station->wiring().ledger[account] = {};
+  MemoryCounters take_counters(LaunchSlot launch_slot) override {
+    const MemoryCounters sum = counters(launch_slot);
+    for (const std::unique_ptr<LogicalProcess>& process : processes_) process->wiring().counters[launch_slot] = {};
     return sum;
   }
 
@@ -103,7 +112,8 @@ class CachedMemory final : public MemorySystem {
   }
 
   void move_policy_counts(PolicyCounters& into) override {
-    for (const std::unique_ptr<Station>& station : stations_) move_counts(station->wiring().policy_counters, into);
+    for (const std::unique_ptr<LogicalProcess>& process : processes_)
+      move_counts(process->wiring().policy_counters, into);
   }
 
  private:
@@ -111,11 +121,11 @@ class CachedMemory final : public MemorySystem {
     Stage(Workers& workers, int first_station, int end_station)
         : loop(workers), first(first_station), end(end_station) {}
 
-    /// Lists the stations that have something due before `until`.
+    /// Lists the logical processes that have something due before `until`.
     void choose(const std::vector<Picoseconds>& due, Picoseconds until) {
       running.clear();
-      for (int station = first; station < end; ++station) {
-        if (due[station] < until) running.push_back(station);
+      for (int process = first; process < end; ++process) {
+        if (due[process] < until) running.push_back(process);
       }
     }
 
@@ -125,8 +135,8 @@ class CachedMemory final : public MemorySystem {
     std::vector<int> running;
   };
 
-  std::unique_ptr<Station> make_station(const GpuConfig& config, const PolicyRegistry& policies, int index) {
-    if (index < plan_.first_slice_group()) return std::make_unique<Cluster>(config, policies, plan_, index);
+  std::unique_ptr<LogicalProcess> make_process(const GpuConfig& config, const PolicyRegistry& policies, int index) {
+    if (index < plan_.first_slice_group()) return std::make_unique<Cpc>(config, policies, plan_, index);
     if (index < plan_.first_channel_group()) return std::make_unique<SliceGroup>(config_, policies, plan_, index);
     if (index < plan_.hub()) return std::make_unique<ChannelGroup>(config_, policies, plan_, index);
     return std::make_unique<Hub>(config, policies, plan_, dram_lead_);
@@ -138,16 +148,19 @@ class CachedMemory final : public MemorySystem {
     }
     const bool was_empty = std::exchange(is_l2_empty_, false);
     if (surroundings_->footprints.empty()) return;
-    std::vector<L2Slice*> slices;
-    for (int index = plan_.first_slice_group(); index < plan_.first_channel_group(); ++index) {
-      static_cast<SliceGroup&>(*stations_[index]).list_slices(slices);
-    }
-    FootprintReplay(config_, cluster(0).wiring().addresses, std::move(slices))
-        .replay(surroundings_->footprints, was_empty);
+    FootprintReplay(config_, cpc(0).wiring().addresses, all_slices()).replay(surroundings_->footprints, was_empty);
     surroundings_->footprints.clear();
   }
 
-  Cluster& cluster(int index) { return static_cast<Cluster&>(*stations_[index]); }
+  std::vector<L2Slice*> all_slices() {
+    std::vector<L2Slice*> slices;
+    for (int index = plan_.first_slice_group(); index < plan_.first_channel_group(); ++index) {
+      static_cast<SliceGroup&>(*processes_[index]).list_slices(slices);
+    }
+    return slices;
+  }
+
+  Cpc& cpc(int index) { return static_cast<Cpc&>(*processes_[index]); }
 
   [[nodiscard]] Picoseconds next_beyond_crossbar() const {
     return std::ranges::min(std::span(due_).subspan(plan_.first_slice_group()));
@@ -157,7 +170,7 @@ class CachedMemory final : public MemorySystem {
     requests_.choose(requests_due_, horizon);
     requests_.loop.run(requests_.running.size(), [this, horizon](std::size_t job, int /*thread*/) {
       const int index = requests_.running[job];
-      requests_due_[index] = cluster(index).send_requests(horizon);
+      requests_due_[index] = cpc(index).send_requests(horizon);
     });
     carry_mail_from(requests_);
   }
@@ -167,38 +180,39 @@ class CachedMemory final : public MemorySystem {
     if (stage.running.empty()) return;
     const auto run_station = [&](std::size_t job, int /*thread*/) {
       const int index = stage.running[job];
-      Wiring& wiring = stations_[index]->wiring();
-      warm_object(wiring);
-      wiring.agenda.skip_to(due_[index]);
-      wiring.agenda.warm_host_cache(until + reply_latency_);
-      wiring.inbox.move_into(wiring.agenda);
-      stations_[index]->run(until);
-      due_[index] = wiring.agenda.next_time();
+      Wiring& wiring = processes_[index]->wiring();
+      host_prefetch_object(wiring);
+      wiring.events.skip_to(due_[index]);
+      wiring.events.host_prefetch(until + reply_latency_);
+      wiring.inbox.move_into(wiring.events);
+      processes_[index]->run(until);
+      due_[index] = wiring.events.next_time();
     };
     stage.loop.run(stage.running.size(), std::ref(run_station));
     carry_mail_from(stage);
   }
 
   void carry_mail_from(const Stage& stage) {
-    for (const int index : stage.running) warm_object(stations_[index]->wiring().outbox);
-    for (const int index : stage.running) stations_[index]->wiring().outbox.warm_notices();
-    for (const int index : stage.running) carry_mail_from(*stations_[index]);
+    for (const int index : stage.running) host_prefetch_object(processes_[index]->wiring().outbox);
+    for (const int index : stage.running) processes_[index]->wiring().outbox.host_prefetch_notices();
+    for (const int index : stage.running) carry_mail_from(*processes_[index]);
   }
 
-  void carry_mail_from(Station& sender) {
-    sender.wiring().outbox.hand_over([this](int receiver, MailBag& bag, Picoseconds earliest) {
-      stations_[receiver]->wiring().inbox.add(bag);
-      due_[receiver] = std::min(due_[receiver], Agenda::start_of_tick(earliest));
+  void carry_mail_from(LogicalProcess& sender) {
+    sender.wiring().outbox.hand_over([this](int receiver, Mailbox& mailbox, Picoseconds earliest) {
+      processes_[receiver]->wiring().inbox.add(mailbox);
+      due_[receiver] = std::min(due_[receiver], EventQueue::start_of_tick(earliest));
     });
   }
 
   const MemoryConfig& config_;
-  Floorplan plan_;
+  HostPartition plan_;
   Picoseconds dram_lead_;  ///< no channel answers a slice sooner
   Picoseconds reply_latency_;
-  std::vector<std::unique_ptr<Station>> stations_;
-  std::vector<Picoseconds> due_;           ///< by station: the first tick with a packet, on its agenda or in its mail
-  std::vector<Picoseconds> requests_due_;  ///< by cluster
+  std::vector<std::unique_ptr<LogicalProcess>> processes_;
+  std::vector<Picoseconds>
+      due_;  ///< by logical process: the first tick with a packet, in its event queue or in its mail
+  std::vector<Picoseconds> requests_due_;  ///< by CPC
   Stage requests_;
   Stage slices_;
   Stage channels_;

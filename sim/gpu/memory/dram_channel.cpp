@@ -61,16 +61,16 @@ void DramChannel::yield_bus(double share) {
   group_sector_time_ = Picoseconds(std::llround(sector_time_.real() / config_.bank_group_share));
 }
 
-void DramChannel::warm_host_cache() const {
+void DramChannel::host_prefetch() const {
   for (const Queue* queue : {&reads_, &writes_}) {
-    warm_items(queue->requests);
-    warm_items(queue->packets);
-    warm_end(queue->requests, 4);
-    warm_end(queue->packets, 4);
+    host_prefetch_items(queue->requests);
+    host_prefetch_items(queue->packets);
+    host_prefetch_end(queue->requests, 4);
+    host_prefetch_end(queue->packets, 4);
   }
-  warm_items(banks_);
-  warm_items(groups_free_);
-  warm_line(scheduler_.get());
+  host_prefetch_items(banks_);
+  host_prefetch_items(groups_free_);
+  host_prefetch_line(scheduler_.get());
 }
 
 void DramChannel::admit(Queue& queue, Packet& packet, const DramPlace& place, Picoseconds now) {
@@ -89,7 +89,7 @@ void DramChannel::serve(Picoseconds now) {
       Packet& alarm = wiring_.packets.add({.time = now,
                                            .place = {.home = static_cast<std::uint8_t>(partition_)},
                                            .tag = static_cast<std::uint32_t>(index_)});
-      wiring_.agenda.post(alarm, Step::WakeChannel, next_choice);
+      wiring_.events.post(alarm, Step::WakeChannel, next_choice);
       alarm_set_ = true;
       return;
     }
@@ -126,11 +126,11 @@ void DramChannel::serve_one(Picoseconds now) {
   }
   Packet& packet = *queue.packets[choice];
   const Picoseconds done = transfer(queue.requests[choice], packet, now);
-  if (turns) ++wiring_.ledger[packet.account].dram_turnarounds;
+  if (turns) ++wiring_.counters[packet.launch_slot].dram_turnarounds;
   queue.requests.erase(queue.requests.begin() + choice);
   queue.packets.erase(queue.packets.begin() + choice);
   finish(packet, done);
-  if (queue.size() > 0) warm_line(queue.packets.front());  // the likeliest next choice
+  if (queue.size() > 0) host_prefetch_line(queue.packets.front());  // the likeliest next choice
 
   if (queue.held_back.empty()) return;
   Packet& next = queue.held_back.pop();
@@ -155,7 +155,7 @@ void DramChannel::close_rows() {
 /// Returns when the data has crossed the bus. A row that nothing else wants is taken to have been closed in time.
 Picoseconds DramChannel::transfer(DramRequest request, const Packet& packet, Picoseconds now) {
   const DramTimings& timings = config_.timings;
-  MemoryCounters& counters = wiring_.ledger[packet.account];
+  MemoryCounters& counters = wiring_.counters[packet.launch_slot];
   DramBank& bank = banks_[request.bank];
   Picoseconds ready = now + timings.column;
   if (bank.open_row == request.row) {
@@ -188,7 +188,7 @@ void DramChannel::finish(Packet& packet, Picoseconds done) {
     // The partly written sectors are whole now. The tag names all that the line has to write.
     packet.kind = RequestKind::Write;
     packet.sectors = static_cast<SectorMask>(packet.tag);
-    wiring_.agenda.post(packet, Step::EnterChannel, done + config_.latency);
+    wiring_.events.post(packet, Step::EnterChannel, done + config_.latency);
   } else {
     wiring_.send_to_slice(packet, Step::Fill, done + config_.latency);
   }

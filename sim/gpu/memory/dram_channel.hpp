@@ -21,7 +21,7 @@ class DramChannel {
   /// Copies take this share of the bus from now on, evenly spread.
   void yield_bus(double share);
   [[nodiscard]] Bytes traffic() const { return traffic_; }
-  void warm_host_cache() const;
+  void host_prefetch() const;
 
  private:
   /// What the scheduler sees, and behind that the packets for which it has no room yet.

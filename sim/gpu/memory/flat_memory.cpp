@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/memory/ledger.hpp"
+#include "gpu/memory/counters_by_launch.hpp"
 #include "gpu/memory/sectors.hpp"
 #include "gpu/memory/sm_ports.hpp"
 
@@ -31,8 +31,8 @@ class FlatMemory final : public MemorySystem {
     const auto waiting = std::ssize(transfers_);
     ports_.take_requests([&](int sm, const MemoryRequest& request) {
       if (request.time >= horizon) return false;
-      transfers_.push_back(
-          {request.time, request.tag, static_cast<std::uint16_t>(sm), request.kind, request.sectors, request.account});
+      transfers_.push_back({request.time, request.tag, static_cast<std::uint16_t>(sm), request.kind, request.sectors,
+                            request.launch_slot});
       return true;
     });
     std::stable_sort(transfers_.begin() + waiting, transfers_.end(),
@@ -51,8 +51,8 @@ class FlatMemory final : public MemorySystem {
   }
 
   void empty_caches() override {}
-  [[nodiscard]] MemoryCounters counters(Account account) const override { return ledger_.of(account); }
-  MemoryCounters take_counters(Account account) override { return std::exchange(ledger_[account], {}); }
+  [[nodiscard]] MemoryCounters counters(LaunchSlot launch_slot) const override { return counters_.of(launch_slot); }
+  MemoryCounters take_counters(LaunchSlot launch_slot) override { return std::exchange(counters_[launch_slot], {}); }
   [[nodiscard]] Bytes dram_traffic() const override { return {}; }
   void move_policy_counts(PolicyCounters& /*into*/) override {}
 
@@ -66,15 +66,15 @@ class FlatMemory final : public MemorySystem {
     std::uint16_t sm;
     RequestKind kind;
     SectorMask sectors;
-    Account account;
+    LaunchSlot launch_slot;
   };
 
   /// Books the request's bytes and returns the sectors that it moves. An atomic both reads and writes.
   int count(const Transfer& request) {
     const int reads = request.kind == RequestKind::Write ? 0 : 1;
     const int writes = request.kind == RequestKind::Read ? 0 : 1;
-    ledger_[request.account].dram_read += bytes_of(request.sectors) * reads;
-    ledger_[request.account].dram_written += bytes_of(request.sectors) * writes;
+    counters_[request.launch_slot].dram_read += bytes_of(request.sectors) * reads;
+    counters_[request.launch_slot].dram_written += bytes_of(request.sectors) * writes;
     return count_sectors(request.sectors) * (reads + writes);
   }
 
@@ -96,7 +96,7 @@ class FlatMemory final : public MemorySystem {
   Picoseconds free_at_;
   std::int64_t free_at_parts_ = 0;
   std::deque<Transfer> transfers_;  ///< that have yet to start
-  Ledger ledger_;
+  CountersByLaunch counters_;
 };
 
 }  // namespace

@@ -19,8 +19,9 @@ Picoseconds Hub::Wire::send(Picoseconds ready, Bytes payload) {
 }
 
 // NVLink's packets were not measured, so its efficiency stands for their overhead.
-Hub::Hub(const GpuConfig& config, const PolicyRegistry& registry, Floorplan& floorplan, Picoseconds replay_lead)
-    : Station(config.memory, registry, floorplan),
+Hub::Hub(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition,
+         Picoseconds replay_lead)
+    : LogicalProcess(config.memory, registry, host_partition),
       config_(config),
       replay_lead_(replay_lead),
       pcie_{{config.system.pcie.bandwidth.real(), config.memory.mapped.packet_overhead, {}},
@@ -29,7 +30,7 @@ Hub::Hub(const GpuConfig& config, const PolicyRegistry& registry, Floorplan& flo
       nvlink_{{data_rate(config.system.nvlink), {}, {}}, {data_rate(config.system.nvlink), {}, {}}} {}
 
 void Hub::run(Picoseconds until) {
-  wiring().agenda.run(until, [this](Packet& packet) {
+  wiring().events.run(until, [this](Packet& packet) {
     if (packet.step == Step::EnterHub) {
       enter(packet);
     } else if (packet.step == Step::CrossLink) {
@@ -58,18 +59,18 @@ void Hub::enter(Packet& packet) {
   if (!translate(packet).faults) return replay(packet, packet.time);
   if (faulted_.empty()) {
     const Picoseconds batch = surroundings_->pages->next_batch(surroundings_->gpu, packet.time);
-    wiring().agenda.post(wiring().packets.add({}), Step::ServeFaults, batch);
+    wiring().events.post(wiring().packets.add({}), Step::ServeFaults, batch);
   }
   faulted_.push_back(&packet);
 }
 
-// Launches that fault together are counted as one, on the account of the first.
+// Launches that fault together are counted as one, for the first.
 void Hub::serve_faults(Picoseconds now) {
   std::vector<PageFault> batch;
   batch.reserve(faulted_.size());
   for (const Packet* packet : faulted_) batch.push_back({packet->line, packet->kind != RequestKind::Read});
   const Migration migration = surroundings_->pages->serve(surroundings_->gpu, std::move(batch), now);
-  MemoryCounters& counters = wiring().ledger[faulted_.front()->account];
+  MemoryCounters& counters = wiring().counters[faulted_.front()->launch_slot];
   counters.page_faults += migration.faults;
   for (const auto& [way, size] : migration.moved) counters.migrated += size;
   for (Packet* packet : std::exchange(faulted_, {})) replay(*packet, now + migration.duration);
@@ -96,7 +97,7 @@ void Hub::queue_for_link(Packet& packet, Processor holder, Picoseconds time) {
     time += round_trip_to(holder) * (packet.is_atomic() ? packet.atomic_rounds - 1 : 0);
     open = {packet.line, sectors, time + round_trip_to(holder)};
   }
-  wiring().agenda.post(packet, Step::CrossLink, time);
+  wiring().events.post(packet, Step::CrossLink, time);
 }
 
 /// Writes are posted: nothing waits for them to arrive. An atomic is a read and a write.
@@ -117,7 +118,7 @@ void Hub::cross_link(Packet& packet) {
     done = std::max(done, port.out.send(packet.time, written));
     surroundings_->accessed[{gpu, holder}] += written;
   }
-  MemoryCounters& counters = wiring().ledger[packet.account];
+  MemoryCounters& counters = wiring().counters[packet.launch_slot];
   (holder ? counters.peer_memory : counters.host_memory) += read + written;
   wiring().answer(packet, packet.origin, done);
 }

@@ -9,10 +9,10 @@ namespace warpsim::memory {
 
 /// The crossbar's way out of the GPU. It takes the requests whose lines are not in the GPU's own memory, or not yet:
 /// it sends them over PCIe or NVLink, uncached, or holds them until the driver has served their faults.
-class Hub final : public Station {
+class Hub final : public LogicalProcess {
  public:
   /// Nothing that it replays may reach a slice sooner than `replay_lead`.
-  Hub(const GpuConfig& config, const PolicyRegistry& registry, Floorplan& floorplan, Picoseconds replay_lead);
+  Hub(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, Picoseconds replay_lead);
 
   void connect(Surroundings& surroundings) override { surroundings_ = &surroundings; }
   void run(Picoseconds until) override;

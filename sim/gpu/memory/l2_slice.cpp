@@ -7,10 +7,13 @@ namespace warpsim::memory {
 namespace {
 
 /// A packet that waits no longer than this at a slice's input is looked up at once, which spares an event.
-constexpr Picoseconds kShortWait = Agenda::kTick * 4;
+constexpr Picoseconds kShortWait = EventQueue::kTick * 4;
 
-/// A packet for the same line, on the same account.
+/// A packet for the same line, of the same launch.
 Packet caused_by(const Packet& cause, Sender sender, int origin) {
+  RequestHints hints;
+  hints.priority = cause.hints.priority;
+  hints.promotion = std::min(L2Promotion{cause.hints.promotion}, L2Promotion::To128Bytes);
   return {.time = cause.time,
           .line = cause.line,
           .place = cause.place,
@@ -19,7 +22,8 @@ Packet caused_by(const Packet& cause, Sender sender, int origin) {
           .warp = cause.warp,
           .sender = sender,
           .origin = static_cast<std::uint8_t>(origin),
-          .account = cause.account};
+          .hints = hints,
+          .launch_slot = cause.launch_slot};
 }
 
 }  // namespace
@@ -70,21 +74,21 @@ void L2Slice::look_up(Packet& packet) {
 // The data goes to the waiting reads as it is written into the line, in the time that the miss took of the slice.
 void L2Slice::fill(Packet& fetch) {
   const Picoseconds now = fetch.time;
-  Miss& miss = misses_[fetch.tag];
-  miss.pending = without(miss.pending, fetch.sectors);
-  if (miss.slot != TagArray::kAbsent && store_[miss.slot].miss == fetch.tag) {
-    store_[miss.slot].valid |= fetch.sectors;
-    if (miss.pending == 0) store_[miss.slot].miss = L2Store::kNoMiss;
+  Mshr& mshr = mshrs_[fetch.tag];
+  mshr.pending = without(mshr.pending, fetch.sectors);
+  if (mshr.slot != TagArray::kAbsent && store_[mshr.slot].mshr == fetch.tag) {
+    store_[mshr.slot].valid |= fetch.sectors;
+    if (mshr.pending == 0) store_[mshr.slot].mshr = L2Store::kNoMshr;
   }
-  for (PacketList waiters = std::exchange(miss.waiters, {}); !waiters.empty();) {
+  for (PacketList waiters = std::exchange(mshr.waiters, {}); !waiters.empty();) {
     Packet& waiter = waiters.pop();
-    if ((waiter.sectors & miss.pending) != 0) {
-      miss.waiters.push(waiter);
+    if ((waiter.sectors & mshr.pending) != 0) {
+      mshr.waiters.push(waiter);
     } else {
       finish(waiter, std::max(now, waiter.time));
     }
   }
-  if (miss.pending == 0) misses_.remove(fetch.tag);
+  if (mshr.pending == 0) mshrs_.remove(fetch.tag);
 
   Fetches& fetches = is_home_of(fetch) ? from_dram_ : from_fabric_;
   wiring_.packets.remove(fetch);
@@ -149,7 +153,7 @@ Picoseconds L2Slice::take_write_turn(const Packet& packet) {
 
 /// Returns when the last round starts. A floating-point sum has to be finished before the next one adds to it.
 Picoseconds L2Slice::take_atomic_turn(const Packet& packet) {
-  const Picoseconds repeat = packet.floating_point ? std::max(atomic_time_, repeated_float_time_) : atomic_time_;
+  const Picoseconds repeat = packet.hints.floating_point ? std::max(atomic_time_, repeated_float_time_) : atomic_time_;
   const bool follows = packet.line == last_atomic_line_ && (packet.sectors & last_atomic_sectors_) != 0;
   const Picoseconds ready = follows ? std::max(packet.time, last_atomic_round_ + repeat) : packet.time;
   const Picoseconds later_rounds = repeat * (packet.atomic_rounds - 1);
@@ -163,7 +167,7 @@ Picoseconds L2Slice::take_atomic_turn(const Packet& packet) {
 }
 
 void L2Slice::count(const Packet& packet, int hit_sectors) {
-  MemoryCounters& counters = wiring_.ledger[packet.account];
+  MemoryCounters& counters = wiring_.counters[packet.launch_slot];
   const int sectors = sectors_touched(packet);
   counters.l2_hit_sectors += hit_sectors;
   if (packet.origin != partition_) {
@@ -185,9 +189,14 @@ void L2Slice::read(Packet& packet) {
     slot = allocate(packet, write_back);
   }
   if (slot != TagArray::kAbsent && packet.origin != partition_) store_[slot].copied = true;
+  prioritise(slot, packet);
 
   const SectorMask fetched = await_sectors(slot, packet);
   if (demanded) count(packet, count_sectors(without(packet.sectors, fetched)));
+  if (fetched != 0 && packet.hints.promotion == L2Promotion::To256Bytes) {
+    const LineAddress other_half{line_number(packet.line) ^ 1U};
+    if (wiring_.addresses.in_l2(other_half).slice == packet.place.slice) prefetch(other_half, 0xF, packet);
+  }
   if (advisers_ && demanded) advise(packet, fetched == 0);
   if (slot != TagArray::kAbsent && without(packet.sectors, store_[slot].valid) == 0) finish(packet, packet.time);
 }
@@ -240,11 +249,23 @@ void L2Slice::pass_home(Packet& packet) {
 }
 
 L2Slice::Slot L2Slice::slot_for_change(const Packet& packet, Packet*& write_back) {
-  const Slot slot = store_.find(packet);
-  if (slot == TagArray::kAbsent) return allocate(packet, write_back);
-  store_.touch(slot, packet);
-  if (store_[slot].copied) invalidate_copies(store_[slot], packet);
+  Slot slot = store_.find(packet);
+  if (slot == TagArray::kAbsent) {
+    slot = allocate(packet, write_back);
+  } else {
+    store_.touch(slot, packet);
+    if (store_[slot].copied) invalidate_copies(store_[slot], packet);
+  }
+  prioritise(slot, packet);
   return slot;
+}
+
+/// A line persists only at its home, so that the room set aside holds as many as it can.
+void L2Slice::prioritise(Slot slot, const Packet& packet) {
+  const EvictionPriority priority = packet.hints.priority;
+  if (priority == EvictionPriority::Unchanged || slot == TagArray::kAbsent) return;
+  store_.prioritise(slot,
+                    priority == EvictionPriority::Last && !is_home_of(packet) ? EvictionPriority::Normal : priority);
 }
 
 L2Slice::Slot L2Slice::allocate(const Packet& packet, Packet*& write_back) {
@@ -283,13 +304,15 @@ void L2Slice::invalidate_copies(L2Store::Line& line, const Packet& cause) {
 }
 
 void L2Slice::advise(const Packet& read, bool hit) {
-  for (const LineAddress line : advisers_->on_read(read.access(), hit)) {
-    Packet& ahead = wiring_.packets.add(caused_by(read, Sender::Prefetcher, partition_));
-    ahead.line = line;
-    ahead.place = wiring_.addresses.in_l2(line);
-    ahead.sectors = read.sectors;
-    wiring_.pass_to_slice(ahead, partition_, Step::LookUp, read.time);
-  }
+  for (const LineAddress line : advisers_->on_read(read.access(), hit)) prefetch(line, read.sectors, read);
+}
+
+void L2Slice::prefetch(LineAddress line, SectorMask sectors, const Packet& cause) {
+  Packet& ahead = wiring_.packets.add(caused_by(cause, Sender::Prefetcher, partition_));
+  ahead.line = line;
+  ahead.place = wiring_.addresses.in_l2(line);
+  ahead.sectors = sectors;
+  wiring_.pass_to_slice(ahead, partition_, Step::LookUp, cause.time);
 }
 
 /// Makes the packet wait if any of its sectors is missing, and returns those that had to be fetched for it.
@@ -297,20 +320,22 @@ SectorMask L2Slice::await_sectors(Slot slot, Packet& packet) {
   L2Store::Line unkept;
   L2Store::Line& line = slot == TagArray::kAbsent ? unkept : store_[slot];
   if (without(packet.sectors, line.valid) == 0) return 0;
-  if (line.miss == L2Store::kNoMiss) line.miss = misses_.add({{}, slot, 0});
-  Miss& miss = misses_[line.miss];
-  miss.waiters.push(packet);
-  const unsigned covered = line.valid | miss.pending;
-  const SectorMask wanted = without(widened(without(packet.sectors, covered), config_.fetch_sectors), covered);
-  miss.pending |= wanted;
-  if (wanted != 0) start_fetch(packet, wanted, line.miss);
+  if (line.mshr == L2Store::kNoMshr) line.mshr = mshrs_.add({{}, slot, 0});
+  Mshr& mshr = mshrs_[line.mshr];
+  mshr.waiters.push(packet);
+  const unsigned covered = line.valid | mshr.pending;
+  const int width =
+      std::max(config_.fetch_sectors, std::min(kSectorsPerLine, 1 << static_cast<int>(packet.hints.promotion)));
+  const SectorMask wanted = without(widened(without(packet.sectors, covered), width), covered);
+  mshr.pending |= wanted;
+  if (wanted != 0) start_fetch(packet, wanted, line.mshr);
   return wanted;
 }
 
-void L2Slice::start_fetch(const Packet& cause, SectorMask sectors, Pool<Miss>::Id miss) {
+void L2Slice::start_fetch(const Packet& cause, SectorMask sectors, Pool<Mshr>::Id mshr) {
   Packet& fetch = wiring_.packets.add(caused_by(cause, Sender::Miss, partition_));
   fetch.sectors = sectors;
-  fetch.tag = miss;
+  fetch.tag = mshr;
   Fetches& fetches = is_home_of(fetch) ? from_dram_ : from_fabric_;
   if (fetches.under_way == config_.pending_misses) {
     fetches.held_back.push(fetch);

@@ -23,6 +23,7 @@ class L2Slice {
 
   // These change the contents alone, for copies and memsets, whose time includes their write-backs.
   void empty() { store_.clear(); }
+  void keep_persisting(double share, bool resets) { store_.keep_persisting(share, resets); }
   /// As a kernel's access would.
   void keep(const Packet& packet);
   /// As a copy engine's would: a line that was absent is clean, and the first to be evicted.
@@ -33,30 +34,31 @@ class L2Slice {
   // These ask the host to bring into its own caches what a step will need; the second follows the first's links.
   void prepare(const Packet& packet) const {
     if (packet.step == Step::Fill) {
-      warm_line(&misses_[packet.tag]);
+      host_prefetch_line(&mshrs_[packet.tag]);
     } else if (packet.step <= Step::LookUp) {
-      store_.warm_host_cache(packet);
+      store_.host_prefetch(packet);
       if (packet.partial_sectors != 0 && packet.kind == RequestKind::Write) {
-        warm_line(&wiring_.plan.byte_masks(packet.sm)[packet.written_bytes]);
+        host_prefetch_line(&wiring_.plan.byte_masks(packet.sm)[packet.written_bytes]);
       }
     }
   }
 
   void prepare_further(const Packet& packet) {
     if (packet.step == Step::Fill) {
-      const Miss& miss = misses_[packet.tag];
-      warm_line(miss.waiters.first());
-      warm_line(&store_[std::max(miss.slot, 0)]);
+      const Mshr& mshr = mshrs_[packet.tag];
+      host_prefetch_line(mshr.waiters.first());
+      host_prefetch_line(&store_[std::max(mshr.slot, 0)]);
     } else if (packet.step <= Step::LookUp && packet.partial_sectors != 0) {
-      store_.warm_written_bytes(packet);
+      store_.host_prefetch_written_bytes(packet);
     }
   }
 
  private:
   using Slot = L2Store::Slot;
 
-  /// The fetches under way for one line. It goes on alone if the line is evicted, so a full set holds nothing up.
-  struct Miss {
+  /// A miss status holding register: the fetches under way for one line. It goes on alone if the line is evicted, so a
+  /// full set holds nothing up.
+  struct Mshr {
     PacketList waiters;
     Slot slot = TagArray::kAbsent;
     SectorMask pending = 0;
@@ -86,10 +88,12 @@ class L2Slice {
   L2Store::Allocation take_slot(const Packet& packet);
   Packet* start_write_back(const L2Store::WriteBack& lines, const Packet& cause);
   void invalidate_copies(L2Store::Line& line, const Packet& cause);
+  void prioritise(Slot slot, const Packet& packet);
+  void prefetch(LineAddress line, SectorMask sectors, const Packet& cause);
   void advise(const Packet& read, bool hit);
 
   SectorMask await_sectors(Slot slot, Packet& packet);
-  void start_fetch(const Packet& cause, SectorMask sectors, Pool<Miss>::Id miss);
+  void start_fetch(const Packet& cause, SectorMask sectors, Pool<Mshr>::Id mshr);
   void send_fetch(Packet& fetch, Picoseconds time);
   void finish(Packet& packet, Picoseconds time);
 
@@ -115,7 +119,7 @@ class L2Slice {
   LineAddress last_atomic_line_{};
   SectorMask last_atomic_sectors_ = 0;
   Picoseconds last_atomic_round_;
-  Pool<Miss> misses_;
+  Pool<Mshr> mshrs_;
   Fetches from_dram_;
   Fetches from_fabric_;
 };

@@ -17,6 +17,13 @@ TagArray make_l2_tags(Wiring& wiring) {
           wiring.policies.create<CacheReplacement>(l2.replacement, shape, "l2.replacement", wiring.policy_counters)};
 }
 
+/// The first of `ways` from the hand on, which then moves past it.
+int take_way(std::uint64_t ways, std::uint8_t& hand) {
+  const int way = (hand + std::countr_zero(std::rotr(ways, hand))) % 64;
+  hand = static_cast<std::uint8_t>(way + 1);
+  return way;
+}
+
 }  // namespace
 
 L2Store::L2Store(Wiring& wiring)
@@ -24,7 +31,9 @@ L2Store::L2Store(Wiring& wiring)
       tags_(make_l2_tags(wiring)),
       lines_(tags_.slots()),
       sets_(shape().sets),
-      masks_(wiring.config.l2.partly_written_ways * shape().sets) {}
+      masks_(wiring.config.l2.partly_written_ways * shape().sets) {
+  keep_persisting(wiring.config.l2.persisting_share, false);
+}
 
 L2Store::Allocation L2Store::allocate(const Packet& packet) {
   const int set = set_of(packet);
@@ -42,19 +51,40 @@ L2Store::Allocation L2Store::allocate(const Packet& packet) {
 TagArray::Insertion L2Store::insert(int set, const Packet& packet) {
   while (sets_with_first_to_go_ > 0 && sets_[set].first_to_go != 0 && tags_.is_full(set)) {
     Set& own = sets_[set];
-    const int way = (own.next_to_go + std::countr_zero(std::rotr(own.first_to_go, own.next_to_go))) % 64;
-    own.next_to_go = way + 1;
+    const int way = take_way(own.first_to_go, own.next_to_go);
     own.first_to_go &= ~bit(way);
     if (own.first_to_go == 0) --sets_with_first_to_go_;
     if (!lines_[set * shape().ways + way].reused) return tags_.replace(set, way, packet.access());
   }
-  return tags_.insert(set, packet.access());
+  return tags_.insert(set, packet.access(), has_persisting_ ? sets_[set].persisting : 0);
 }
 
 void L2Store::evict_first(Slot slot) {
   std::uint64_t& ways = sets_[slot / shape().ways].first_to_go;
   if (ways == 0) ++sets_with_first_to_go_;
   ways |= bit(slot % shape().ways);
+}
+
+void L2Store::prioritise(Slot slot, EvictionPriority priority) {
+  Set& set = sets_[slot / shape().ways];
+  const std::uint64_t own = bit(slot % shape().ways);
+  set.persisting &= ~own;
+  lines_[slot].reused = priority != EvictionPriority::First;
+  if (priority == EvictionPriority::First) evict_first(slot);
+  if (priority != EvictionPriority::Last || most_persisting_ == 0) return;
+  demote_surplus(set, most_persisting_ - 1);
+  set.persisting |= own;
+  has_persisting_ = true;
+}
+
+void L2Store::demote_surplus(Set& set, int kept) {
+  while (std::popcount(set.persisting) > kept) set.persisting &= ~bit(take_way(set.persisting, set.next_to_demote));
+}
+
+void L2Store::keep_persisting(double share, bool resets) {
+  most_persisting_ = std::min(std::max(1, static_cast<int>(std::lround(share * shape().ways))), shape().ways - 1);
+  if (!has_persisting_) return;
+  for (Set& set : sets_) demote_surplus(set, resets ? 0 : most_persisting_);
 }
 
 std::array<L2Store::WriteBack, 2> L2Store::write(Slot slot, const Packet& packet, const ByteMask* bytes) {
@@ -97,8 +127,7 @@ L2Store::WriteBack L2Store::note_dirty(int set_index, Slot slot) {
   const std::uint64_t own = bit(slot - set_index * shape().ways);
   const std::uint64_t others = std::exchange(set.dirty, set.dirty | own);
   if ((others & own) != 0 || std::popcount(others) < most_dirty_) return {};
-  const int way = (set.hand + std::countr_zero(std::rotr(others == 0 ? own : others, set.hand))) % 64;
-  set.hand = way + 1;
+  const int way = take_way(others == 0 ? own : others, set.hand);
   return clean(set_index, way, tags_.line_in(set_index * shape().ways + way));
 }
 
@@ -121,7 +150,7 @@ void L2Store::release_mask(Line& line) {
 L2Store::WriteBack L2Store::clean(int set, int way, LineAddress address) {
   Line& line = lines_[set * shape().ways + way];
   // Sectors that are on their way need not be read again.
-  const SectorMask partial = line.miss == kNoMiss ? line.partial() : 0;
+  const SectorMask partial = line.mshr == kNoMshr ? line.partial() : 0;
   const WriteBack write_back{address, line.dirty, partial};
   line.dirty = 0;
   release_mask(line);

@@ -17,10 +17,10 @@ namespace warpsim::memory {
 class L2Store {
  public:
   using Slot = TagArray::Slot;
-  static constexpr std::uint32_t kNoMiss = ~std::uint32_t{0};
+  static constexpr std::uint32_t kNoMshr = ~std::uint32_t{0};
 
   struct Line {
-    std::uint32_t miss = kNoMiss;  ///< the slice's name for the fetches under way
+    std::uint32_t mshr = kNoMshr;  ///< the slice's name for the fetches under way
     SectorMask valid = 0;
     SectorMask dirty = 0;
     bool copied : 1 = false;  ///< another partition may hold a copy
@@ -59,6 +59,10 @@ class L2Store {
   Allocation allocate(const Packet& packet);
   /// Unless it is touched before then, the line is evicted before all but older ones of its kind.
   void evict_first(Slot slot);
+  /// A line that is to go last stays until newer ones of its kind need its place.
+  void prioritise(Slot slot, EvictionPriority priority);
+  /// Those may have this share of each set, and one way at least. With `resets`, all become ordinary lines.
+  void keep_persisting(double share, bool resets);
   /// Makes the packet's sectors dirty. Only so many lines can be dirty, and so many partly written, so a line of each
   /// kind may have to be cleaned. `bytes` is given for a write with partial sectors.
   std::array<WriteBack, 2> write(Slot slot, const Packet& packet, const ByteMask* bytes);
@@ -66,27 +70,31 @@ class L2Store {
   void invalidate(Slot slot);
   void clear();
 
-  void warm_host_cache(const Packet& packet) const {
-    if (packet.kind != RequestKind::Read) warm_line(&sets_[set_of(packet)]);
-    tags_.warm_host_cache(set_of(packet));
-    warm_bytes(&lines_[static_cast<std::size_t>(set_of(packet)) * shape().ways], shape().ways * sizeof(Line));
+  void host_prefetch(const Packet& packet) const {
+    if (packet.kind != RequestKind::Read) host_prefetch_line(&sets_[set_of(packet)]);
+    tags_.host_prefetch(set_of(packet));
+    host_prefetch_bytes(&lines_[static_cast<std::size_t>(set_of(packet)) * shape().ways], shape().ways * sizeof(Line));
   }
 
-  void warm_written_bytes(const Packet& packet) const {
+  void host_prefetch_written_bytes(const Packet& packet) const {
     const Slot slot = find(packet);
-    if (slot != TagArray::kAbsent && !written_bytes_.empty()) warm_line(&written_bytes_[slot]);
+    if (slot != TagArray::kAbsent && !written_bytes_.empty()) host_prefetch_line(&written_bytes_[slot]);
   }
 
  private:
   struct Set {
     std::uint64_t dirty = 0;  ///< a bit for each way
-    int hand = 0;
-    std::uint64_t first_to_go = 0;  ///< likewise; a hand goes round them
-    int next_to_go = 0;
+    std::uint64_t first_to_go = 0;
+    std::uint64_t persisting = 0;
+    // A hand goes round each of those.
+    std::uint8_t hand = 0;
+    std::uint8_t next_to_go = 0;
+    std::uint8_t next_to_demote = 0;
   };
 
   static int set_of(const Packet& packet) { return static_cast<int>(packet.place.set); }
   TagArray::Insertion insert(int set, const Packet& packet);
+  static void demote_surplus(Set& set, int kept);
   void merge_bytes(Slot slot, SectorMask sectors, const ByteMask& bytes);
   WriteBack note_dirty(int set_index, Slot slot);
   WriteBack take_mask(Slot slot);
@@ -98,6 +106,8 @@ class L2Store {
   std::vector<Line> lines_;
   std::vector<Set> sets_;
   int sets_with_first_to_go_ = 0;
+  int most_persisting_ = 0;  ///< in a set
+  bool has_persisting_ = false;
   int masks_;
   int masks_in_use_ = 0;
   std::deque<Slot> mask_holders_;        ///< oldest first; some have given theirs up since

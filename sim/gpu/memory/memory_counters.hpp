@@ -2,52 +2,66 @@
 
 #include <cstdint>
 
+#include "gpu/counter.hpp"
 #include "warpsim/units.hpp"
 
 namespace warpsim {
 
 /// What one launch made the memory system do.
 struct MemoryCounters {
-  /// These two were sent by the L1, but merged with another request in the crossbar, and so never seen by the L2.
   std::int64_t merged_read_sectors = 0;
   std::int64_t merged_write_sectors = 0;
   std::int64_t l2_read_sectors_from_l1 = 0;
   std::int64_t l2_write_sectors_from_l1 = 0;
   std::int64_t l2_atomic_sectors_from_l1 = 0;
-  std::int64_t l2_sectors_from_fabric = 0;  ///< lookups that one L2 partition asked of the other
-  std::int64_t l2_hit_sectors = 0;          ///< of all four kinds above
+  std::int64_t l2_sectors_from_fabric = 0;
+  std::int64_t l2_hit_sectors = 0;
   Bytes dram_read;
   Bytes dram_written;
   std::int64_t dram_row_hits = 0;
   std::int64_t dram_row_misses = 0;
   std::int64_t dram_turnarounds = 0;
-  Bytes host_memory;  ///< read and written over PCIe
+  Bytes host_memory;
   Bytes peer_memory;
   std::int64_t page_faults = 0;
-  Bytes migrated;  ///< for those faults, evictions included
+  Bytes migrated;
 };
 
-struct AddCount {
-  void operator()(auto& count, auto more) const { count += more; }
+inline constexpr std::tuple kMemoryCounters{
+    Counter{&MemoryCounters::merged_read_sectors, CounterTopic::Crossbar, "merged_read_sectors", "sectors",
+            "Reads that joined another request in the crossbar, and never reached the L2"},
+    Counter{&MemoryCounters::merged_write_sectors, CounterTopic::Crossbar, "merged_write_sectors", "sectors",
+            "Writes that did"},
+    Counter{&MemoryCounters::l2_read_sectors_from_l1, CounterTopic::L2, "l2_read_sectors_from_l1", "sectors",
+            "`lts__t_sectors_srcunit_tex_op_read.sum`"},
+    Counter{&MemoryCounters::l2_write_sectors_from_l1, CounterTopic::L2, "l2_write_sectors_from_l1", "sectors",
+            "`lts__t_sectors_srcunit_tex_op_write.sum`"},
+    Counter{&MemoryCounters::l2_atomic_sectors_from_l1, CounterTopic::L2, "l2_atomic_sectors_from_l1", "sectors",
+            "The same for atomics and reductions"},
+    Counter{&MemoryCounters::l2_sectors_from_fabric, CounterTopic::L2, "l2_sectors_from_fabric", "sectors",
+            "`lts__t_sectors_srcunit_ltcfabric.sum`: what one L2 partition asked of the other"},
+    Counter{&MemoryCounters::l2_hit_sectors, CounterTopic::Unreported, "l2_hit_sectors", "sectors",
+            "Hits among those four kinds"},
+    Counter{&MemoryCounters::dram_read, CounterTopic::Dram, "dram_read_bytes", "bytes", "`dram__bytes_read.sum`"},
+    Counter{&MemoryCounters::dram_written, CounterTopic::Dram, "dram_write_bytes", "bytes",
+            "`dram__bytes_write.sum`. Lines still dirty in the L2 at the end are not counted"},
+    Counter{&MemoryCounters::dram_row_hits, CounterTopic::Unreported, "dram_row_hits", "accesses",
+            "That found their row open"},
+    Counter{&MemoryCounters::dram_row_misses, CounterTopic::Unreported, "dram_row_misses", "accesses", "That did not"},
+    Counter{&MemoryCounters::dram_turnarounds, CounterTopic::DramAndBeyond, "dram_turnarounds", "changes",
+            "Of a DRAM channel between reading and writing"},
+    Counter{&MemoryCounters::host_memory, CounterTopic::DramAndBeyond, "host_memory_bytes", "bytes",
+            "Read and written in the host's memory"},
+    Counter{&MemoryCounters::peer_memory, CounterTopic::DramAndBeyond, "peer_memory_bytes", "bytes",
+            "Read and written in other GPUs' memory"},
+    Counter{&MemoryCounters::page_faults, CounterTopic::DramAndBeyond, "page_faults", "pages",
+            "The 4 KiB pages of managed memory that it faulted on"},
+    Counter{&MemoryCounters::migrated, CounterTopic::DramAndBeyond, "migrated_bytes", "bytes",
+            "What was copied for those faults, evictions included"},
 };
-
-/// Calls `combine(count, other's count)` for each counter.
-template <class Combine>
-void combine_counts(MemoryCounters& into, const MemoryCounters& other, Combine combine) {
-  using C = MemoryCounters;
-  for (const auto count :
-       {&C::merged_read_sectors, &C::merged_write_sectors, &C::l2_read_sectors_from_l1, &C::l2_write_sectors_from_l1,
-        &C::l2_atomic_sectors_from_l1, &C::l2_sectors_from_fabric, &C::l2_hit_sectors, &C::dram_row_hits,
-        &C::dram_row_misses, &C::dram_turnarounds, &C::page_faults}) {
-    combine(into.*count, other.*count);
-  }
-  for (const auto bytes : {&C::dram_read, &C::dram_written, &C::host_memory, &C::peer_memory, &C::migrated}) {
-    combine(into.*bytes, other.*bytes);
-  }
-}
 
 inline MemoryCounters& operator+=(MemoryCounters& sum, const MemoryCounters& more) {
-  combine_counts(sum, more, AddCount());
+  combine_counters(kMemoryCounters, sum, more, AddCount());
   return sum;
 }
 

@@ -7,6 +7,7 @@
 
 #include "config/gpu_config.hpp"
 #include "engine/workers.hpp"
+#include "gpu/memory/access_window.hpp"
 #include "gpu/memory/memory_counters.hpp"
 #include "warpsim/policy.hpp"
 
@@ -17,10 +18,18 @@ struct Surroundings;
 enum class RequestKind : std::uint8_t { Read, Write, Atomic, Reduction };
 
 /// Names the launch whose counters a request adds to, below LaunchConfig::max_concurrent_kernels.
-using Account = std::uint8_t;
+using LaunchSlot = std::uint8_t;
 
 /// Bit b of element s stands for byte b of sector s.
 using ByteMask = std::array<std::uint32_t, kSectorsPerLine>;
+
+struct RequestHints {
+  EvictionPriority priority : 2 = EvictionPriority::Unchanged;
+  L2Promotion promotion : 2 = L2Promotion::None;
+  bool floating_point : 1 = false;  ///< of an atomic or reduction
+  bool is_bulk : 1 = false;         ///< the TMA's, whose replies have their own way into the SM
+  bool is_prefetch : 1 = false;     ///< a read whose data stays in the L2
+};
 
 /// Every request gets exactly one reply, and an SM may have only so many sectors unanswered: those are its credits.
 struct MemoryRequest {
@@ -33,8 +42,8 @@ struct MemoryRequest {
   SectorMask sectors = 0;
   SectorMask partial_sectors = 0;  ///< of a write: those that it does not cover whole
   std::uint8_t atomic_rounds = 0;  ///< of an atomic or reduction: the most lanes that name any one word
-  Account account = 0;
-  bool floating_point = false;  ///< of an atomic or reduction
+  LaunchSlot launch_slot = 0;
+  RequestHints hints{};
   /// Of a write with `partial_sectors`: the bytes that it covers, so that the L2 sees a sector become whole.
   ByteMask written_bytes{};
 };
@@ -75,9 +84,11 @@ class MemorySystem {
   [[nodiscard]] virtual Picoseconds earliest_reply() const = 0;
   /// Forgets the caches' contents, dirty lines too, at no cost. No reply is owed when this is called.
   virtual void empty_caches() = 0;
-  [[nodiscard]] virtual MemoryCounters counters(Account account) const = 0;
-  /// Returns an account's counters and zeroes them.
-  virtual MemoryCounters take_counters(Account account) = 0;
+  /// Gives lines that are to be evicted last this much of the L2. With `resets`, all that there are become ordinary.
+  virtual void keep_persisting(std::optional<Bytes> /*set_aside*/, bool /*resets*/) {}
+  [[nodiscard]] virtual MemoryCounters counters(LaunchSlot launch_slot) const = 0;
+  /// Returns a launch's counters and zeroes them.
+  virtual MemoryCounters take_counters(LaunchSlot launch_slot) = 0;
   /// All that kernels have moved to and from DRAM, for sharing it with copies.
   [[nodiscard]] virtual Bytes dram_traffic() const = 0;
   /// Adds what its policies have counted since the last call.

@@ -18,7 +18,7 @@ enum class Step : std::uint8_t {
   Discard,       ///< a write-back is done, and goes back to its slice's pool
   EnterChannel,  ///< it reaches a DRAM channel
   WakeChannel,   ///< no request: a channel's next choice is due
-  Reply,         ///< it comes back to the SM's cluster
+  Reply,         ///< it comes back to the SM's CPC
   SharedReply,   ///< likewise, in another request's reply
   EnterHub,      ///< it reaches the hub, as its line is not in the GPU's own memory
   CrossLink,     ///< its turn has come to leave the GPU
@@ -61,11 +61,13 @@ struct alignas(64) Packet {
   SectorMask sectors : 4 = 0;
   SectorMask partial_sectors : 4 = 0;
   std::uint8_t atomic_rounds = 0;
-  bool floating_point = false;
-  Account account = 0;
+  RequestHints hints{};
+  LaunchSlot launch_slot = 0;
 
   [[nodiscard]] bool is_atomic() const { return kind == RequestKind::Atomic || kind == RequestKind::Reduction; }
-  [[nodiscard]] bool returns_data() const { return kind == RequestKind::Read || kind == RequestKind::Atomic; }
+  [[nodiscard]] bool returns_data() const {
+    return kind == RequestKind::Read ? !hints.is_prefetch : kind == RequestKind::Atomic;
+  }
   [[nodiscard]] CacheAccess access() const { return {line, pc, sm, warp, sectors, kind != RequestKind::Read}; }
 };
 static_assert(sizeof(Packet) == 64);
@@ -87,7 +89,7 @@ class PacketList {
   Packet& pop() {
     Packet& packet = *first_;
     first_ = packet.next;
-    warm_line(first_);
+    host_prefetch_line(first_);
     return packet;
   }
 
@@ -103,15 +105,15 @@ class PacketPool {
     if (free_.empty()) grow();
     Packet& reused = *free_.back();
     free_.pop_back();
-    if (free_.size() >= kLookAhead) warm_line(free_[free_.size() - kLookAhead]);
+    if (free_.size() >= kLookAhead) host_prefetch_line(free_[free_.size() - kLookAhead]);
     return reused = packet;
   }
 
   void remove(Packet& packet) { free_.push_back(&packet); }
 
-  void warm_host_cache() const {
-    for (const Packet* packet : std::span(free_).last(std::min(free_.size(), kLookAhead))) warm_line(packet);
-    warm_end(free_, 32);
+  void host_prefetch() const {
+    for (const Packet* packet : std::span(free_).last(std::min(free_.size(), kLookAhead))) host_prefetch_line(packet);
+    host_prefetch_end(free_, 32);
   }
 
  private:

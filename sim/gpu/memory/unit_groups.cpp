@@ -2,26 +2,27 @@
 
 namespace warpsim::memory {
 
-SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registry, Floorplan& floorplan, int station)
-    : Station(memory, registry, floorplan), partitions_(memory.l2.partitions), slices_(memory.l2.slices) {
+SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition,
+                       int process)
+    : LogicalProcess(memory, registry, host_partition), partitions_(memory.l2.partitions), slices_(memory.l2.slices) {
   for (int index = 0; index < memory.l2.slices; ++index) {
-    if (floorplan.station_of_slice(index / partitions_) != station) continue;
+    if (host_partition.process_of_slice(index / partitions_) != process) continue;
     slices_[index] = std::make_unique<L2Slice>(wiring(), index % partitions_);
     own_.push_back(slices_[index].get());
   }
 }
 
 void SliceGroup::run(Picoseconds until) {
-  Agenda& agenda = wiring().agenda;
-  const Floorplan& plan = wiring().plan;
+  EventQueue& events = wiring().events;
+  const HostPartition& plan = wiring().plan;
   // Each pass follows the links that the one before has fetched, so that the host's cache misses overlap.
-  for (const L2Slice* slice : own_) warm_object(*slice);
-  wiring().outbox.warm_host_cache(0, plan.first_slice_group());
-  wiring().packets.warm_host_cache();
-  agenda.preview(until, [](const Packet& packet) { warm_line(&packet); });
-  agenda.preview(until, [this](const Packet& packet) { slice_for(packet).prepare(packet); });
-  agenda.preview(until, [this](const Packet& packet) { slice_for(packet).prepare_further(packet); });
-  agenda.run(until, [this](Packet& packet) { handle(packet); });
+  for (const L2Slice* slice : own_) host_prefetch_object(*slice);
+  wiring().outbox.host_prefetch(0, plan.first_slice_group());
+  wiring().packets.host_prefetch();
+  events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
+  events.preview(until, [this](const Packet& packet) { slice_for(packet).prepare(packet); });
+  events.preview(until, [this](const Packet& packet) { slice_for(packet).prepare_further(packet); });
+  events.run(until, [this](Packet& packet) { handle(packet); });
 }
 
 void SliceGroup::empty_caches() {
@@ -54,22 +55,24 @@ void SliceGroup::handle(Packet& packet) {
   }
 }
 
-ChannelGroup::ChannelGroup(const MemoryConfig& memory, const PolicyRegistry& registry, Floorplan& floorplan,
-                           int station)
-    : Station(memory, registry, floorplan), partitions_(memory.l2.partitions), channels_(memory.dram.channels) {
+ChannelGroup::ChannelGroup(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition,
+                           int process)
+    : LogicalProcess(memory, registry, host_partition),
+      partitions_(memory.l2.partitions),
+      channels_(memory.dram.channels) {
   for (int index = 0; index < memory.dram.channels; ++index) {
-    if (floorplan.station_of_channel(index / partitions_) != station) continue;
+    if (host_partition.process_of_channel(index / partitions_) != process) continue;
     channels_[index] = std::make_unique<DramChannel>(wiring(), index % partitions_, index / partitions_);
     own_.push_back(channels_[index].get());
   }
 }
 
 void ChannelGroup::run(Picoseconds until) {
-  for (const DramChannel* one : own_) warm_object(*one);
-  wiring().agenda.preview(until, [](const Packet& packet) { warm_line(&packet); });
-  wiring().packets.warm_host_cache();
-  for (const DramChannel* one : own_) one->warm_host_cache();
-  wiring().agenda.run(until, [this](Packet& packet) {
+  for (const DramChannel* one : own_) host_prefetch_object(*one);
+  wiring().events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
+  wiring().packets.host_prefetch();
+  for (const DramChannel* one : own_) one->host_prefetch();
+  wiring().events.run(until, [this](Packet& packet) {
     if (packet.step == Step::WakeChannel) {
       channel(static_cast<int>(packet.tag), packet).wake(packet);
     } else {

@@ -8,10 +8,10 @@
 
 namespace warpsim::memory {
 
-/// The L2 slices that the floorplan puts in one station.
-class SliceGroup final : public Station {
+/// The L2 slices that the host partition puts in one logical process.
+class SliceGroup final : public LogicalProcess {
  public:
-  SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registry, Floorplan& floorplan, int station);
+  SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition, int process);
 
   void run(Picoseconds until) override;
   void empty_caches() override;
@@ -30,9 +30,9 @@ class SliceGroup final : public Station {
 };
 
 /// Likewise the DRAM channels.
-class ChannelGroup final : public Station {
+class ChannelGroup final : public LogicalProcess {
  public:
-  ChannelGroup(const MemoryConfig& memory, const PolicyRegistry& registry, Floorplan& floorplan, int station);
+  ChannelGroup(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition, int process);
 
   void run(Picoseconds until) override;
   void empty_caches() override;

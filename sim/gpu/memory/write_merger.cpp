@@ -19,7 +19,7 @@ std::uint32_t bytes_written(const Packet& write, int sector, Pool<ByteMask>& mas
 const WriteMerger::Entry* WriteMerger::find(const Packet& write) const {
   const Entry* latest = nullptr;
   for (const Entry& entry : recent_) {
-    if (entry.line != write.line || entry.account != write.account) continue;
+    if (entry.line != write.line || entry.launch_slot != write.launch_slot) continue;
     if (latest == nullptr || entry.closes > latest->closes) latest = &entry;
   }
   return latest;
@@ -27,7 +27,7 @@ const WriteMerger::Entry* WriteMerger::find(const Packet& write) const {
 
 void WriteMerger::remember(Packet& write, Picoseconds link_free) {
   if (recent_.empty()) return;
-  recent_[oldest_] = {write.line, link_free, write.time, &write, write.account};
+  recent_[oldest_] = {write.line, link_free, write.time, &write, write.launch_slot};
   if (++oldest_ == recent_.size()) oldest_ = 0;
   holds_any_ = true;
 }

@@ -15,7 +15,7 @@ class WriteMerger {
     Picoseconds link_free;  ///< when it would leave, were it not held for others to join
     Picoseconds closes;     ///< from then on `packet` is not ours to look at
     Packet* packet = nullptr;
-    Account account = 0;
+    LaunchSlot launch_slot = 0;
   };
 
   explicit WriteMerger(int window) : recent_(window) {}
@@ -26,7 +26,7 @@ class WriteMerger {
   void remember(Packet& write, Picoseconds link_free);
   /// Closes the writes that only wait for company. On an H100, stores with loads between them do not merge.
   void end_holds();
-  void warm_host_cache() const { warm_items(recent_); }
+  void host_prefetch() const { host_prefetch_items(recent_); }
 
  private:
   std::vector<Entry> recent_;

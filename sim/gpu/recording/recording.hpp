@@ -59,6 +59,8 @@ struct ActivitySample {
   std::int64_t l2_sectors = 0;
   Bytes dram_read{};
   Bytes dram_written{};
+  double tensor_busy_cycles = 0;  ///< summed over SMs
+  Bytes copied_to_shared{};       ///< by cp.async and the TMA
 };
 
 struct LaunchRecording {

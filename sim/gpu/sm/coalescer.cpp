@@ -7,7 +7,7 @@
 namespace warpsim {
 namespace {
 
-void append_line(LineAddress line, const ByteMask& coverage, std::vector<LineAccess>& lines, CoalescedTotals& totals) {
+LineAccess access_covering(LineAddress line, const ByteMask& coverage, CoalescedTotals& totals) {
   LineAccess access{.line = line, .bytes = coverage};
   for (int sector = 0; sector < kSectorsPerLine; ++sector) {
     const std::uint32_t bytes = coverage[sector];
@@ -21,7 +21,7 @@ void append_line(LineAddress line, const ByteMask& coverage, std::vector<LineAcc
       totals.bytes += std::popcount(bytes);
     }
   }
-  lines.push_back(access);
+  return access;
 }
 
 /// The commonest case: 32 lanes on consecutive elements that fill whole lines.
@@ -82,10 +82,37 @@ CoalescedTotals coalesce(const LaneAddresses& addresses, LaneMask lanes, int byt
 
   CoalescedTotals totals;
   for (int i = 0; i < count; ++i) {
-    append_line(found[i], coverage[i], lines, totals);
+    lines.push_back(access_covering(found[i], coverage[i], totals));
     if (count_rounds) lines.back().rounds = most_lanes_on_one_word(addresses, lanes, found[i]);
   }
   return totals;
+}
+
+int coalesce_texels(std::span<const DeviceAddress> texels, std::vector<LineAccess>& lines) {
+  const auto first = std::ssize(lines);
+  int sectors = 0;
+  for (const DeviceAddress texel : texels) {
+    const auto found = std::ranges::find(lines.rbegin(), lines.rend() - first, line_of(texel), &LineAccess::line);
+    LineAccess& access = found != lines.rend() - first ? *found : lines.emplace_back(LineAccess{line_of(texel)});
+    const auto sector = static_cast<SectorMask>(bit(static_cast<int>(texel % kLineBytes / kSectorBytes)));
+    sectors += (access.sectors & sector) == 0 ? 1 : 0;
+    access.sectors |= sector;
+  }
+  return sectors;
+}
+
+LineAccess line_access(DeviceAddress address, std::uint32_t bytes) {
+  if (bytes == kLineBytes) return {line_of(address), 0xF};
+  ByteMask coverage{};
+  const auto begin = static_cast<int>(address % kLineBytes);
+  for (int sector = 0; sector < kSectorsPerLine; ++sector) {
+    const auto below = [sector](int byte) {
+      return low_bits(std::clamp(byte - sector * kSectorBytes, 0, kSectorBytes));
+    };
+    coverage[sector] = static_cast<std::uint32_t>(below(begin + static_cast<int>(bytes)) & ~below(begin));
+  }
+  CoalescedTotals unused;
+  return access_covering(line_of(address), coverage, unused);
 }
 
 }  // namespace warpsim

@@ -9,8 +9,8 @@ namespace warpsim {
 class DataStage {
  public:
   /// Returns the cycle in which the work starts.
-  Cycles reserve(Tenancy& tenancy, Cycles earliest, FineCycles duration) {
-    tenancy.data_stage_time += duration;
+  Cycles reserve(SmKernelState& kernel_state, Cycles earliest, FineCycles duration) {
+    kernel_state.unit_time[SmUnit::DataStage] += duration;
     return server_.reserve(earliest, duration);
   }
 

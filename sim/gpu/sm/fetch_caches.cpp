@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "gpu/sm/kernel_plan.hpp"
+#include "gpu/plan/kernel_plan.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim {

@@ -7,7 +7,6 @@
 
 #include "config/sm_config.hpp"
 #include "isa/instruction.hpp"
-#include "support/host_cache.hpp"
 
 // The read-only caches of one SM. Their misses take time but none of the memory's bandwidth.
 namespace warpsim {
@@ -33,7 +32,7 @@ class InstructionCache {
     std::size_t size = 0;           ///< in lines; 0 where every fetch hits
     std::int64_t misses = 0;
 
-    void warm_host_cache() const { warm_bytes(lines.get(), std::min<std::size_t>(size, 64) * sizeof(Line)); }
+    void host_prefetch() const;
   };
 
   explicit InstructionCache(const InstructionCacheConfig& config) : config_(config) {}

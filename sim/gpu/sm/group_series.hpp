@@ -12,16 +12,16 @@ namespace warpsim {
 /// Groups of operations that a warp waits for in order, as in "all but the two latest groups of copies".
 class GroupSeries {
  public:
-  using GroupId = std::int64_t;
+  using GroupId = std::uint32_t;  ///< they wrap round
 
   /// Adds an operation to the open group.
   GroupId join() {
     ++open_.pending;
-    return first_ + std::ssize(closed_);
+    return first_ + static_cast<GroupId>(closed_.size());
   }
 
   void complete(GroupId id, Cycles at) {
-    Group& group = id - first_ < std::ssize(closed_) ? closed_[id - first_] : open_;
+    Group& group = id - first_ < closed_.size() ? closed_[id - first_] : open_;
     --group.pending;
     group.done = std::max(group.done, at);
   }

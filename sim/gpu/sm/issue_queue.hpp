@@ -5,11 +5,10 @@
 
 #include "engine/throughput.hpp"
 #include "gpu/sm/gate.hpp"
-#include "support/host_cache.hpp"
 
 namespace warpsim {
 
-/// The queue between one scheduler and the load/store unit. Instructions leave it in order, often at a time that is
+/// The queue in front of a unit. Instructions leave it in order, often at a time that is
 /// known as they enter; the gate is closed while it is full.
 class IssueQueue {
  public:
@@ -33,7 +32,7 @@ class IssueQueue {
     next_departure_ = after(next_departure_);
   }
 
-  void warm_host_cache() const { warm_items(departures_); }
+  void host_prefetch() const;
 
  private:
   [[nodiscard]] std::size_t after(std::size_t place) const { return place + 1 == departures_.size() ? 0 : place + 1; }

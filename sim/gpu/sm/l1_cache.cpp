@@ -92,26 +92,26 @@ L1Cache::ReadResult L1Cache::read_line(TagArray::Slot slot, const CacheAccess& a
   ReadResult result{.hit = static_cast<SectorMask>(access.sectors & (line.valid | line.pending))};
   const auto under_way = static_cast<SectorMask>(access.sectors & line.pending & ~line.valid);
   if (under_way != 0 && waiter != kNobody) {
-    for (MissId id = line.misses; id != Pool<Miss>::kNone; id = misses_[id].next_of_line) {
-      Miss& miss = misses_[id];
-      if ((miss.sectors & under_way) == 0) continue;
-      miss.later_waiters = waiters_.add({waiter, miss.later_waiters});
-      ++result.awaited_misses;
+    for (MshrId id = line.mshrs; id != Pool<Mshr>::kNone; id = mshrs_[id].next_of_line) {
+      Mshr& mshr = mshrs_[id];
+      if ((mshr.sectors & under_way) == 0) continue;
+      mshr.later_waiters = waiters_.add({waiter, mshr.later_waiters});
+      ++result.awaited_mshrs;
     }
   }
   if (result.hit == access.sectors) return result;
 
   result.fetch = memory::widened(access.sectors & ~result.hit, config_.fetch_sectors) & ~(line.valid | line.pending);
-  result.miss = misses_.add({access.line, slot, line.misses, waiter, Pool<WaiterLink>::kNone, result.fetch});
-  ++result.awaited_misses;
-  line.misses = result.miss;
+  result.mshr = mshrs_.add({access.line, slot, line.mshrs, waiter, Pool<WaiterLink>::kNone, result.fetch});
+  ++result.awaited_mshrs;
+  line.mshrs = result.mshr;
   line.pending |= result.fetch;
   return result;
 }
 
 L1Cache::ReadResult L1Cache::read_around(const CacheAccess& access, Waiter waiter) {
   return {
-      .fetch = access.sectors, .miss = misses_.add({.line = access.line, .first_waiter = waiter}), .awaited_misses = 1};
+      .fetch = access.sectors, .mshr = mshrs_.add({.line = access.line, .first_waiter = waiter}), .awaited_mshrs = 1};
 }
 
 void L1Cache::announce_read(const CacheAccess& access, bool hit) {
@@ -121,49 +121,22 @@ void L1Cache::announce_read(const CacheAccess& access, bool hit) {
   prefetcher_->suggest(access, hit, suggestions_);
 }
 
-void L1Cache::warm_host_cache() const {
-  if (tags_) warm_object(*tags_);
-  warm_line(bypass_.get());
-  warm_line(prefetcher_.get());
-  misses_.warm_free_list();
-  waiters_.warm_free_list();
-}
-
-void L1Cache::warm_set_of(LineAddress line) const {
-  if (tags_) tags_->warm_host_cache(tags_->hashed_set(line));
-}
-
-void L1Cache::warm_state_of(LineAddress line) const {
-  const TagArray::Slot slot = tags_ ? tags_->find(tags_->hashed_set(line), line) : TagArray::kAbsent;
-  if (slot != TagArray::kAbsent) warm_object(lines_[slot]);
-}
-
-L1Cache::Waiter L1Cache::warm_line_of(MissId id) const {
-  const Miss& miss = misses_[id];
-  if (miss.slot != TagArray::kAbsent && tags_ && miss.slot < tags_->slots()) {
-    warm_object(lines_[miss.slot]);
-    tags_->warm_slot(miss.slot);
+L1Cache::Mshr L1Cache::retire(MshrId id) {
+  const Mshr mshr = mshrs_[id];
+  mshrs_.remove(id);
+  if (mshr.slot == TagArray::kAbsent || !tags_ || mshr.slot >= tags_->slots() || !tags_->holds(mshr.slot, mshr.line)) {
+    return mshr;
   }
-  if (miss.later_waiters != Pool<WaiterLink>::kNone) warm_line(&waiters_[miss.later_waiters]);
-  return miss.first_waiter;
-}
-
-L1Cache::Miss L1Cache::retire(MissId id) {
-  const Miss miss = misses_[id];
-  misses_.remove(id);
-  if (miss.slot == TagArray::kAbsent || !tags_ || miss.slot >= tags_->slots() || !tags_->holds(miss.slot, miss.line)) {
-    return miss;
-  }
-  Line& line = lines_[miss.slot];
-  MissId* link = &line.misses;
-  while (*link != Pool<Miss>::kNone && *link != id) link = &misses_[*link].next_of_line;
+  Line& line = lines_[mshr.slot];
+  MshrId* link = &line.mshrs;
+  while (*link != Pool<Mshr>::kNone && *link != id) link = &mshrs_[*link].next_of_line;
   // The line may have left and come back since, and then does not know this miss.
   if (*link == id) {
-    *link = miss.next_of_line;
-    line.pending &= ~miss.sectors;
-    line.valid |= miss.sectors;
+    *link = mshr.next_of_line;
+    line.pending &= ~mshr.sectors;
+    line.valid |= mshr.sectors;
   }
-  return miss;
+  return mshr;
 }
 
 }  // namespace warpsim

@@ -8,6 +8,7 @@
 #include "config/sm_config.hpp"
 #include "engine/pool.hpp"
 #include "gpu/cache/tag_array.hpp"
+#include "gpu/sm/coalescer.hpp"
 
 namespace warpsim {
 
@@ -22,16 +23,16 @@ class L1Listener {
 /// The contents of a sectored, write-through L1, and the misses that it has under way. It keeps no time.
 class L1Cache {
  public:
-  using MissId = std::uint32_t;
+  using MshrId = std::uint32_t;
   /// The caller's name for whatever waits for a miss.
   using Waiter = std::uint32_t;
   static constexpr Waiter kNobody = ~Waiter{0};
 
   struct ReadResult {
     SectorMask hit = 0;    ///< present, or on their way already
-    SectorMask fetch = 0;  ///< to be asked of L2, as `miss`
-    MissId miss = 0;
-    int awaited_misses = 0;  ///< the fills that will name the waiter
+    SectorMask fetch = 0;  ///< to be asked of L2, with `mshr`
+    MshrId mshr = 0;
+    int awaited_mshrs = 0;  ///< the fills that will name the waiter
   };
 
   L1Cache(const L1Config& config, const PolicyRegistry& policies, PolicyCounters& counters, L1Listener& listener);
@@ -50,10 +51,10 @@ class L1Cache {
 
   /// A miss's data has come; `wake` is called with each of its waiters.
   template <class Wake>
-  void fill(MissId id, Wake&& wake) {
-    const Miss miss = retire(id);
-    if (miss.first_waiter != kNobody) wake(miss.first_waiter);
-    for (auto link = miss.later_waiters; link != Pool<WaiterLink>::kNone;) {
+  void fill(MshrId id, Wake&& wake) {
+    const Mshr mshr = retire(id);
+    if (mshr.first_waiter != kNobody) wake(mshr.first_waiter);
+    for (auto link = mshr.later_waiters; link != Pool<WaiterLink>::kNone;) {
       const WaiterLink entry = waiters_[link];
       waiters_.remove(link);
       link = entry.next;
@@ -61,12 +62,12 @@ class L1Cache {
     }
   }
 
-  void warm_host_cache() const;
-  void warm_set_of(LineAddress line) const;
-  void warm_state_of(LineAddress line) const;
-  void warm_miss(MissId id) const { warm_object(misses_[id]); }
+  void host_prefetch() const;
+  void host_prefetch_sets(std::span<const LineAccess> lines) const;
+  void host_prefetch_states(std::span<const LineAccess> lines) const;
+  void host_prefetch_mshr(MshrId id) const;
   /// Returns the miss's first waiter.
-  [[nodiscard]] Waiter warm_line_of(MissId id) const;
+  [[nodiscard]] Waiter host_prefetch_line_of(MshrId id) const;
 
  private:
   struct WaiterLink {
@@ -74,10 +75,11 @@ class L1Cache {
     std::uint32_t next = Pool<WaiterLink>::kNone;
   };
 
-  struct Miss {
+  /// A miss status holding register: sectors of one line that are on their way, and who waits for them.
+  struct Mshr {
     LineAddress line{};
     TagArray::Slot slot = TagArray::kAbsent;
-    MissId next_of_line = Pool<Miss>::kNone;
+    MshrId next_of_line = Pool<Mshr>::kNone;
     Waiter first_waiter = kNobody;
     std::uint32_t later_waiters = Pool<WaiterLink>::kNone;
     SectorMask sectors = 0;
@@ -85,7 +87,7 @@ class L1Cache {
 
   struct Line {
     CacheAccess inserted_by;
-    MissId misses = Pool<Miss>::kNone;
+    MshrId mshrs = Pool<Mshr>::kNone;
     SectorMask valid = 0;
     SectorMask pending = 0;
     bool reused = false;
@@ -95,7 +97,7 @@ class L1Cache {
   ReadResult read_line(TagArray::Slot slot, const CacheAccess& access, Waiter waiter);
   ReadResult read_around(const CacheAccess& access, Waiter waiter);
   void announce_read(const CacheAccess& access, bool hit);
-  Miss retire(MissId id);
+  Mshr retire(MshrId id);
 
   const L1Config& config_;
   const PolicyRegistry& policies_;
@@ -106,7 +108,7 @@ class L1Cache {
   std::unique_ptr<CacheBypass> bypass_;
   std::unique_ptr<CachePrefetcher> prefetcher_;
   std::vector<Line> lines_;
-  Pool<Miss> misses_;
+  Pool<Mshr> mshrs_;
   Pool<WaiterLink> waiters_;
   std::vector<LineAddress> suggestions_;
 };

@@ -5,22 +5,22 @@
 
 namespace warpsim {
 
-BankMemos& Tally::bank_memos(Pc pc) {
+BankMemos& CountersByPc::bank_memos(Pc pc) {
   std::unique_ptr<BankMemos>& memo = bank_memos_[pc];
   if (!memo) memo = std::make_unique<BankMemos>();
   return *memo;
 }
 
 RunningLaunch::RunningLaunch(KernelExecution& execution, std::shared_ptr<const KernelPlan> kernel_plan,
-                             const SmConfig& sm, Account memory_account, int threads)
+                             const SmConfig& sm, LaunchSlot slot, int threads)
     : kernel(execution),
       shared_plan(std::move(kernel_plan)),
       plan(*shared_plan),
-      account(memory_account),
+      launch_slot(slot),
       sm_(sm),
       blocks_(execution.shape().grid.volume()),
-      tenancies_(sm.count),
-      tallies_(threads) {
+      states_(sm.count),
+      by_thread_(threads) {
   statistics.dependences = plan.dependences();
   statistics.foreign_code = plan.is_foreign();
 }
@@ -33,11 +33,11 @@ void RunningLaunch::cut_short(std::int64_t started, BlockEndings endings) {
 std::optional<RunningLaunch::Drained> RunningLaunch::drained() const {
   if (statistics.blocks_finished < blocks_) return std::nullopt;
   Drained drained;
-  for (const std::unique_ptr<Tenancy>& tenancy : tenancies_) {
-    if (!tenancy) continue;
-    if (tenancy->requests_in_flight > 0) return std::nullopt;
-    drained.last_block = std::max(drained.last_block, tenancy->last_block_end);
-    drained.last_activity = std::max({drained.last_activity, drained.last_block, tenancy->last_activity});
+  for (const std::unique_ptr<SmKernelState>& state : states_) {
+    if (!state) continue;
+    if (state->requests_in_flight > 0) return std::nullopt;
+    drained.last_block = std::max(drained.last_block, state->last_block_end);
+    drained.last_activity = std::max({drained.last_activity, drained.last_block, state->last_activity});
   }
   return drained;
 }
@@ -45,44 +45,53 @@ std::optional<RunningLaunch::Drained> RunningLaunch::drained() const {
 std::optional<Cycles> RunningLaunch::triggered_at() const {
   std::int64_t triggered = 0;
   Cycles last;
-  for (const std::unique_ptr<Tenancy>& tenancy : tenancies_) {
-    if (!tenancy) continue;
-    triggered += tenancy->blocks_triggered;
-    last = std::max(last, tenancy->last_trigger);
+  for (const std::unique_ptr<SmKernelState>& state : states_) {
+    if (!state) continue;
+    triggered += state->blocks_triggered;
+    last = std::max(last, state->last_trigger);
   }
   return triggered == kernel.shape().grid.volume() && !is_cut_short() ? std::optional(last) : std::nullopt;
 }
 
-Tenancy& RunningLaunch::tenancy_on(int sm) {
-  std::unique_ptr<Tenancy>& tenancy = tenancies_[sm];
-  if (!tenancy) {
-    tenancy = std::make_unique<Tenancy>();
-    tenancy->account = account;
+SmKernelState& RunningLaunch::state_on(int sm) {
+  std::unique_ptr<SmKernelState>& state = states_[sm];
+  if (!state) {
+    state = std::make_unique<SmKernelState>();
+    state->launch_slot = launch_slot;
+    if (access_window) state->access_window = &*access_window;
   }
-  return *tenancy;
+  return *state;
 }
 
-Tally& RunningLaunch::tally_of(int thread) {
-  std::unique_ptr<Tally>& tally = tallies_[thread];
-  if (!tally) tally = std::make_unique<Tally>(plan.size());
-  return *tally;
+CountersByPc& RunningLaunch::counters_of(int thread) {
+  std::unique_ptr<CountersByPc>& by_pc = by_thread_[thread];
+  if (!by_pc) by_pc = std::make_unique<CountersByPc>(plan.size());
+  return *by_pc;
 }
 
-void RunningLaunch::merge_tallies() {
-  Tally& first = tally_of(0);
-  for (const std::unique_ptr<Tally>& tally : tallies_) {
-    if (!tally || tally.get() == &first) continue;
-    for (Pc pc = 0; pc < plan.size(); ++pc) first.instructions[pc] += std::exchange(tally->instructions[pc], {});
+void RunningLaunch::merge_counters() {
+  CountersByPc& first = counters_of(0);
+  for (const std::unique_ptr<CountersByPc>& by_pc : by_thread_) {
+    if (!by_pc || by_pc.get() == &first) continue;
+    for (Pc pc = 0; pc < plan.size(); ++pc) first.instructions[pc] += std::exchange(by_pc->instructions[pc], {});
   }
 }
 
 std::int64_t RunningLaunch::warp_instructions() const {
   std::int64_t sum = 0;
-  for (const std::unique_ptr<Tally>& tally : tallies_) {
-    if (!tally) continue;
-    for (const InstructionCounters& counters : tally->instructions) sum += counters.states[WarpState::Selected];
+  for (const std::unique_ptr<CountersByPc>& by_pc : by_thread_) {
+    if (!by_pc) continue;
+    for (const InstructionCounters& counters : by_pc->instructions) sum += counters.states[WarpState::Selected];
   }
   return sum;
+}
+
+void RunningLaunch::count_units(ActivitySample& sample) const {
+  for (const std::unique_ptr<SmKernelState>& state : states_) {
+    if (!state) continue;
+    sample.tensor_busy_cycles += in_cycles(state->pipe_time[Pipe::Tensor]) / (sm_.pooled_pipes ? 1 : sm_.schedulers);
+    sample.copied_to_shared += state->counters.async_copy_bytes + state->counters.tma_load_bytes;
+  }
 }
 
 LaunchStatistics RunningLaunch::add_up() const {
@@ -90,8 +99,8 @@ LaunchStatistics RunningLaunch::add_up() const {
   sum.instructions.resize(plan.size());
   for (Pc pc = 0; pc < plan.size(); ++pc) {
     InstructionCounters& counters = sum.instructions[pc];
-    for (const std::unique_ptr<Tally>& tally : tallies_) {
-      if (tally) counters += tally->instructions[pc];
+    for (const std::unique_ptr<CountersByPc>& by_pc : by_thread_) {
+      if (by_pc) counters += by_pc->instructions[pc];
     }
     sum.total += counters;
     const Usage& usage = *plan[pc].usage;
@@ -102,20 +111,21 @@ LaunchStatistics RunningLaunch::add_up() const {
     }
   }
   EnumArray<Pipe, FineCycles> pipe_time;
-  FineCycles data_stage_time;
-  for (const std::unique_ptr<Tenancy>& tenancy : tenancies_) {
-    if (!tenancy) continue;
+  EnumArray<SmUnit, FineCycles> unit_time;
+  for (const std::unique_ptr<SmKernelState>& state : states_) {
+    if (!state) continue;
     ++sum.sms_used;
-    combine_counts(static_cast<SmCounters&>(sum), tenancy->counters, AddCount());
-    sum.instruction_cache_misses += tenancy->code.misses;
-    sum.constant_cache_misses += tenancy->constants.misses;
-    for (const Pipe pipe : all_values<Pipe>()) pipe_time[pipe] += tenancy->pipe_time[pipe];
-    data_stage_time += tenancy->data_stage_time;
+    combine_counters<SmCounters>(kSmCounters, sum, state->counters, AddCount());
+    combine_counts(sum.mbarrier_waits, state->mbarrier_waits, AddCount());
+    sum.instruction_cache_misses += state->code.misses;
+    sum.constant_cache_misses += state->constants.misses;
+    for (const Pipe pipe : all_values<Pipe>()) pipe_time[pipe] += state->pipe_time[pipe];
+    for (const SmUnit unit : all_values<SmUnit>()) unit_time[unit] += state->unit_time[unit];
   }
   for (const Pipe pipe : all_values<Pipe>()) {
     sum.pipe_busy_cycles[pipe] = in_cycles(pipe_time[pipe]) / (sm_.pooled_pipes ? 1 : sm_.schedulers);
   }
-  sum.load_store_busy_cycles = in_cycles(data_stage_time);
+  for (const SmUnit unit : all_values<SmUnit>()) sum.unit_busy_cycles[unit] = in_cycles(unit_time[unit]);
   return sum;
 }
 

@@ -9,9 +9,9 @@
 #include "gpu/launch_observer.hpp"
 #include "gpu/launch_statistics.hpp"
 #include "gpu/memory/memory_system.hpp"
+#include "gpu/plan/kernel_plan.hpp"
 #include "gpu/recording/warp_recorder.hpp"
 #include "gpu/sm/fetch_caches.hpp"
-#include "gpu/sm/kernel_plan.hpp"
 #include "gpu/sm/shared_banks.hpp"
 
 namespace warpsim {
@@ -22,9 +22,9 @@ struct BankMemos {
 };
 
 /// What a launch keeps by instruction. Each host thread has one; one for each SM would not fit the host's caches.
-class Tally {
+class CountersByPc {
  public:
-  explicit Tally(std::size_t size) : instructions(size), bank_memos_(size) {}
+  explicit CountersByPc(std::size_t size) : instructions(size), bank_memos_(size) {}
 
   BankMemos& bank_memos(Pc pc);
 
@@ -34,14 +34,28 @@ class Tally {
   std::vector<std::unique_ptr<BankMemos>> bank_memos_;
 };
 
-/// What a launch has on one SM. Within a window, this and its tally are all of the launch that the SM changes.
-struct alignas(64) Tenancy {
-  Tally* tally = nullptr;  ///< that of the thread that runs the SM, while a block is resident
+/// What a launch has on one SM. Within a window, this and its counters by pc are all of the launch that the SM changes.
+struct alignas(64) SmKernelState {
+  void note_reply(Cycles now) {
+    --requests_in_flight;
+    last_activity = std::max(last_activity, now);
+  }
+
+  void note_sleep(const MbarrierWaiter& waiter, Cycles duration) {
+    MbarrierSleeps& sleeps = mbarrier_waits[waiter];
+    ++sleeps.count;
+    sleeps.cycles += duration;
+    ++counters.mbarrier_sleeps;
+    counters.mbarrier_sleep_cycles += duration;
+  }
+
+  CountersByPc* by_pc = nullptr;  ///< those of the thread that runs the SM, while a block is resident
   EnumArray<Pipe, FineCycles> pipe_time;
-  FineCycles data_stage_time;
-  std::int64_t requests_in_flight = 0;
+  EnumArray<SmUnit, FineCycles> unit_time;
+  std::int64_t requests_in_flight = 0;  ///< to memory, and to shared memory by asynchronous ways
+  const AccessWindow* access_window = nullptr;
   Cycles last_activity;
-  Account account = 0;
+  LaunchSlot launch_slot = 0;
   SmCounters counters;
   InstructionCache::Code code;
   ConstantCache::User constants;
@@ -53,6 +67,7 @@ struct alignas(64) Tenancy {
   bool has_seen_primary_end = false;
   /// Finished blocks, whose registers and shared memory the next ones take over.
   std::vector<std::unique_ptr<BlockExecution>> spent_blocks;
+  MbarrierWaits mbarrier_waits;
 };
 
 /// A launch from its first block to its last reply.
@@ -64,7 +79,7 @@ class RunningLaunch {
   };
 
   RunningLaunch(KernelExecution& execution, std::shared_ptr<const KernelPlan> kernel_plan, const SmConfig& sm,
-                Account memory_account, int threads);
+                LaunchSlot slot, int threads);
 
   [[nodiscard]] std::int64_t blocks() const { return blocks_; }
   /// Only the first `started` blocks will run, and they end as `endings` says.
@@ -76,31 +91,34 @@ class RunningLaunch {
   /// When the last of its blocks let dependent launches begin, once all have.
   [[nodiscard]] std::optional<Cycles> triggered_at() const;
 
-  [[nodiscard]] bool has_used(int sm) const { return tenancies_[sm] != nullptr; }
-  Tenancy& tenancy_on(int sm);
-  Tally& tally_of(int thread);
-  /// Moves all the threads' counts into the first one's tally.
-  void merge_tallies();
+  [[nodiscard]] bool has_used(int sm) const { return states_[sm] != nullptr; }
+  SmKernelState& state_on(int sm);
+  CountersByPc& counters_of(int thread);
+  /// Moves all the threads' counts into the first one's.
+  void merge_counters();
   [[nodiscard]] std::int64_t warp_instructions() const;
+  /// Adds what its units have done so far.
+  void count_units(ActivitySample& sample) const;
   /// `statistics`, with what has been counted by instruction and by SM.
   [[nodiscard]] LaunchStatistics add_up() const;
 
   KernelExecution& kernel;
   const std::shared_ptr<const KernelPlan> shared_plan;
   const KernelPlan& plan;
-  const Account account;
+  const LaunchSlot launch_slot;
   LaunchStatistics statistics;       ///< the part that SMs only read
   WarpRecorder* recorder = nullptr;  ///< null unless a recording was asked for
   bool starts_cold = false;          ///< with none of its code or parameters in an SM's caches
   /// Of a launch that began before its primary ended: from when it sees that one's writes; `never()` until that ends.
   std::optional<Cycles> primary_visible_at;
+  std::optional<AccessWindow> access_window;
 
  private:
   const SmConfig& sm_;
   std::int64_t blocks_;
   BlockEndings endings_;
-  std::vector<std::unique_ptr<Tenancy>> tenancies_;
-  std::vector<std::unique_ptr<Tally>> tallies_;
+  std::vector<std::unique_ptr<SmKernelState>> states_;
+  std::vector<std::unique_ptr<CountersByPc>> by_thread_;
 };
 
 }  // namespace warpsim

@@ -6,31 +6,58 @@ namespace {
 /// Hosts without a bit-count instruction call a library for it, and most masks are full.
 int lane_count(LaneMask lanes) { return lanes == low_bits(32) ? 32 : std::popcount(lanes); }
 
-WarpState state_awaiting(Series series) {
-  return series == kTensorSeries ? WarpState::Gmma : WarpState::LongScoreboard;
-}
-
 }  // namespace
 
-Sm::Sm(const GlobalPath::Context& context, const PolicyRegistry& policies)
+Sm::Sm(const Context& context, const PolicyRegistry& policies)
     : config_(context.config),
       index_(context.sm),
-      commit_delay_(context.commit_delay),
-      instruction_cache_(config_.sm.instruction_cache),
-      constant_cache_(config_.sm.constant_cache),
-      shared_path_(config_.sm, data_stage_, constant_cache_),
+      port_(context.clock, context.port),
       l1_(config_.sm.l1, policies, policy_counters_, *this),
-      global_path_(context, data_stage_, l1_) {
+      fetch_(config_.sm),
+      control_(config_.sm, context.commit_delay),
+      pipes_(config_.sm),
+      mio_(config_.sm, data_stage_, fetch_),
+      tensor_cores_(config_.sm.tensor, pipes_, mio_),
+      landings_(config_.sm, data_stage_, completions_),
+      network_(config_.sm, mio_, landings_, completions_),
+      lsu_({config_, index_, context.commit_delay, data_stage_, l1_, mio_, network_, port_, completions_}),
+      texture_unit_(config_.sm, lsu_),
+      mbarriers_(config_.sm.mbarrier, mio_, network_, completions_),
+      tma_(config_.sm, data_stage_, network_, port_, completions_) {
   const SmConfig& sm = config_.sm;
   for (int index = 0; index < sm.schedulers; ++index) {
-    if (index == 0 || !sm.pooled_pipes) pipes_.push_back(std::make_unique<Pipes>(sm));
     auto policy = policies.create<WarpScheduler>(sm.scheduler, {SubCore::capacity(sm)}, "scheduler", policy_counters_);
-    sub_cores_.push_back(std::make_unique<SubCore>(sm, index, *pipes_.back(), std::move(policy)));
+    sub_cores_.push_back(std::make_unique<SubCore>(sm, index, entrances_of(index), std::move(policy)));
+  }
+  for (int position = 0; position < SubCore::capacity(sm); ++position) {
+    for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) warps_.push_back(&sub_core->warp(position));
   }
 }
 
+EnumArray<Route, Entrance> Sm::entrances_of(int scheduler) const {
+  EnumArray<Route, Entrance> entrances;
+  for (const Route route : all_values<Route>()) {
+    if (route <= Route::Tensor) entrances[route] = pipes_.entrance(scheduler, route);
+  }
+  entrances[Route::MioQueue] = mio_.entrance(scheduler);
+  entrances[Route::LsuQueue] = lsu_.entrance(scheduler);
+  entrances[Route::TmaQueue] = tma_.entrance();
+  entrances[Route::Unlimited] = control_.entrance();
+  return entrances;
+}
+
+void Sm::look_for_news() {
+  port_.notice_replies();
+  find_next_news();
+}
+
+void Sm::find_next_news() {
+  next_news_ = std::min({arrivals_.empty() ? Cycles::never() : arrivals_.front().cycle, next_release_,
+                         tma_.next_event(), landings_.next_event(), network_.next_event(), mbarriers_.next_event()});
+}
+
 Cycles Sm::next_event() const {
-  Cycles next = std::min(next_news_, global_path_.next_reply());
+  Cycles next = std::min(next_news_, port_.next_reply());
   for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) next = std::min(next, sub_core->next_event());
   return next;
 }
@@ -38,15 +65,11 @@ Cycles Sm::next_event() const {
 // The life of an arithmetic instruction is one function, with no calls but those to the executor and the policy.
 [[gnu::flatten]] void Sm::run(Picoseconds window_start, Cycles end, std::vector<BlockEvent>& finished_blocks) {
   now_.time = window_start;
-  global_path_.notice_replies();
   for (Cycles now = next_event(); now < end; now = next_event()) {
     now_.sm_cycle = now;
     if (recorded_warps_ > 0) [[unlikely]]
       record_ready_warps(now);
-    if (global_path_.next_reply() <= now) {
-      global_path_.receive(now);
-      resume_progressed_warps();
-    }
+    if (port_.next_reply() <= now) take_replies();
     if (next_news_ <= now) take_news();
     // Schedulers that compete for the same pipes take turns to go first.
     const std::size_t count = sub_cores_.size();
@@ -74,209 +97,133 @@ void Sm::issue(Warp& warp, SubCore& sub_core) {
   warp.counters->active_lanes += active;
   warp.counters->executed_lanes += issued_.executed == issued_.active ? active : lane_count(issued_.executed);
 
-  start_operation(warp, sub_core);
-  if (instruction.closes_group) warp.series[instruction.joins].close_group();
-  advance(warp, instruction);
-
+  dispatch(warp, sub_core);
+  if (instruction.closes_group) warp.scoreboard.close_group(instruction);
+  move_on(warp, instruction);
   if (instruction.kind == InstructionKind::Barrier || issued_.released_warps != 0) {
-    const ControlConfig& control = config_.sm.control;
-    const Cycles arrival = barrier_unit_.reserve(now_.sm_cycle, fine(control.barrier_arrival_interval));
-    const bool by_exit = instruction.kind != InstructionKind::Barrier;
-    release_barrier(*warp.block,
-                    arrival + (by_exit ? std::max(Cycles(1), control.barrier_latency) : instruction.latency));
+    release_barrier(*warp.block, control_.arrive_at_barrier(instruction, now_.sm_cycle));
   }
 }
 
-void Sm::start_operation(Warp& warp, SubCore& sub_core) {
+template <Unit Target>
+void Sm::send_to(Target& unit, Warp& warp) {
   const TimedInstruction& instruction = *warp.instruction;
-  const Cycles now = now_.sm_cycle;
-  switch (instruction.kind) {
-    case InstructionKind::Arithmetic:
-    case InstructionKind::Tensor:
-      sub_core.read_operands(warp, now);
-      finish_operation(warp, start_in_pipe(warp, sub_core));
-      return;
-    case InstructionKind::WarpGroupTensor: {
-      OperationTimes times = start_in_pipe(warp, sub_core);
-      const Cycles fed = shared_path_.feed_tensor_core(warp, instruction.usage->tensor_shared_bytes, now);
-      times.done = std::max(times.done, fed + config_.sm.tensor.warp_group_latency);
-      finish_operation(warp, times);
-      return;
-    }
-    case InstructionKind::Memory:
-      start_memory_access(warp, sub_core);
-      return;
-    case InstructionKind::ConstantLoad:
-      finish_operation(warp, shared_path_.load_constant(warp, issued_, sub_core.shared_queue(), now));
-      return;
-    case InstructionKind::Shuffle:
-      finish_operation(warp, shared_path_.shuffle(warp, sub_core.shared_queue(), now));
-      return;
-    case InstructionKind::LaneReduction:
-      finish_operation(warp, shared_path_.reduce(warp, issued_, sub_core.shared_queue(), now));
-      return;
-    case InstructionKind::InvalidateL1:
-      l1_.invalidate();
-      [[fallthrough]];
+  Ticket ticket{.instruction = &instruction, .group = warp.scoreboard.join_group(instruction), .warp = warp.sm_slot};
+  constexpr bool kHasFixedTimes = std::derived_from<Target, FixedTimeUnit>;
+  if (!kHasFixedTimes && instruction.feeds_mbarrier) ticket.arrival_group = mbarriers_.note_copy(warp.sm_slot);
+  const OperationTimes times = unit.issue({ticket, issued_, now_.sm_cycle, warp.scheduler, warp.pc, warp.index_in_block,
+                                           *warp.counters, *warp.kernel_state, *warp.block});
+  if constexpr (kHasFixedTimes) {
+    warp.scoreboard.hold(ticket, times);
+  } else {
+    warp.scoreboard.hold_until_released(ticket, times);
+    if (times.done == OperationTimes::kPending) ++warp.pending_operations;
+  }
+}
+
+void Sm::dispatch(Warp& warp, SubCore& sub_core) {
+  switch (warp.instruction->unit) {
+    case UnitKind::Arithmetic:
+      sub_core.read_operands(warp, now_.sm_cycle);
+      return send_to(pipes_, warp);
+    case UnitKind::Tensor:
+      if (warp.instruction->kind == InstructionKind::Tensor) sub_core.read_operands(warp, now_.sm_cycle);
+      return send_to(tensor_cores_, warp);
+    case UnitKind::Control:
+      return send_to(control_, warp);
+    case UnitKind::Mio:
+      return send_to(mio_, warp);
     default:
-      finish_operation(warp, {now + Cycles(1), now + instruction.latency});
+      return dispatch_to_memory(warp);
   }
 }
 
-[[gnu::noinline]] void Sm::start_memory_access(Warp& warp, SubCore& sub_core) {
+/// To a unit that may complete it later.
+[[gnu::noinline, gnu::flatten]] void Sm::dispatch_to_memory(Warp& warp) {
+  const UnitKind unit = warp.instruction->unit;
+  if (unit == UnitKind::Lsu) {
+    send_to(lsu_, warp);
+  } else {
+    if (unit == UnitKind::Texture) send_to(texture_unit_, warp);
+    if (unit == UnitKind::Tma) send_to(tma_, warp);
+    if (unit == UnitKind::Mbarrier) send_to(mbarriers_, warp);
+    if (unit == UnitKind::ClusterNetwork) send_to(network_, warp);
+    find_next_news();
+  }
+  write_back();
+}
+
+[[gnu::noinline]] void Sm::take_replies() {
   const Cycles now = now_.sm_cycle;
-  if (warp.instruction->route == Route::SharedQueue) {
-    finish_operation(warp, shared_path_.access(warp, issued_, sub_core.shared_queue(), now));
-    return;
-  }
-  global_path_.issue(warp, issued_, sub_core, shared_path_.count_wavefronts(warp, issued_), now);
-  // Only this warp's operation can have moved, and the warp is about to be scheduled anyway.
-  global_path_.progressed_warps().clear();
+  bool any_for_tma = false;
+  port_.receive(now, [&](std::uint32_t tag) {
+    if (tag < MemoryPort::kTmaTag) return lsu_.accept_reply(tag, now);
+    tma_.accept_reply(tag, now);
+    any_for_tma = true;
+  });
+  lsu_.advance(now);
+  write_back();
+  if (any_for_tma) find_next_news();
 }
 
-OperationTimes Sm::start_in_pipe(Warp& warp, SubCore& sub_core) {
-  const TimedInstruction& instruction = *warp.instruction;
-  const Pipes::Start start = sub_core.pipes().issue(instruction, now_.sm_cycle);
-  warp.tenancy->pipe_time[start.pipe] += instruction.pipe_time;
-  return {start.cycle + whole(instruction.pipe_time), start.cycle + instruction.latency};
-}
-
-void Sm::finish_operation(Warp& warp, const OperationTimes& times) {
-  const TimedInstruction& instruction = *warp.instruction;
-  warp.hold_until(instruction.results, times.done, instruction.result_state);
-  warp.hold_until(instruction.sources, times.operands_read, instruction.result_state);
-  if (instruction.joins != kNoSeries) {
-    GroupSeries& series = warp.series[instruction.joins];
-    series.complete(series.join(), times.done);
-  }
-}
-
-/// Moves the warp past the instruction that it has just issued.
-void Sm::advance(Warp& warp, const TimedInstruction& issued) {
+[[gnu::noinline]] void Sm::take_news() {
   const Cycles now = now_.sm_cycle;
-  const Pc from = warp.pc;
-  if (issued_.outcome == WarpOutcome::Continues || issued_.outcome == WarpOutcome::WaitsAtBarrier) {
-    warp.move_to(issued_.next_pc);
-  }
-  warp.wait_until(now + issued.stall, WarpState::Wait);
-  if (issued.kind == InstructionKind::Branch) {
-    warp.wait_until(warp.booked_until + resolving_time(issued, from), WarpState::BranchResolving);
-  } else if (issued.kind == InstructionKind::Sleep && issued_.executed != 0) {
-    warp.wait_until(now + Clock(warp.launch->statistics.sm_clock).cycle_at(issued_.sleep), WarpState::Sleeping);
-  }
+  for (; !arrivals_.empty() && arrivals_.front().cycle <= now; arrivals_.pop_front()) start_block(arrivals_.front());
+  if (next_release_ <= now) release_waiting_warps();
+  const auto advance_if_due = [now](auto& unit) {
+    const bool is_due = unit.next_event() <= now;
+    if (is_due) unit.advance(now);
+    return is_due;
+  };
+  advance_if_due(tma_);
+  advance_if_due(network_);
+  if (advance_if_due(landings_)) mbarriers_.advance(now);
+  advance_if_due(mbarriers_);
+  write_back();
+  find_next_news();
+}
 
-  switch (issued_.outcome) {
-    case WarpOutcome::Continues:
-      if (issued.kind == InstructionKind::Fence && issued_.executed != 0) {
-        const Cycles device_wide = std::max(config_.sm.load_store.device_fence_latency, commit_delay_);
-        warp.wait_until(now + (issued.usage->device_scope ? device_wide : config_.sm.load_store.block_fence_latency),
-                        WarpState::Membar);
-        if (issued.usage->device_scope && warp.unacknowledged_writes > 0) {
-          warp.status = WarpStatus::AtFence;
-          sub_cores_[warp.scheduler]->note_memory_wait(warp);
-          return;
-        }
+/// Tells the warps what the units have completed. A warp goes on only once it has heard all.
+[[gnu::noinline]] void Sm::write_back() {
+  // NOLINTNEXTLINE(modernize-loop-convert): recording one may add another
+  for (std::size_t index = 0; index < completions_.size(); ++index) record(Completion(completions_[index]));
+  for (const Completion& completion : completions_) {
+    Warp& warp = *warps_[completion.ticket.warp];
+    const bool frees_nothing =
+        completion.kind == Completion::Kind::CommonQueueHasRoom ||
+        (completion.kind == Completion::Kind::LeftQueue && completion.ticket.instruction->sources.empty());
+    if (warp.status != WarpStatus::Scheduled && !frees_nothing) resume(warp);
+  }
+  completions_.clear();
+}
+
+void Sm::record(const Completion& completion) {
+  const auto& [kind, at, ticket] = completion;
+  Warp& warp = *warps_[ticket.warp];
+  switch (kind) {
+    case Completion::Kind::LeftQueue:
+      sub_cores_[warp.scheduler]->reconsider(at);
+      warp.scoreboard.release_sources(ticket, at + config_.sm.load_store.operand_release);
+      return;
+    case Completion::Kind::Done:
+      warp.scoreboard.release_results(ticket, at);
+      warp.operations_done = std::max(warp.operations_done, at);
+      --warp.pending_operations;
+      if (ticket.instruction->feeds_mbarrier) [[unlikely]] {
+        mbarriers_.note_copy_done(ticket, now_.sm_cycle, at);
+        find_next_news();
       }
-      if (issued.grid_control != GridControl::None && issued_.executed != 0) [[unlikely]] {
-        control_grid(warp, issued.grid_control);
-        return;
-      }
-      fetch(warp, warp.pc / InstructionCache::kLineInstructions != from / InstructionCache::kLineInstructions);
-      schedule(warp);
       return;
-    case WarpOutcome::WaitsAtBarrier:
-      warp.status = WarpStatus::AtBarrier;
-      sub_cores_[warp.scheduler]->note_barrier_wait(warp);
+    case Completion::Kind::ClusterBarrierOpened:
+      warp.wait_until(at, WarpState::Barrier);
+      fetch_and_schedule(warp);
       return;
-    case WarpOutcome::Stuck:
-      warp.status = WarpStatus::Stuck;
+    case Completion::Kind::CommonQueueHasRoom:
+      for (const std::unique_ptr<SubCore>& sub_core : sub_cores_)
+        sub_core->reconsider(std::max(at, now_.sm_cycle + Cycles(1)));
       return;
-    case WarpOutcome::Exited:
-      warp.status = WarpStatus::Draining;
-      sub_cores_[warp.scheduler]->note_memory_wait(warp);
-      resume(warp);
+    case Completion::Kind::WritesAcknowledged:
       return;
-  }
-}
-
-/// Falling through a branch costs nothing.
-Cycles Sm::resolving_time(const TimedInstruction& branch, Pc from) const {
-  const bool splits = issued_.executed != 0 && issued_.executed != issued_.active;
-  if (splits) return branch.latency + config_.sm.control.divergence_latency;
-  const bool falls_through = issued_.outcome == WarpOutcome::Continues && issued_.next_pc == from + 1;
-  return falls_through ? Cycles(0) : branch.latency;
-}
-
-/// The next instruction, and a constant that it names, are asked for as soon as the warp knows where it goes.
-void Sm::fetch(Warp& warp, bool new_line) {
-  const Cycles now = now_.sm_cycle;
-  if (new_line) warp.wait_until(instruction_cache_.fetch(warp.tenancy->code, warp.pc, now), WarpState::NoInstruction);
-  if (warp.instruction->has_constant) {
-    const Cycles at_hand =
-        constant_cache_.read(warp.tenancy->constants, warp.instruction->constant_address, warp.booked_until);
-    warp.wait_until(at_hand, WarpState::ImcMiss);
-  }
-}
-
-/// Sets the warp's alarm for when its next instruction's inputs are ready, or leaves it to be woken by one of them.
-void Sm::schedule(Warp& warp) {
-  SubCore& sub_core = *sub_cores_[warp.scheduler];
-  const TimedInstruction& next = *warp.instruction;
-  bool known = true;
-  for (const DependenceSlot slot : next.awaits) known = known && warp.dependences[slot].pending == 0;
-  if (!known || (next.awaited_series != 0 && !await_series(warp))) {
-    warp.status = WarpStatus::AwaitsResult;
-    sub_core.note_memory_wait(warp);
-    return;
-  }
-  for (const DependenceSlot slot : next.awaits)
-    warp.wait_until(warp.dependences[slot].ready, warp.dependences[slot].state);
-  warp.status = WarpStatus::Scheduled;
-  sub_core.set_alarm(warp, now_.sm_cycle);
-}
-
-/// False while the end of a group that the next instruction waits for is not known.
-bool Sm::await_series(Warp& warp) {
-  for (const int series : SetBits(warp.instruction->awaited_series)) {
-    const std::optional<Cycles> done = warp.series[series].done_except(warp.instruction->groups_allowed);
-    if (!done) return false;
-    warp.wait_until(*done, state_awaiting(static_cast<Series>(series)));
-  }
-  return true;
-}
-
-[[gnu::noinline]] void Sm::release_barrier(ResidentBlock& block, Cycles at) {
-  for (const int index : SetBits(issued_.released_warps)) {
-    Warp& warp = *block.warps[index];
-    if (warp.status != WarpStatus::AtBarrier) continue;
-    warp.wait_until(at, WarpState::Barrier);
-    block.execution->warm_registers(index);
-    fetch(warp, true);
-    schedule(warp);
-  }
-}
-
-void Sm::resume_progressed_warps() {
-  for (Warp* warp : global_path_.progressed_warps()) resume(*warp);
-  global_path_.progressed_warps().clear();
-}
-
-/// Something that the warp may have been waiting for has happened.
-[[gnu::noinline]] void Sm::resume(Warp& warp) {
-  const Cycles now = now_.sm_cycle;
-  if (warp.status == WarpStatus::AwaitsResult) {
-    warp.wait_until(now, WarpState::LongScoreboard);
-    schedule(warp);
-    if (warp.status == WarpStatus::Scheduled) warp.block->execution->warm_registers(warp.index_in_block);
-  } else if (warp.status == WarpStatus::AtFence && warp.unacknowledged_writes == 0) {
-    warp.wait_until(now, WarpState::Membar);
-    fetch(warp, true);
-    schedule(warp);
-  } else if (warp.status == WarpStatus::Draining && warp.memory_operations == 0) {
-    warp.wait_until(std::max({now, warp.booked_until, warp.memory_done}) + config_.sm.control.exit_latency,
-                    WarpState::Drain);
-    warp.status = WarpStatus::Retiring;
-    sub_cores_[warp.scheduler]->set_alarm(warp, now);
   }
 }
 

@@ -7,8 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "gpu/sm/global_path.hpp"
-#include "gpu/sm/shared_path.hpp"
+#include "gpu/sm/control_unit.hpp"
+#include "gpu/sm/mbarrier_unit.hpp"
+#include "gpu/sm/sub_core.hpp"
+#include "gpu/sm/tensor_unit.hpp"
+#include "gpu/sm/texture_unit.hpp"
+#include "gpu/sm/tma_unit.hpp"
 
 namespace warpsim {
 
@@ -18,43 +22,55 @@ struct BlockEvent {
   int sm = 0;
   RunningLaunch* launch = nullptr;
   std::int64_t block = 0;
-  Bytes carve_out{};  ///< that the SM must have for a block that arrives
+  // Of a block that arrives.
+  Bytes carve_out{};  ///< that the SM must have
+  std::shared_ptr<ResidentCluster> cluster{};
 };
 
-/// One streaming multiprocessor. It meets the rest of the GPU only through its memory port and block events, so it can
-/// run alone through a window.
+/// One streaming multiprocessor: warp schedulers, and the units that they issue to. It meets the rest of the GPU only
+/// through its memory port, its cluster network and block events, so it can run alone for a while.
 ///
-/// sm.cpp has the cycle loop and the life of an instruction; sm_blocks.cpp has the life of a block, and
-/// sm_dependent_launch.cpp what a block does for programmatic dependent launch.
+/// sm.cpp wires the units, and has the cycle loop from issue to write-back. warp_control.cpp takes a warp from one
+/// instruction to the next, sm_blocks.cpp has the life of a block, and sm_dependent_launch.cpp its part in programmatic
+/// dependent launch.
 class Sm final : private L1Listener {
  public:
-  Sm(const GlobalPath::Context& context, const PolicyRegistry& policies);
+  struct Context {
+    const GpuConfig& config;
+    const Clock& clock;
+    SmPort& port;
+    int sm = 0;
+    /// Within this many cycles of its issue, an access has been committed.
+    Cycles commit_delay;
+  };
+
+  Sm(const Context& context, const PolicyRegistry& policies);
 
   /// Blocks come in order of time, and only when there is room for them.
-  void assign(const BlockEvent& arrival) {
-    arrivals_.push_back(arrival);
-    next_news_ = std::min(next_news_, arrival.cycle);
-  }
+  void assign(const BlockEvent& arrival) { arrivals_.push_back(arrival); }
   /// The primary of a launch here has ended, and its warps that wait for that go on at `at`.
   void expect_release(Cycles at) {
     next_release_ = std::min(next_release_, at);
     next_news_ = std::min(next_news_, at);
   }
-  [[nodiscard]] Cycles next_event() const;
+  [[nodiscard]] ClusterNetwork& cluster_network() { return network_; }
 
+  /// Takes note of the blocks, replies and other SMs' messages that have come since it last ran.
+  void look_for_news();
+  [[nodiscard]] Cycles next_event() const;
   /// Simulates the cycles before `end`, in a window that began at `window_start`.
   void run(Picoseconds window_start, Cycles end, std::vector<BlockEvent>& finished_blocks);
 
   /// Asks the host for what a `run` to `end` will need.
-  void warm_host_cache(Cycles end);
+  void host_prefetch(Cycles end);
 
-  /// From now on it counts in this host thread's tallies.
+  /// From now on it counts in this host thread's counters.
   void move_to_thread(int thread);
   [[nodiscard]] PolicyCounters& policy_counters() { return policy_counters_; }
 
   /// Replaces the launch's blocks with their endings.
   void cut_short(const RunningLaunch& launch);
-  /// Closes the books on the resident warps of a run that stops at `now`. The launches' tallies have been merged.
+  /// Ends the counting of the resident warps of a run that stops at `now`. The threads' counters have been merged.
   void abandon(Cycles now);
   /// Adds the launch's resident warps to those of `sample`.
   void count_warps(const RunningLaunch& launch, ActivitySample& sample) const;
@@ -63,30 +79,36 @@ class Sm final : private L1Listener {
   void describe_waits(std::vector<std::string>& lines) const;
 
  private:
+  [[nodiscard]] EnumArray<Route, Entrance> entrances_of(int scheduler) const;
   void step(SubCore& sub_core, std::vector<BlockEvent>& finished_blocks);
   void issue(Warp& warp, SubCore& sub_core);
-  void start_operation(Warp& warp, SubCore& sub_core);
-  void start_memory_access(Warp& warp, SubCore& sub_core);
-  OperationTimes start_in_pipe(Warp& warp, SubCore& sub_core);
-  static void finish_operation(Warp& warp, const OperationTimes& times);
-  void advance(Warp& warp, const TimedInstruction& issued);
-  [[nodiscard]] Cycles resolving_time(const TimedInstruction& branch, Pc from) const;
-  void fetch(Warp& warp, bool new_line);
+  void dispatch(Warp& warp, SubCore& sub_core);
+  void dispatch_to_memory(Warp& warp);
+  template <Unit Target>
+  void send_to(Target& unit, Warp& warp);
+  void take_replies();
+  void take_news();
+  void find_next_news();
+  void write_back();
+  void record(const Completion& completion);
+
+  void move_on(Warp& warp, const TimedInstruction& issued);
+  bool is_held_by(Warp& warp, const TimedInstruction& issued);
+  bool is_held_by_fence(Warp& warp, const Usage& usage);
+  void stop(Warp& warp);
+  void fetch_and_schedule(Warp& warp, bool new_line = true);
   void schedule(Warp& warp);
-  static bool await_series(Warp& warp);
   void release_barrier(ResidentBlock& block, Cycles at);
-  void resume_progressed_warps();
   void resume(Warp& warp);
 
-  void control_grid(Warp& warp, GridControl control);
+  bool is_held_by_primary(Warp& warp);
   void trigger_dependents(ResidentBlock& block) const;
-  void acquire_primary(Tenancy& tenancy);
+  void acquire_primary(SmKernelState& state);
   void release_waiting_warps();
 
-  void take_news();
-  Tenancy& move_in(RunningLaunch& launch);
+  SmKernelState& move_in(RunningLaunch& launch);
   void start_block(const BlockEvent& arrival);
-  void start_warp(ResidentBlock& block, int index, Tenancy& tenancy);
+  void start_warp(ResidentBlock& block, int index);
   [[nodiscard]] WarpRecorder* recorder_of(const RunningLaunch& launch) const;
   void record_ready_warps(Cycles now) const;
   void retire(Warp& warp, std::vector<BlockEvent>& finished_blocks);
@@ -100,19 +122,11 @@ class Sm final : private L1Listener {
   int thread_ = 0;
   PolicyCounters policy_counters_;
   int recorded_warps_ = 0;
-  Cycles commit_delay_;
   Moment now_;
-  Cycles next_news_ = Cycles::never();  ///< the next arrival or release
-  std::vector<std::unique_ptr<Pipes>> pipes_;
+  Cycles next_news_ = Cycles::never();  ///< the next arrival, release, or event of a unit
   std::vector<std::unique_ptr<SubCore>> sub_cores_;
-  DataStage data_stage_;
-  Server barrier_unit_;
-  InstructionCache instruction_cache_;
-  ConstantCache constant_cache_;
-  SharedPath shared_path_;
-  L1Cache l1_;
-  GlobalPath global_path_;
-  IssuedInstruction issued_;
+  std::vector<Warp*> warps_;  ///< by slot
+  Completions completions_;
 
   std::deque<BlockEvent> arrivals_;
   Cycles next_release_ = Cycles::never();
@@ -121,6 +135,24 @@ class Sm final : private L1Listener {
   std::int64_t warps_started_ = 0;
   int next_sub_core_ = 0;
   std::optional<Bytes> carve_out_;
+
+  // What the units share.
+  MemoryPort port_;
+  DataStage data_stage_;
+  L1Cache l1_;
+
+  FetchUnit fetch_;
+  ControlUnit control_;
+  ArithmeticPipes pipes_;
+  Mio mio_;
+  TensorUnit tensor_cores_;
+  LandingQueue landings_;
+  ClusterNetwork network_;
+  Lsu lsu_;
+  TextureUnit texture_unit_;
+  IssuedInstruction issued_;
+  MbarrierUnit mbarriers_;
+  TmaUnit tma_;
 };
 
 }  // namespace warpsim

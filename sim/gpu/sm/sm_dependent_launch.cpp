@@ -4,33 +4,30 @@
 
 namespace warpsim {
 
-/// Goes on from a PREEXIT or an ACQBULK that the warp has just issued.
-[[gnu::noinline]] void Sm::control_grid(Warp& warp, GridControl control) {
+/// For an ACQBULK that the warp has just issued.
+bool Sm::is_held_by_primary(Warp& warp) {
   const std::optional<Cycles> visible_at = warp.launch->primary_visible_at;
-  if (control == GridControl::LaunchDependents) {
-    trigger_dependents(*warp.block);
-  } else if (visible_at && *visible_at > now_.sm_cycle) {
-    warp.status = WarpStatus::AwaitsPrimary;
-    sub_cores_[warp.scheduler]->note_memory_wait(warp);
-    expect_release(*visible_at);
-    return;
-  } else if (visible_at) {
-    acquire_primary(*warp.tenancy);
+  if (!visible_at) return false;
+  if (*visible_at <= now_.sm_cycle) {
+    acquire_primary(*warp.kernel_state);
+    return false;
   }
-  fetch(warp, true);
-  schedule(warp);
+  warp.status = WarpStatus::AwaitsPrimary;
+  sub_cores_[warp.scheduler]->note_memory_wait(warp);
+  expect_release(*visible_at);
+  return true;
 }
 
 /// One warp speaks for its block.
 void Sm::trigger_dependents(ResidentBlock& block) const {
   if (std::exchange(block.has_triggered, true)) return;
-  ++block.tenancy->blocks_triggered;
-  block.tenancy->last_trigger = now_.sm_cycle;
+  ++block.kernel_state->blocks_triggered;
+  block.kernel_state->last_trigger = now_.sm_cycle;
 }
 
 /// What the L1 read while the primary ran may be stale.
-void Sm::acquire_primary(Tenancy& tenancy) {
-  if (!std::exchange(tenancy.has_seen_primary_end, true)) l1_.invalidate();
+void Sm::acquire_primary(SmKernelState& state) {
+  if (!std::exchange(state.has_seen_primary_end, true)) l1_.invalidate();
 }
 
 void Sm::release_waiting_warps() {
@@ -43,10 +40,9 @@ void Sm::release_waiting_warps() {
     }
     for (Warp* warp : block.warps) {
       if (warp->status != WarpStatus::AwaitsPrimary) continue;
-      acquire_primary(*block.tenancy);
+      acquire_primary(*block.kernel_state);
       warp->wait_until(now_.sm_cycle, WarpState::Sleeping);
-      fetch(*warp, true);
-      schedule(*warp);
+      fetch_and_schedule(*warp);
     }
   }
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "support/host_cache.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -19,28 +18,23 @@ constexpr Cycles kStarvation{16384};
 
 }  // namespace
 
-SubCore::SubCore(const SmConfig& sm, int index, Pipes& pipes, std::unique_ptr<WarpScheduler> policy)
+SubCore::SubCore(const SmConfig& sm, int index, const EnumArray<Route, Entrance>& entrances,
+                 std::unique_ptr<WarpScheduler> policy)
     : issue_interval_(sm.issue_interval),
       policy_(std::move(policy)),
-      pipes_(pipes),
       warps_(capacity(sm)),
       infos_(warps_.size()),
-      ports_(sm.register_file.read_window),
-      shared_queue_(sm.load_store.queue_depth),
-      global_queue_(sm.load_store.queue_depth) {
+      ports_(sm.register_file.read_window) {
   view_.warps = infos_;
   for (int position = 0; position < capacity(sm); ++position) {
     Warp& vacant = warps_[position];
     vacant.scheduler = static_cast<std::uint8_t>(index);
     vacant.position = static_cast<std::uint8_t>(position);
-    vacant.sm_slot = static_cast<std::uint16_t>(position * sm.schedulers + index);
+    vacant.sm_slot = static_cast<WarpSlot>(position * sm.schedulers + index);
   }
   for (const Route route : all_values<Route>()) {
-    if (route <= Route::Tensor) routes_[route] = {0, &pipes.gate(route), pipes.throttle_state(route)};
+    routes_[route] = {0, entrances[route].gate, entrances[route].throttle_state};
   }
-  routes_[Route::SharedQueue] = {0, &shared_queue_.gate(), WarpState::MioThrottle};
-  routes_[Route::GlobalQueue] = {0, &global_queue_.gate(), WarpState::LgThrottle};
-  routes_[Route::Unlimited].gate = &open_gate_;
 }
 
 int SubCore::capacity(const SmConfig& sm) { return ceil_div(sm.max_warps, sm.schedulers); }
@@ -121,17 +115,6 @@ void SubCore::book_ready_time(Warp& warp, Cycles now) {
   }
   ++states[WarpState::Selected];
   warp.booked_until = now + Cycles(1);
-}
-
-void SubCore::warm_host_cache() const {
-  for (const int position : SetBits(occupied_)) {
-    const Warp& warp = warps_[position];
-    warm_bytes(&warp, reinterpret_cast<const char*>(&warp.series) - reinterpret_cast<const char*>(&warp));
-  }
-  warm_items(infos_, std::bit_width(occupied_));
-  warm_line(policy_.get());
-  shared_queue_.warm_host_cache();
-  global_queue_.warm_host_cache();
 }
 
 void SubCore::record_ready_warps(Cycles now) const {

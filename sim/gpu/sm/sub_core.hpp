@@ -3,19 +3,18 @@
 #include <memory>
 #include <vector>
 
-#include "gpu/sm/issue_queue.hpp"
-#include "gpu/sm/pipes.hpp"
-#include "gpu/sm/register_banks.hpp"
+#include "gpu/sm/register_file.hpp"
 #include "gpu/sm/wake_wheel.hpp"
 #include "gpu/sm/warp.hpp"
 
 namespace warpsim {
 
-/// One warp scheduler with its warps, register ports and queues. It finds the warps that can issue, lets its policy
+/// One warp scheduler with its warps and register file. It finds the warps that can issue, lets its policy
 /// choose, and books the cycles that ready warps spend waiting.
 class SubCore {
  public:
-  SubCore(const SmConfig& sm, int index, Pipes& pipes, std::unique_ptr<WarpScheduler> policy);
+  SubCore(const SmConfig& sm, int index, const EnumArray<Route, Entrance>& entrances,
+          std::unique_ptr<WarpScheduler> policy);
   SubCore(const SubCore&) = delete;
   SubCore& operator=(const SubCore&) = delete;
 
@@ -33,7 +32,7 @@ class SubCore {
   /// Ends the cycle.
   void sleep(Cycles now);
 
-  void warm_host_cache() const;
+  void host_prefetch() const;
 
   /// Tells their recorders why the ready warps have not issued before `now`.
   void record_ready_warps(Cycles now) const;
@@ -51,9 +50,6 @@ class SubCore {
   void vacate(Warp& warp);
 
   [[nodiscard]] Warp& warp(int position) { return warps_[position]; }
-  [[nodiscard]] Pipes& pipes() { return pipes_; }
-  [[nodiscard]] IssueQueue& shared_queue() { return shared_queue_; }
-  [[nodiscard]] IssueQueue& global_queue() { return global_queue_; }
   [[nodiscard]] WarpScheduler& policy() { return *policy_; }
 
  private:
@@ -76,14 +72,10 @@ class SubCore {
   Gate dispatch_gate_;  ///< closed while operand reads overrun
   SchedulerView view_;
   std::unique_ptr<WarpScheduler> policy_;
-  Pipes& pipes_;
   std::vector<Warp> warps_;
   std::vector<WarpInfo> infos_;
   EnumArray<Route, RouteState> routes_;
   RegisterPorts ports_;
-  IssueQueue shared_queue_;
-  IssueQueue global_queue_;
-  Gate open_gate_;
   WarpSet occupied_ = 0;
   WakeWheel wheel_;
 };

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <vector>
 
-#include "gpu/sm/group_series.hpp"
-#include "gpu/sm/running_launch.hpp"
+#include "gpu/sm/scoreboard.hpp"
 
 namespace warpsim {
-
-struct ResidentBlock;
 
 enum class WarpStatus : std::uint8_t {
   Vacant,
@@ -21,19 +15,13 @@ enum class WarpStatus : std::uint8_t {
   AtFence,
   AwaitsPrimary,  ///< the end of the launch that its own depends on
   Stuck,
-  Draining,  ///< it has exited, with memory operations under way
+  Draining,  ///< it has exited, with operations pending
   Retiring,  ///< it knows the cycle in which it retires
   Retired,   ///< its slot is free once the whole block has retired
 };
 
 /// The timing state of one resident warp.
 struct alignas(64) Warp {
-  struct Dependence {
-    Cycles ready;              ///< of the operations whose end is known
-    std::int32_t pending = 0;  ///< the others
-    WarpState state = WarpState::Wait;
-  };
-
   /// Keeps the warp in `state` until `cycle`. Waits that overlap count once, as the first that is named.
   void wait_until(Cycles cycle, WarpState state) {
     if (cycle <= booked_until) return;
@@ -50,29 +38,10 @@ struct alignas(64) Warp {
     counters += distance;
   }
 
-  /// Finds the instruction at `pc`, and its counters in the tally that the SM uses now.
+  /// Finds the instruction at `pc`, and its counters among those that the SM uses now.
   void look_up_instruction() {
     instruction = &launch->plan[pc];
-    counters = &tenancy->tally->instructions[pc];
-  }
-
-  /// An operation holds these slots until a time that is not known yet.
-  void hold(std::span<const DependenceSlot> slots) {
-    for (const DependenceSlot slot : slots) ++dependences[slot].pending;
-  }
-
-  /// An operation holds these slots until `at`.
-  void hold_until(std::span<const DependenceSlot> slots, Cycles at, WarpState state) {
-    for (const DependenceSlot slot : slots) {
-      Dependence& dependence = dependences[slot];
-      if (at > dependence.ready) dependence = {at, dependence.pending, state};
-    }
-  }
-
-  /// Ends a `hold`.
-  void release(std::span<const DependenceSlot> slots, Cycles at, WarpState state) {
-    for (const DependenceSlot slot : slots) --dependences[slot].pending;
-    hold_until(slots, at, state);
+    counters = &kernel_state->by_pc->instructions[pc];
   }
 
   const TimedInstruction* instruction = nullptr;  ///< the next to issue; after the exit, that
@@ -90,27 +59,12 @@ struct alignas(64) Warp {
   Cycles dispatch_closed_before;
   RunningLaunch* launch = nullptr;
   ResidentBlock* block = nullptr;
-  std::vector<Dependence> dependences;
-  Tenancy* tenancy = nullptr;
-
-  std::uint16_t sm_slot = 0;
-  bool has_used_series = false;
-  int memory_operations = 0;
-  /// Lines written and not yet acknowledged. They may be those of the slot's previous warp.
-  int unacknowledged_writes = 0;
-  Cycles memory_done;  ///< the latest end of a finished memory operation
+  SmKernelState* kernel_state = nullptr;
+  WarpSlot sm_slot = 0;
+  int pending_operations = 0;
+  Cycles operations_done;  ///< the latest end of one that was pending
   Cycles started;
-  std::array<GroupSeries, kSeriesCount> series;
-};
-
-struct ResidentBlock {
-  std::unique_ptr<BlockExecution> execution;
-  RunningLaunch* launch = nullptr;
-  Tenancy* tenancy = nullptr;
-  std::int64_t index = 0;
-  std::vector<Warp*> warps;
-  int live_warps = 0;
-  bool has_triggered = false;  ///< it has let dependent launches begin
+  Scoreboard scoreboard;
 };
 
 }  // namespace warpsim

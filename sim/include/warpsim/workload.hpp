@@ -92,15 +92,32 @@ class WorkloadBuilder {
     std::string type;
     Value value;
   };
+  /// Its members are the keys of a "tensor_map" in a workload file.
+  struct TensorMap {
+    std::string buffer;
+    std::vector<Value> sizes{};
+    std::vector<Value> box{};
+    std::vector<Value> strides{};
+    std::vector<Value> element_strides{};
+    std::optional<Value> swizzle{};
+    std::optional<Value> interleave{};
+    std::optional<Value> l2_promotion{};
+    std::optional<Value> offset{};
+    std::string type{};
+    std::string fill{};
+    std::vector<Value> im2col_lower{};
+    std::vector<Value> im2col_upper{};
+  };
   struct Launch {
     std::string kernel;
     std::vector<Value> grid;
     std::vector<Value> block;
-    /// Buffers by their names, and scalars.
-    std::vector<std::variant<std::string, Scalar>> arguments{};
+    /// Buffers by their names, scalars, and tensor maps.
+    std::vector<std::variant<std::string, Scalar, TensorMap>> arguments{};
     std::optional<Value> shared_bytes{};
     bool cooperative = false;
     std::string stream{};  ///< empty for the default
+    std::vector<Value> cluster{};
   };
   struct Copy {
     std::string from;

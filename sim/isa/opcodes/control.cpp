@@ -14,8 +14,15 @@ void refine_barrier_result(Form& form) {
   if (form.operand_count() > 1 && form.operand(1).is_predicate()) form.outputs = 2;
 }
 
-/// DEPBAR.LE SB0, 0x1
+void refine_register_handover(Form& form) { form.outputs = form.operand(0).is_predicate() ? 1 : 0; }
+
+/// DEPBAR.LE SB0, 0x1, or DEPBAR {2,1}
 void refine_counter_wait(Form& form) {
+  if (!form.has("LE")) {
+    form.usage.kind = InstructionKind::NoOperation;
+    form.usage.awaited_counters = static_cast<std::uint8_t>(form.operand(0).value & 0x3f);
+    return;
+  }
   const std::string& counter = form.operand(0).name;
   if (counter.size() != 3 || !counter.starts_with("SB") || counter[2] < '0' || counter[2] > '5') {
     throw InputError("expected a dependence counter, SB0 to SB5");
@@ -49,7 +56,9 @@ constexpr std::array kControlOpcodes{
     Opcode{"PMTRIG"},
     Opcode{"PREEXIT"},
     Opcode{"ACQBULK"},
-    Opcode{"USETMAXREG"},
+    Opcode{"USETMAXREG", InstructionKind::RegisterHandover, 0, refine_register_handover},
+    Opcode{"UCGABAR_ARV", InstructionKind::ClusterArrive},
+    Opcode{"UCGABAR_WAIT", InstructionKind::ClusterWait},
 };
 
 }  // namespace

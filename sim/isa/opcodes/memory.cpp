@@ -17,6 +17,7 @@ void refine_access(Form& form) {
   memory.bytes_per_lane = static_cast<std::uint8_t>(access_bytes(form.instruction));
   memory.bypasses_l1 = has_device_scope(form) || form.has("BYPASS");
   memory.combines_lanes = form.has("POPC");
+  if (form.has("EF") && Space != MemorySpace::Local) memory.priority = EvictionPriority::First;
   // Only floating-point atomics round.
   if (form.has("RN")) form.usage.arithmetic = Arithmetic::Fp32;
   const bool wide = Space == MemorySpace::Global || Space == MemorySpace::Generic;
@@ -38,10 +39,9 @@ void refine_async_copy(Form& form) {
   form.set_width(0, 1);
 }
 
-void refine_bulk_copy(Form& form) {
-  form.usage.memory = {.action = MemoryAction::AsyncCopy, .bytes_per_lane = 16, .bypasses_l1 = true};
+void refine_remote_store(Form& form) {
   form.set_width(0, 2);
-  form.set_width(1, 2);
+  form.set_width(1, access_bytes(form.instruction) / 4);
 }
 
 void refine_constant_load(Form& form) {
@@ -54,10 +54,12 @@ void refine_fence(Form& form) { form.usage.device_scope = has_device_scope(form)
 void refine_cache_control(Form& form) {
   if (form.has("IVALL")) {
     form.usage.kind = InstructionKind::InvalidateL1;
-  } else if (form.has("PF1") || form.has("PF2")) {
+  } else if (form.has("PF1") || form.has("PF2") || form.has("PML2") || form.has("DML2")) {
     form.usage.kind = InstructionKind::Memory;
     refine_access<MemoryAction::Prefetch, MemorySpace::Global>(form);
-    form.usage.memory.bypasses_l1 = form.has("PF2");
+    form.usage.memory.bypasses_l1 = !form.has("PF1");
+    if (form.has("PML2")) form.usage.memory.priority = EvictionPriority::Last;
+    if (form.has("DML2")) form.usage.memory.priority = EvictionPriority::Normal;
   }
 }
 
@@ -66,11 +68,11 @@ void refine_space_query(Form& form) {
   form.set_width(form.outputs, 2);
 }
 
-/// Operations on a 64-bit barrier object in shared memory.
-void refine_shared_barrier(Form& form) {
+/// Operations on a 64-bit mbarrier in shared memory.
+void refine_mbarrier(Form& form) {
   refine_access<MemoryAction::Atomic, MemorySpace::Shared>(form);
   form.usage.memory.bytes_per_lane = 8;
-  form.usage.memory.combines_lanes = true;
+  form.usage.memory.combines_lanes = form.usage.memory.is_mbarrier = true;
   if (form.outputs > 0) form.set_width(0, 2);
 }
 
@@ -94,7 +96,8 @@ constexpr std::array kMemoryOpcodes{
     access_opcode<MemoryAction::Reduction, MemorySpace::Global>("REDG"),
     access_opcode<MemoryAction::Reduction, MemorySpace::Global>("RED"),
     Opcode{"LDGSTS", InstructionKind::Memory, 0, refine_async_copy},
-    Opcode{"UBLKCP", InstructionKind::Memory, 0, refine_bulk_copy},
+    Opcode{"STAS", InstructionKind::RemoteStore, 0, refine_remote_store},
+    Opcode{"REDAS", InstructionKind::RemoteStore, 0, refine_remote_store},
     Opcode{"LDGDEPBAR", InstructionKind::CopyCommit},
     Opcode{"LDC", InstructionKind::ConstantLoad, 1, refine_constant_load},
     Opcode{"MEMBAR", InstructionKind::Fence, 0, refine_fence},
@@ -103,8 +106,8 @@ constexpr std::array kMemoryOpcodes{
     Opcode{"CGAERRBAR"},
     Opcode{"CCTL", InstructionKind::NoOperation, 0, refine_cache_control},
     Opcode{"QSPC", InstructionKind::SpecialRegister, 1, refine_space_query},
-    Opcode{"SYNCS", InstructionKind::Memory, 0, refine_shared_barrier},
-    Opcode{"ARRIVES", InstructionKind::Memory, 0, refine_shared_barrier},
+    Opcode{"SYNCS", InstructionKind::Memory, 0, refine_mbarrier},
+    Opcode{"ARRIVES", InstructionKind::Memory, 0, refine_mbarrier},
 };
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "frontend/sass/compiler.hpp"
+#include "runtime/hardware/hopper_launch.hpp"
 #include "support/suggest.hpp"
 #include "warpsim/errors.hpp"
 
@@ -114,6 +115,9 @@ class CudaDevice final : public Device {
     if (const Bytes shared = launch.shape.dynamic_shared; shared > Bytes(0)) {
       driver_.set_function_attribute(function, cuda::kMaxDynamicSharedAttribute, static_cast<int>(shared.count()));
     }
+    for (const std::size_t offset : launch.tensor_maps)
+      encode_for_card(driver_, std::span(launch.parameters).subspan(offset));
+    if (launch.shape.cluster) driver_.set_function_attribute(function, cuda::kAllowsLargeClustersAttribute, 1);
     cuda::Handle queue = begin_step(stream);
     if (options_.cold_caches) {
       synchronize();
@@ -277,8 +281,10 @@ class CudaDevice final : public Device {
     for (const KernelParameter& parameter : launch.kernel->program()->parameters) {
       arguments.push_back(&launch.parameters[parameter.offset]);
     }
-    const auto& [grid, block, shared] = launch.shape;
-    if (launch.cooperative) {
+    const auto& [grid, block, shared, cluster] = launch.shape;
+    if (cluster) {
+      launch_in_clusters(driver_, function, launch, queue, arguments.data());
+    } else if (launch.cooperative) {
       driver_.launch_cooperative(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared.count(), queue,
                                  arguments.data());
     } else {

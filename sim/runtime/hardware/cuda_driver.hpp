@@ -15,6 +15,7 @@ using Address = std::uint64_t;
 
 inline constexpr unsigned kNonBlockingStream = 1;
 inline constexpr int kMaxDynamicSharedAttribute = 8;
+inline constexpr int kAllowsLargeClustersAttribute = 14;
 
 class Driver {
  public:

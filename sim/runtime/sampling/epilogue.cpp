@@ -48,7 +48,7 @@ class Epilogue::Replay final : public BlockExecution {
 };
 
 std::optional<Epilogue> Epilogue::record(KernelExecution& kernel, const std::vector<bool>& unseen) try {
-  const auto& [grid, block, shared] = kernel.shape();
+  const auto& [grid, block, shared, cluster] = kernel.shape();
   Epilogue epilogue(static_cast<int>(ceil_div<std::int64_t>(block.volume(), kernel.program().lanes)));
   std::vector<DeviceAddress> addresses(unseen.size());
   std::vector<bool> is_missed = unseen;

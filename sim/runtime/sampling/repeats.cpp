@@ -19,9 +19,13 @@ double difference(std::int64_t one, std::int64_t other) {
 }  // namespace
 
 Repeats::Key Repeats::key_of(const Launch& launch) {
-  const auto& [grid, block, shared] = launch.shape;
+  const auto& [grid, block, shared, given_cluster] = launch.shape;
+  const Dim3 cluster = given_cluster.value_or(Dim3{0, 0, 0});
+  const AccessWindow window = launch.access_window.value_or(AccessWindow{});
   return {launch.kernel->program().get(),
-          {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared.count(), launch.carve_out_percent.value_or(-1)},
+          {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared.count(), launch.carve_out_percent.value_or(-1),
+           cluster.x, cluster.y, cluster.z, static_cast<std::int64_t>(window.base),
+           static_cast<std::int64_t>(window.bytes)},
           launch.parameters};
 }
 

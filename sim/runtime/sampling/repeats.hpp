@@ -15,8 +15,8 @@ namespace warpsim {
 /// Finds the launches of one GPU that take the same time again and again, so that most need not be timed.
 class Repeats {
  public:
-  /// A launch repeats another if it has the same kernel, shape, preferred carve-out and arguments.
-  using Key = std::tuple<const Program*, std::array<std::int64_t, 8>, std::vector<std::byte>>;
+  /// A launch repeats another if it has the same kernel, shape, preferred carve-out, window and arguments.
+  using Key = std::tuple<const Program*, std::array<std::int64_t, 13>, std::vector<std::byte>>;
   static Key key_of(const Launch& launch);
 
   /// The earlier launch that can stand for this one, if it does the same work; null if this one must be timed.

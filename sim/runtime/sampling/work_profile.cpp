@@ -25,6 +25,13 @@ constexpr double kLargestError = 0.03;
 constexpr double kLargestTrend = 0.1;
 
 /// What such a block does depends on the blocks before it, so it cannot be judged alone.
+/// Their work is not in the instructions that a sample counts.
+bool has_async_units(const Program& program) {
+  return std::ranges::any_of(program.instructions, [](const Instruction& instruction) {
+    return instruction.usage.kind == InstructionKind::Tma || instruction.usage.memory.is_mbarrier;
+  });
+}
+
 bool has_returning_global_atomic(const Program& program) {
   return std::ranges::any_of(program.instructions, [](const Instruction& instruction) {
     return instruction.usage.memory.action == MemoryAction::Atomic &&
@@ -104,6 +111,8 @@ std::variant<WorkProfile, std::string> profile_work(KernelExecution& kernel, std
                                                     const std::function<bool()>& keep_going) try {
   const std::int64_t blocks = kernel.shape().grid.volume();
   if (blocks < 4 * kFewestProbes) return "it has too few blocks";
+  if (kernel.shape().cluster) return "it runs in clusters";
+  if (has_async_units(kernel.program())) return "it waits on mbarriers, or uses the TMA";
   if (has_returning_global_atomic(kernel.program())) return "its blocks depend on one another through atomics";
   const char* const endless = "a block did not end when run alone";
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "gpu/memory/memory_system.hpp"
+
+namespace warpsim::memory {
+
+/// The counters of every launch.
+class CountersByLaunch {
+ public:
+  MemoryCounters& operator[](LaunchSlot launch_slot) {
+    if (launch_slot >= slots_.size()) [[unlikely]]
+      slots_.resize(launch_slot + 1);
+    return slots_[launch_slot];
+  }
+
+  [[nodiscard]] MemoryCounters of(LaunchSlot launch_slot) const {
+    return launch_slot < slots_.size() ? slots_[launch_slot] : MemoryCounters{};
+  }
+
+ private:
+  std::vector<MemoryCounters> slots_;
+};
+
+}  // namespace warpsim::memory

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/clock.hpp"
+#include "gpu/memory/sectors.hpp"
+#include "gpu/sm/running_launch.hpp"
+
+namespace warpsim {
+
+/// Drops the used front of a list once that is cheap for each item.
+template <class T>
+void drop_used(std::vector<T>& items, std::size_t& used) {
+  if (2 * used < items.size()) return;
+  items.erase(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(used));
+  used = 0;
+}
+
+/// The SM's end of the crossbar, which the LSU and the TMA share. It keeps requests in order of time.
+class MemoryPort {
+ public:
+  /// Set in the tags of the TMA's requests.
+  static constexpr std::uint32_t kTmaTag = 1U << 31U;
+
+  MemoryPort(const Clock& clock, SmPort& port) : clock_(clock), port_(port) {}
+
+  /// Fills in the request's time and launch.
+  void send(MemoryRequest request, Cycles at, SmKernelState& sender) {
+    ++sender.requests_in_flight;
+    const int sectors = memory::count_sectors(request.sectors);
+    if (request.kind == RequestKind::Read) sender.counters.l1_read_sectors_requested += sectors;
+    if (request.kind == RequestKind::Write) sender.counters.l1_write_sectors_sent += sectors;
+    last_sent_ = std::max(last_sent_, at);
+    request.time = clock_.time_of(last_sent_);
+    request.launch_slot = sender.launch_slot;
+    port_.requests.push_back(request);
+  }
+
+  /// The memory system has added replies.
+  void notice_replies() {
+    const std::vector<MemoryReply>& replies = port_.replies;
+    next_reply_ = taken_ < replies.size() ? clock_.cycle_at(replies[taken_].time) : Cycles::never();
+  }
+  [[nodiscard]] Cycles next_reply() const { return next_reply_; }
+
+  /// Calls `accept(tag)` for each reply that has come by `now`.
+  template <class Accept>
+  void receive(Cycles now, Accept accept) {
+    std::vector<MemoryReply>& replies = port_.replies;
+    const Picoseconds time = clock_.time_of(now);
+    for (; taken_ < replies.size() && replies[taken_].time <= time; ++taken_) accept(replies[taken_].tag);
+    drop_used(replies, taken_);
+    notice_replies();
+  }
+
+  void host_prefetch() const;
+  /// Shows the tags of the LSU's replies that come before `end`.
+  template <class Look>
+  void preview(Cycles end, Look look) const {
+    const Picoseconds until = clock_.time_of(end);
+    for (const MemoryReply& reply : std::span(port_.replies).subspan(taken_)) {
+      if (reply.time >= until) break;
+      if (reply.tag < kTmaTag) look(reply.tag);
+    }
+  }
+
+ private:
+  const Clock& clock_;
+  SmPort& port_;
+  Cycles next_reply_ = Cycles::never();
+  std::size_t taken_ = 0;
+  Cycles last_sent_;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "gpu/sm/unit.hpp"
+#include "support/arithmetic.hpp"
+
+namespace warpsim {
+
+/// What one warp's instructions in flight hold, and until when: dependence counters or registers, and groups.
+class Scoreboard {
+ public:
+  void reset(const KernelPlan& plan) {
+    dependences_.assign(plan.dependence_slots(), {});
+    if (!std::exchange(has_used_series_, plan.uses_series())) return;
+    for (GroupSeries& series : series_) series.reset();
+  }
+
+  GroupSeries::GroupId join_group(const TimedInstruction& instruction) {
+    return instruction.joins == kNoSeries ? 0 : series_[instruction.joins].join();
+  }
+  void close_group(const TimedInstruction& instruction) { series_[instruction.joins].close_group(); }
+
+  /// For an instruction whose times are known.
+  void hold(const Ticket& ticket, const OperationTimes& times) {
+    hold_results(ticket, times.done);
+    hold_until(ticket.instruction->sources, times.operands_read, *ticket.instruction);
+  }
+
+  /// Likewise, where either may be pending.
+  void hold_until_released(const Ticket& ticket, const OperationTimes& times) {
+    const TimedInstruction& instruction = *ticket.instruction;
+    if (times.done == OperationTimes::kPending) {
+      count_pending(instruction.results, 1);
+    } else {
+      hold_results(ticket, times.done);
+    }
+    if (times.operands_read == OperationTimes::kPending) {
+      count_pending(instruction.sources, 1);
+    } else {
+      hold_until(instruction.sources, times.operands_read, instruction);
+    }
+  }
+
+  void release_sources(const Ticket& ticket, Cycles at) {
+    count_pending(ticket.instruction->sources, -1);
+    hold_until(ticket.instruction->sources, at, *ticket.instruction);
+  }
+
+  void release_results(const Ticket& ticket, Cycles at) {
+    count_pending(ticket.instruction->results, -1);
+    hold_results(ticket, at);
+  }
+
+  /// Calls `wait(cycle, state)` for each thing that `next` needs. False while the time of one of those is pending.
+  template <class Wait>
+  bool await(const TimedInstruction& next, Wait wait) {
+    bool known = true;
+    for (const DependenceSlot slot : next.awaits) known = known && dependences_[slot].pending == 0;
+    if (!known) return false;
+    for (const int series : SetBits(next.awaited_series)) {
+      const std::optional<Cycles> done = series_[series].done_except(next.groups_allowed);
+      if (!done) return false;
+      wait(*done, series == kTensorSeries ? WarpState::Gmma : WarpState::LongScoreboard);
+    }
+    for (const DependenceSlot slot : next.awaits) wait(dependences_[slot].ready, dependences_[slot].state);
+    return true;
+  }
+
+  void host_prefetch() const;
+
+ private:
+  struct Dependence {
+    Cycles ready;              ///< of the operations whose end is known
+    std::int32_t pending = 0;  ///< the others
+    WarpState state = WarpState::Wait;
+  };
+
+  void count_pending(std::span<const DependenceSlot> slots, int change) {
+    for (const DependenceSlot slot : slots) dependences_[slot].pending += change;
+  }
+
+  void hold_until(std::span<const DependenceSlot> slots, Cycles at, const TimedInstruction& holder) {
+    for (const DependenceSlot slot : slots) {
+      Dependence& dependence = dependences_[slot];
+      if (at > dependence.ready) dependence = {at, dependence.pending, holder.result_state};
+    }
+  }
+
+  void hold_results(const Ticket& ticket, Cycles done) {
+    const TimedInstruction& instruction = *ticket.instruction;
+    hold_until(instruction.results, done, instruction);
+    if (instruction.joins != kNoSeries) series_[instruction.joins].complete(ticket.group, done);
+  }
+
+  std::vector<Dependence> dependences_;
+  bool has_used_series_ = false;
+  std::array<GroupSeries, kSeriesCount> series_;
+};
+
+}  // namespace warpsim

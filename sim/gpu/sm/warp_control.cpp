@@ -1,0 +1,132 @@
+// What happens to a warp between two instructions: it waits, fetches the next, and is scheduled for it.
+#include "gpu/sm/sm.hpp"
+
+namespace warpsim {
+
+/// Moves the warp past the instruction that it has just issued.
+void Sm::move_on(Warp& warp, const TimedInstruction& issued) {
+  const Pc from = warp.pc;
+  if (issued_.outcome != WarpOutcome::Exited && issued_.outcome != WarpOutcome::Stuck) warp.move_to(issued_.next_pc);
+  warp.wait_until(now_.sm_cycle + issued.stall, WarpState::Wait);
+  if (issued.kind == InstructionKind::Branch) {
+    warp.wait_until(warp.booked_until + control_.resolving_time(issued, from, issued_), WarpState::BranchResolving);
+  }
+  if (issued_.outcome != WarpOutcome::Continues) return stop(warp);
+  const bool may_wait = issued.holds_warp && issued_.executed != 0;
+  if (may_wait && is_held_by(warp, issued)) return;
+  fetch_and_schedule(warp,
+                     !FetchUnit::in_one_line(from, warp.pc) || (may_wait && issued.grid_control != GridControl::None));
+}
+
+/// For an instruction that makes its own warp wait. Returns whether the end of that is not known yet.
+[[gnu::noinline]] bool Sm::is_held_by(Warp& warp, const TimedInstruction& issued) {
+  const Cycles now = now_.sm_cycle;
+  switch (issued.kind) {
+    case InstructionKind::Sleep:
+      warp.wait_until(now + Clock(warp.launch->statistics.sm_clock).cycle_at(issued_.sleep), WarpState::Sleeping);
+      return false;
+    case InstructionKind::Fence:
+      return is_held_by_fence(warp, *issued.usage);
+    case InstructionKind::InvalidateL1:
+      l1_.invalidate();
+      return false;
+    case InstructionKind::ClusterArrive:
+      if (warp.block->cluster) network_.arrive(*warp.block, issued_.opens_cluster_barrier, now);
+      find_next_news();
+      return false;
+    case InstructionKind::ClusterWait:
+      if (warp.block->cluster) warp.wait_until(warp.block->cluster->barrier_opens, WarpState::Barrier);
+      return false;
+    default:
+      if (issued.grid_control == GridControl::LaunchDependents) trigger_dependents(*warp.block);
+      return issued.grid_control == GridControl::AwaitPrimary && is_held_by_primary(warp);
+  }
+}
+
+bool Sm::is_held_by_fence(Warp& warp, const Usage& usage) {
+  warp.wait_until(control_.fence(usage, now_.sm_cycle), WarpState::Membar);
+  if (!usage.device_scope) return false;
+  warp.wait_until(network_.last_write_lands(), WarpState::Membar);
+  if (!lsu_.has_unacknowledged_writes(warp.sm_slot)) return false;
+  warp.status = WarpStatus::AtFence;
+  sub_cores_[warp.scheduler]->note_memory_wait(warp);
+  return true;
+}
+
+/// The warp waits for others, or has exited.
+[[gnu::noinline]] void Sm::stop(Warp& warp) {
+  SubCore& sub_core = *sub_cores_[warp.scheduler];
+  switch (issued_.outcome) {
+    case WarpOutcome::WaitsForCluster:
+      network_.await_barrier(*warp.block, warp.sm_slot);
+      [[fallthrough]];
+    case WarpOutcome::WaitsAtBarrier:
+      warp.status = WarpStatus::AtBarrier;
+      sub_core.note_barrier_wait(warp);
+      return;
+    case WarpOutcome::Exited:
+      if (warp.block->cluster && issued_.opens_cluster_barrier) {
+        network_.arrive(*warp.block, true, now_.sm_cycle);
+        find_next_news();
+      }
+      warp.status = WarpStatus::Draining;
+      sub_core.note_memory_wait(warp);
+      resume(warp);
+      return;
+    default:
+      warp.status = WarpStatus::Stuck;
+  }
+}
+
+/// The next instruction, and a constant that it names, are asked for as soon as the warp knows where it goes.
+void Sm::fetch_and_schedule(Warp& warp, bool new_line) {
+  SmKernelState& state = *warp.kernel_state;
+  if (new_line) warp.wait_until(fetch_.instruction(state, warp.pc, now_.sm_cycle), WarpState::NoInstruction);
+  if (warp.instruction->has_constant) {
+    warp.wait_until(fetch_.constant(state, warp.instruction->constant_address, warp.booked_until), WarpState::ImcMiss);
+  }
+  schedule(warp);
+}
+
+/// Sets the warp's alarm for when its next instruction's inputs are ready, or leaves it to be woken by one of them.
+void Sm::schedule(Warp& warp) {
+  SubCore& sub_core = *sub_cores_[warp.scheduler];
+  const auto wait = [&warp](Cycles until, WarpState state) { warp.wait_until(until, state); };
+  if (warp.scoreboard.await(*warp.instruction, wait)) {
+    warp.status = WarpStatus::Scheduled;
+    sub_core.set_alarm(warp, now_.sm_cycle);
+  } else {
+    warp.status = WarpStatus::AwaitsResult;
+    sub_core.note_memory_wait(warp);
+  }
+}
+
+[[gnu::noinline]] void Sm::release_barrier(ResidentBlock& block, Cycles at) {
+  for (const int index : SetBits(issued_.released_warps)) {
+    Warp& warp = *block.warps[index];
+    if (warp.status != WarpStatus::AtBarrier) continue;
+    warp.wait_until(at, WarpState::Barrier);
+    block.execution->host_prefetch_registers(index);
+    fetch_and_schedule(warp);
+  }
+}
+
+/// Something that the warp may have been waiting for has happened.
+[[gnu::noinline]] void Sm::resume(Warp& warp) {
+  const Cycles now = now_.sm_cycle;
+  if (warp.status == WarpStatus::AwaitsResult) {
+    warp.wait_until(now, WarpState::LongScoreboard);
+    schedule(warp);
+    if (warp.status == WarpStatus::Scheduled) warp.block->execution->host_prefetch_registers(warp.index_in_block);
+  } else if (warp.status == WarpStatus::AtFence && !lsu_.has_unacknowledged_writes(warp.sm_slot)) {
+    warp.wait_until(now, WarpState::Membar);
+    fetch_and_schedule(warp);
+  } else if (warp.status == WarpStatus::Draining && warp.pending_operations == 0) {
+    warp.wait_until(std::max({now, warp.booked_until, warp.operations_done}) + config_.sm.control.exit_latency,
+                    WarpState::Drain);
+    warp.status = WarpStatus::Retiring;
+    sub_cores_[warp.scheduler]->set_alarm(warp, now);
+  }
+}
+
+}  // namespace warpsim
