@@ -61,7 +61,7 @@ int main() {
   bf16* c = device_zeros<bf16>(kM * kN);
   launch<Shared>(multiply_scaled, dim3(kN / 128, kM / 128), 384, tiled_map(upload(a), {kK, kM}, {128, 64}, kSwizzle128),
                  tiled_map(upload(b), {kK, kN}, {128, 64}, kSwizzle128), upload(row_scales), upload(tile_scales), c);
-  const auto result = download(c, kM * kN);
+  const auto result = download_result(c, kM * kN);
   for_samples(kM * kN, 1000, [&](int i) {
     const int row = i / kN, column = i % kN;
     double sum = 0;

@@ -99,7 +99,7 @@ int main() {
   };
   bf16* output = device_zeros<bf16>(queries.size());
   launch<Shared>(attend, dim3(kHeads, kLength / 128), 384, map(queries), map(keys), map(values), output);
-  const auto result = download(output, queries.size());
+  const auto result = download_result(output, queries.size());
   for_samples(kLength * kHeads, 100, [&](int i) {
     const int first = i % kHeads / kGroup * kDepth;
     const auto expected = attend_on_host(&queries[i * kDepth], &keys[first], &values[first], i / kHeads + 1,

@@ -68,7 +68,7 @@ int main() {
                  tiled_map(upload(samples), {kSamples, kChannels, kRecordings}, {32, kChannels, 1}, kSwizzle128,
                            CU_TENSOR_MAP_L2_PROMOTION_L2_256B),
                  matrices);
-  const auto result = download(matrices, kRecordings * kChannels * kChannels);
+  const auto result = download_result(matrices, kRecordings * kChannels * kChannels);
   for_samples(result.size(), 4000, [&](int i) {
     const int first = i / kChannels, second = first / kChannels * kChannels + i % kChannels;
     REQUIRE(near(result[i], dot(&samples[first * kSamples], &samples[second * kSamples], kSamples) / kSamples));

@@ -48,7 +48,7 @@ int main() {
       permute, dim3(2 * divide_up(kWidth, 32), kHeight / kLines, kBatch * kDepth), 256,
       tiled_map(upload(input), {kChannels, kWidth, kHeight, kDepth, kBatch}, {32, 32, kLines, 1, 1}, kSwizzle128),
       tiled_map(output, {kWidth, kHeight, kDepth, kChannels, kBatch}, {32, kLines, 1, 32, 1}, kSwizzle128));
-  const auto result = download(output, input.size());
+  const auto result = download_result(output, input.size());
   for_samples(result.size(), 100000, [&](int i) {
     const int voxel = i % kVoxels, channel = i / kVoxels % kChannels, volume = i / (kVoxels * kChannels);
     REQUIRE(result[i] == input[(volume * kVoxels + voxel) * kChannels + channel]);

@@ -59,7 +59,7 @@ int main() {
   Summary* summaries = device_zeros<Summary>(kDays * kShops);
   launch<Shared>(group_sales, kDays * kCluster, kThreads, upload(sales),
                  tiled_map(&summaries->total, {2 * kDays * kShops}, {2 * kOwned}));
-  const auto result = download(summaries, kDays * kShops);
+  const auto result = download_result(summaries, kDays * kShops);
   for_samples(kDays, 12, [&](int day) {
     std::vector<std::vector<int>> amounts(kShops);
     for (int i = day * kSalesPerDay; i < (day + 1) * kSalesPerDay; ++i)

@@ -62,7 +62,7 @@ int main() {
                  tiled_map(upload(input), {kChannels, kSide, kSide, kImages}, {kChannels, 17, 17, 1}, kNoSwizzle,
                            CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA),
                  tiled_map(output, {kChannels, kHalf, kHalf, kImages}, {kChannels, 8, 8, 1}));
-  const auto result = download(output, input.size() / 4);
+  const auto result = download_result(output, input.size() / 4);
   for_samples(result.size(), 50000, [&](int i) {
     const int pixel = i / kChannels, x = pixel % kHalf * 2, y = pixel / kHalf % kHalf * 2,
               image = pixel / (kHalf * kHalf);

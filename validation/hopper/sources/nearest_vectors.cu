@@ -70,7 +70,7 @@ int main() {
   launch<Shared>(search, dim3(kQueries / 128, kSlices), 288,
                  tiled_map(upload(queries), {kDepth, kQueries}, {64, 128}, kSwizzle64),
                  tiled_map(upload(vectors), {kDepth, kVectors}, {64, 128}, kSwizzle64), best);
-  const auto result = download(best, kQueries);
+  const auto result = download_result(best, kQueries);
   for_samples(kQueries, 24, [&](int query) {
     int expected = INT_MIN;
     for (int vector = 0; vector < kVectors; ++vector) {

@@ -57,5 +57,5 @@ int main() {
                  tiled_map(signal, {kSamples}, {kBox}), upload(window));
   std::vector<float> expected(kSamples);
   for (int i = 0; i < kFrames * kFrame; ++i) expected[i / kFrame * kHop + i % kFrame] += frames[i] * window[i % kFrame];
-  REQUIRE(download(signal, kSamples) == expected);
+  REQUIRE(download_result(signal, kSamples) == expected);
 }

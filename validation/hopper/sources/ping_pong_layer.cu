@@ -84,7 +84,7 @@ int main() {
   launch<Shared>(dense_layer, kBlocks, 384, tiled_map(upload(a), {kK, kM}, {64, 128}, kSwizzle128),
                  tiled_map(upload(b), {kK, kN}, {64, 128}, kSwizzle128), tiled_map(c, {kN, kM}, {64, 128}, kSwizzle128),
                  upload(bias));
-  const auto result = download(c, kM * kN);
+  const auto result = download_result(c, kM * kN);
   for_samples(kM * kN, 2000, [&](int i) {
     REQUIRE(near(float(result[i]), std::max(0.0, dot(&a[i / kN * kK], &b[i % kN * kK], kK) + bias[i % kN]), 1e-3));
   });

@@ -79,7 +79,7 @@ int main() {
   launch<Shared>(multiply_sparse, dim3(kM / 128, kN / 256), 288,
                  tiled_map(upload(weights), {kK / 2, kM}, {32, 128}, kSwizzle64),
                  tiled_map(upload(inputs), {kK, kN}, {64, 256}, kSwizzle128), upload(positions), output);
-  const auto result = download(output, kM * kN);
+  const auto result = download_result(output, kM * kN);
   for_samples(kM * kN, 1000, [&](int i) {
     const int row = i / kN;
     double sum = 0;

@@ -85,7 +85,7 @@ int main() {
                  tiled_map(device_input, {512, 512}, {kTileWidth + 2 * kHalo, kTileHeight + 2}),
                  tiled_map(output, {512, 512}, {kTileWidth, kTileHeight}),
                  device_zeros<CUtensorMap>(2 * kBlocksPerImage * kImages), upload(images), device_input, output);
-  const auto result = download(output, pixels);
+  const auto result = download_result(output, pixels);
   for (const Image& image : images) {
     const auto at = [&](int x, int y) {
       return x >= 0 && x < image.width && y >= 0 && y < image.height ? input[image.first + y * image.width + x] : 0;

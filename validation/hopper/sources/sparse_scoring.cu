@@ -41,7 +41,7 @@ int main() {
     score<<<kExamples / 128, 128, 0, stream>>>(device_features + batch * kEntries, device_weights,
                                                scores + batch * kExamples);
   }
-  const auto result = download(scores, kBatches * kExamples);
+  const auto result = download_result(scores, kBatches * kExamples);
   for_samples(result.size(), 5000, [&](int example) {
     double sum = 0;
     for (int i = 0; i < kFeatures; ++i) {

@@ -74,7 +74,7 @@ int main() {
   const auto before = random_reals<float>(kPlates * kCells, 1);
   float* after = device_zeros<float>(before.size());
   launch<Shared>(diffuse, dim3(kCluster, kPlates), kThreads, upload(before), after);
-  const auto result = download(after, before.size());
+  const auto result = download_result(after, before.size());
   for_samples(kPlates, 4, [&](int plate) {
     std::vector<float> cells(before.begin() + plate * kCells, before.begin() + (plate + 1) * kCells);
     const auto at = [&](unsigned x, unsigned y) { return cells[y % kHeight * kWidth + x % kWidth]; };

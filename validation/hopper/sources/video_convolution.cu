@@ -85,7 +85,7 @@ int main() {
                  im2col_map(upload(input), {kChannels, kSide, kSide, kFrames, kClips}, {1, 2, 2, 1, 1}, kRows),
                  tiled_map(upload(weights), {kTaps * kChannels, kFilters}, {64, kFilters}, kSwizzle128),
                  tiled_map(output, {kFilters, kPixels}, {64, 64}, kSwizzle128));
-  const auto result = download(output, kPixels * kFilters);
+  const auto result = download_result(output, kPixels * kFilters);
   for_samples(result.size(), 2000, [&](int i) {
     const Centre centre(i / kFilters);
     double sum = 0;

@@ -85,7 +85,7 @@ int main() {
   launch<Shared>(attend, dim3(kLength / 64, kHeads, kBatch), 128,
                  tiled_map(upload(packed), {kDepth, kHeads, 3, kLength, kBatch}, {64, 1, 1, 64, 1}, kSwizzle128),
                  tiled_map(output, {kDepth, kHeads, kLength, kBatch}, {64, 1, 64, 1}, kSwizzle128));
-  const auto result = download(output, kTokens * kWidth);
+  const auto result = download_result(output, kTokens * kWidth);
   for_samples(kTokens * kHeads, 64, [&](int i) {
     const int token = i / kHeads;
     const half* first = &packed[token / kLength * kLength * 3 * kWidth + i % kHeads * kDepth];

@@ -75,10 +75,10 @@ int main() {
   launch<Shared<8>>(count_levels, kBlocks, kThreads, map, histogram);
   std::vector<int> table(kLevels);
   for (const int sample : samples) ++table[sample];
-  REQUIRE(download(histogram, kLevels) == table);
+  REQUIRE(download_result(histogram, kLevels) == table);
 
   std::partial_sum(table.begin(), table.end(), table.begin());
   for (int& level : table) level = int64_t(level) * (kLevels - 1) / kSamples;
   launch<Shared<4>>(map_levels, kBlocks, kThreads, map, tiled_map(output, {kSamples}, {kBox}), upload(table));
-  REQUIRE(download(output, kSamples) == tabulate(kSamples, [&](int i) { return table[samples[i]]; }));
+  REQUIRE(download_result(output, kSamples) == tabulate(kSamples, [&](int i) { return table[samples[i]]; }));
 }

@@ -67,7 +67,7 @@ int main() {
   launch<Shared>(apply_experts, blocks, 288, tiled_map(device_tokens, {kK, expert_of.size()}, {64, 128}, kSwizzle64),
                  tiled_map(upload(weights), {kK, kN, kExperts}, {64, 128, 1}, kSwizzle64),
                  device_zeros<CUtensorMap>(blocks.x * blocks.y), upload(jobs), device_tokens, output);
-  const auto result = download(output, expert_of.size() * kN);
+  const auto result = download_result(output, expert_of.size() * kN);
   for_samples(result.size(), 1000, [&](int i) {
     const double expected = dot(&tokens[i / kN * kK], &weights[(expert_of[i / kN] * kN + i % kN) * kK], kK);
     REQUIRE(near(float(result[i]), expected, 1e-3));

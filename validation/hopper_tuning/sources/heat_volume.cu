@@ -56,7 +56,7 @@ int main() {
   float* after = device_zeros<float>(before.size());
   diffuse<<<dim3(kX / 64, divide_up(kY, 8), divide_up(kZ, 8)), 128>>>(
       tiled_map(upload(before), {kX, kY, kZ}, {64 + 2 * kHalo, 10, 10}), tiled_map(after, {kX, kY, kZ}, {64, 8, 8}));
-  const auto result = download(after, before.size());
+  const auto result = download_result(after, before.size());
   const auto at = [&](unsigned x, unsigned y, unsigned z) {
     return x < kX && y < kY && z < kZ ? before[(z * kY + y) * kX + x] : 0;
   };

@@ -7,6 +7,7 @@
 #include <cuda_fp8.h>
 
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "../../programs/sources/benchmark.cuh"
@@ -29,6 +30,28 @@ template <class T>
 std::vector<T> random_multiples(size_t count, unsigned seed, int most, float step = 1) {
   const std::vector<T> choices = tabulate(2 * most + 1, [=](int i) { return T((i - most) * step); });
   return tabulate(count, [&](size_t i) { return choices[random_bits(i, seed) * choices.size() >> 32]; });
+}
+
+/// Most checks take samples and allow for rounding. This line depends on every bit, and is the same in every run.
+template <class T>
+void print_digest(const std::vector<T>& values) {
+  const char* bytes = reinterpret_cast<const char*>(values.data());
+  const size_t size = values.size() * sizeof(T);
+  REQUIRE(size % sizeof(uint64_t) == 0);
+  uint64_t digest = 0;
+  for (size_t i = 0; i < size; i += sizeof(uint64_t)) {
+    uint64_t word;
+    std::memcpy(&word, bytes + i, sizeof(word));
+    digest = (digest ^ (digest >> 32) ^ word) * 0x9e3779b97f4a7c15U;
+  }
+  std::printf("%zu bytes, digest %016llx\n", size, static_cast<unsigned long long>(digest));
+}
+
+template <class T>
+std::vector<T> download_result(const T* array, size_t count) {
+  std::vector<T> values = download(array, count);
+  print_digest(values);
+  return values;
 }
 
 /// Calls `check` with the first index below `count`, the last, and random ones.
@@ -545,6 +568,7 @@ std::vector<T> download_array(const cudaResourceDesc& resource, int width, int h
   std::vector<T> values(size_t(width) * height);
   CUDA(cudaMemcpy2DFromArray(values.data(), width * sizeof(T), resource.res.array.array, 0, 0, width * sizeof(T),
                              height, cudaMemcpyDeviceToHost));
+  print_digest(values);
   return values;
 }
 

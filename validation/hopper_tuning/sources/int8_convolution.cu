@@ -55,7 +55,7 @@ int main() {
   launch<Shared>(convolve, dim3(kPixels / 128, kFilters / 128), 288,
                  im2col_map(upload(input), {kChannels, kSide, kSide, kImages}, {1, 1, 1, 1}, 128),
                  tiled_map(upload(weights), {kChannels, kTaps, kFilters}, {128, 1, 128}, kSwizzle128), output);
-  const auto result = download(output, kPixels * kFilters);
+  const auto result = download_result(output, kPixels * kFilters);
   for_samples(result.size(), 4000, [&](int i) {
     const int pixel = i / kFilters, filter = i % kFilters;
     int sum = 0;

@@ -39,7 +39,7 @@ int main() {
                                                                     gain_texture, device_small);
 
   const auto straight = download_array<float>(array, kWidth, kHeight),
-             small = download(device_small, kSmallWidth * kSmallHeight);
+             small = download_result(device_small, kSmallWidth * kSmallHeight);
   for_samples(straight.size(), 20000, [&](int i) {
     const float2 from = distorted(i % kWidth, i / kWidth);
     REQUIRE(near(straight[i],

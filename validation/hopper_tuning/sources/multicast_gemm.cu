@@ -68,7 +68,7 @@ int main() {
   bf16* c = device_zeros<bf16>(kM * kN);
   launch<Shared>(multiply, dim3(kM / 128, kN / 256), 384, tiled_map(upload(a), {kK, kM}, {64, 128}, kSwizzle128),
                  tiled_map(upload(b), {kK, kN}, {64, 128}, kSwizzle128), tiled_map(c, {kN, kM}, {64, 64}, kSwizzle128));
-  const auto result = download(c, kM * kN);
+  const auto result = download_result(c, kM * kN);
   for_samples(kM * kN, 2000,
               [&](int i) { REQUIRE(near(float(result[i]), dot(&a[i / kN * kK], &b[i % kN * kK], kK), 5e-3)); });
 }

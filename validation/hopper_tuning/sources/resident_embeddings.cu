@@ -35,7 +35,7 @@ int main() {
         reinterpret_cast<float4*>(device_activations + first * kWidth), device_words + first,
         reinterpret_cast<float4*>(device_table));
   }
-  const auto result = download(device_activations, activations.size());
+  const auto result = download_result(device_activations, activations.size());
   for_samples(result.size(), 50000,
               [&](int i) { REQUIRE(result[i] == activations[i] + table[words[i / kWidth] * kWidth + i % kWidth]); });
 }

@@ -63,6 +63,6 @@ int main() {
   launch<Shared>(multiply_part, dim3(kM / 128, kN / 128, kSplits), 288,
                  tiled_map(upload(a), {kK, kM}, {32, 128}, kSwizzle128),
                  tiled_map(upload(b), {kK, kN}, {32, 128}, kSwizzle128), tiled_map(c, {kN, kM}, {32, 64}, kSwizzle128));
-  const auto result = download(c, kM * kN);
+  const auto result = download_result(c, kM * kN);
   for_samples(kM * kN, 2000, [&](int i) { REQUIRE(near(result[i], dot(&a[i / kN * kK], &b[i % kN * kK], kK))); });
 }

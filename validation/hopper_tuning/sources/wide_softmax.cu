@@ -78,7 +78,7 @@ int main() {
   cluster.val.clusterDim = {kCluster, 1, 1};
   const cudaLaunchConfig_t config{kRows * kCluster, kThreads, 0, nullptr, &cluster, 1};
   CUDA(cudaLaunchKernelEx(&config, softmax, upload(logits), probabilities));
-  const auto result = download(probabilities, logits.size());
+  const auto result = download_result(probabilities, logits.size());
   for_samples(kRows, 12, [&](int row) {
     double total = 0;
     for (int i = row * kColumns; i < (row + 1) * kColumns; ++i) total += std::exp(logits[i]);
