@@ -1,17 +1,17 @@
 // Straightens a pitched photograph into an array, then shrinks it and brightens its corners, by filtered textures.
 #include "hopper.cuh"
 
-constexpr int kWidth = 2560, kHeight = 1440, kSmallWidth = 1920, kSmallHeight = 1080, kGains = 1024;
+constexpr int kWidth = 3840, kHeight = 2160, kSmallWidth = 2560, kSmallHeight = 1440, kGains = 1024;
 constexpr float kShrink = float(kWidth) / kSmallWidth;
 
 __host__ __device__ float2 distorted(int x, int y) {
-  const float dx = x + 0.5F - kWidth / 2, dy = y + 0.5F - kHeight / 2, bend = 1 - 4e-8F * (dx * dx + dy * dy);
+  const float dx = x + 0.5F - kWidth / 2, dy = y + 0.5F - kHeight / 2, bend = 1 - 2e-8F * (dx * dx + dy * dy);
   return {kWidth / 2 + dx * bend, kHeight / 2 + dy * bend};
 }
 
 __host__ __device__ int ring_of(int x, int y) {
   const int dx = x - kSmallWidth / 2, dy = y - kSmallHeight / 2;
-  return (dx * dx + dy * dy) >> 11;
+  return (dx * dx + dy * dy) >> 12;
 }
 
 __global__ void straighten(cudaTextureObject_t photograph, cudaSurfaceObject_t straight) {
