@@ -41,7 +41,7 @@ void apply_textbook_latencies(GpuConfig& gpu) {
   sm.shared_memory.match_round_latency = Cycles(0);
   sm.shared_memory.shuffle_interval = Cycles(1);
   sm.load_store.shared_interval = sm.load_store.global_interval = sm.load_store.replay_interval = Cycles(1);
-  sm.load_store.operand_release = Cycles(0);
+  sm.load_store.operand_release = sm.load_store.device_fence_round = Cycles(0);
   sm.instruction_cache.size = sm.constant_cache.size = Bytes(0);
   sm.constant_cache.latency = kTextbookArithmetic;
   sm.constant_cache.address_interval = Cycles(0);

@@ -115,6 +115,9 @@ void declare_load_store(Settings& s, LoadStoreConfig& c) {
   s.add("replay_interval", c.replay_interval, kDelay, "The least between two wavefronts of one scheduler");
   s.add("block_fence_latency", c.block_fence_latency, kDelay, "What a fence within a block takes");
   s.add("device_fence_latency", c.device_fence_latency, kDelay, "The least that a device-wide fence takes");
+  s.add(
+      "device_fence_round", c.device_fence_round, kDelay,
+      "The part of that which an SM has one of at a time, for all the warps that came just before it; 0 for no limit");
   s.add("suspends_warp", c.suspends_warp, "Whether a load or store stops its warp until it is done");
 }
 
@@ -188,9 +191,10 @@ void declare_cluster(Settings& s, ClusterConfig& c) {
         "A cluster runs within one GPC. The list is cut or repeated to make up `sm.count`");
   s.add("max_blocks", c.max_blocks, {1, 16}, "blocks", "The largest cluster; a kernel must ask for more than 8");
   s.add("max_blocks_per_sm", c.max_blocks_per_sm, {1, 1024}, "blocks", "Resident blocks of a launch in clusters");
-  s.add("hop_latency", c.hop_latency, kLatency,
-        "From one SM to another: of a store, an arrival or the cluster's barrier");
+  s.add("hop_latency", c.hop_latency, kLatency, "The least from one SM to another, which the cluster's barrier takes");
   s.add("load_latency", c.load_latency, kLatency, "From issue to use, for a load from another block's shared memory");
+  s.add("store_latency", c.store_latency, kLatency,
+        "Until another block's mbarrier counts an arrival or an asynchronous store");
   s.add("bytes_per_cycle", c.bytes_per_cycle, {0.01, 4096}, "B/cycle", "What an SM can send to others, and receive");
 }
 

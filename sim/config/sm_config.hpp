@@ -89,6 +89,7 @@ struct LoadStoreConfig {
   Cycles replay_interval{2};
   Cycles block_fence_latency{8};
   Cycles device_fence_latency{650};
+  Cycles device_fence_round;
   bool suspends_warp = false;
 };
 
@@ -132,16 +133,16 @@ struct MbarrierConfig {
 
 struct TmaConfig {
   int queue_depth = 7;
-  Cycles operand_release{20};
-  Cycles start_latency{50};
-  Cycles landing_latency{30};
+  Cycles operand_release{9};
+  Cycles start_latency{10};
+  Cycles landing_latency{5};
   Cycles store_latency{20};
   double requests_per_cycle = 1;
   double load_bytes_per_cycle = 104;
   double store_bytes_per_cycle = 32;
   int pending_read_sectors = 2560;
   int pending_write_sectors = 3584;
-  int cached_maps = 64;
+  int cached_maps = 128;
   Cycles map_miss_latency{390};
 };
 
@@ -156,7 +157,8 @@ struct ClusterConfig {
   int max_blocks = 16;
   int max_blocks_per_sm = 8;
   Cycles hop_latency{60};
-  Cycles load_latency{170};
+  Cycles load_latency{192};
+  Cycles store_latency{100};
   double bytes_per_cycle = 21.3;
 };
 

@@ -50,6 +50,8 @@ template <const FloatFormat& Format, AtomicKind Kind>
 std::uint16_t combined_halves(std::uint16_t old, std::uint16_t operand) {
   const double a = Format.decode(old);
   const double b = Format.decode(operand);
+  // Of two zeros, the negative one is the smaller.
+  if (Kind != AtomicKind::Add && a == b) return Kind == AtomicKind::Min ? old | operand : old & operand;
   const double result = Kind == AtomicKind::Add ? a + b : Kind == AtomicKind::Min ? std::fmin(a, b) : std::fmax(a, b);
   return static_cast<std::uint16_t>(std::isnan(result) ? Format.canonical_nan()
                                                        : Format.encode(result, Rounding::Nearest));

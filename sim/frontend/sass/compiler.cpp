@@ -23,13 +23,18 @@ using Words = std::vector<std::string>;
 /// One run of a compiler on a user's file.
 class Compilation {
  public:
-  Compilation(const CompiledKernelSource& source, std::string_view compiler)
+  Compilation(const CompiledKernelSource& source, std::string_view compiler, bool links = false)
       : source_(source),
         compiler_name_(compiler),
         text_(read_binary_file(source.path, Bytes(kMaxFileBytes))),
         compiler_(compiler),
         directory_(source.directory.empty() ? std::filesystem::current_path() : canonical(source.directory)) {
-    add_default(fmt::format("-arch={}", find_architecture(source.architecture).name), {"-arch", "--gpu-"});
+    // In a program, -arch=sm_90a would also build for plain sm_90, which has no wgmma or setmaxnreg.
+    const std::string_view name = find_architecture(source.architecture).name;
+    const std::string_view number = name.substr(name.find('_') + 1);
+    add_default(links ? fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", number)
+                      : fmt::format("-arch={}", name),
+                {"-arch", "--gpu-"});
     add_default("-lineinfo", {"-lineinfo", "--generate-line-info", "-G", "--device-debug"});
   }
 
@@ -129,7 +134,7 @@ void require_inert_in_shell(const std::filesystem::path& file) {
 /// Makes a program if it `links`, and otherwise a cubin.
 Product run_nvcc(const CompiledKernelSource& source, bool links, const std::vector<StandInLibrary>& libraries = {}) {
   require_inert_in_shell(source.path);
-  Compilation compilation(source, "nvcc");
+  Compilation compilation(source, "nvcc", links);
   if (!links) {
     compilation.add_default("-cubin", {"-cubin", "--cubin"});
   } else if (!libraries.empty()) {

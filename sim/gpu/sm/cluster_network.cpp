@@ -15,12 +15,13 @@ struct Flits {
   int reply = 0;
 };
 
-/// A packet has one line's worth of an access. An address, or a mask of bytes, takes a flit of its own.
+/// A packet has one line's worth of an access. An address, or a mask of bytes, takes a flit of its own, which has
+/// room for a lone atomic's operand.
 Flits flits_of(const LineAccess& line, MemoryAction action) {
   const int sectors = memory::count_sectors(line.sectors);
   if (action == MemoryAction::Load) return {1, sectors};
   if (action == MemoryAction::Store) return {sectors + (line.partial_sectors != 0 ? 1 : 0), 0};
-  return {sectors + 1, sectors};
+  return {sectors > 1 ? sectors + 1 : 1, sectors};
 }
 
 }  // namespace
@@ -79,7 +80,7 @@ OperationTimes ClusterNetwork::issue(const Issue& issue) {
   const Cycles start = mio_.pass_through(issue, sent, sm_.load_store.shared_interval);
   const Cycles operands_read = start + sm_.load_store.operand_release;
   if (!operation) return {operands_read, operands_read};
-  deliver({issue.ticket, &issue.block}, operation, issue.now, start + config_.hop_latency);
+  deliver({issue.ticket, &issue.block}, operation, issue.now, start + config_.store_latency);
   return {operands_read, OperationTimes::kPending};
 }
 

@@ -33,16 +33,31 @@ class ControlUnit : public FixedTimeUnit {
   }
 
   /// The earliest end of a fence. A device-wide one also waits for its warp's writes.
-  Cycles fence(const Usage& usage, Cycles now) const {
+  Cycles fence(const Usage& usage, Cycles now) {
     const LoadStoreConfig& config = sm_.load_store;
-    return now +
-           (usage.device_scope ? std::max(config.device_fence_latency, commit_delay_) : config.block_fence_latency);
+    if (!usage.device_scope) return now + config.block_fence_latency;
+    const Cycles latency = std::max(config.device_fence_latency, commit_delay_);
+    return now + latency + (config.device_fence_round > Cycles(0) ? wait_for_fence_round(now) : Cycles(0));
   }
 
  private:
+  /// A round gathers fences for a while, and starts once the one before has ended. Returns what that adds.
+  Cycles wait_for_fence_round(Cycles now) {
+    constexpr int kFencesGathered = 8;
+    const LoadStoreConfig& config = sm_.load_store;
+    const Cycles gathering = config.global_interval * (kFencesGathered - 1);
+    const Cycles arrival = fence_queue_.reserve(now, fine(config.global_interval));
+    if (arrival > fence_round_start_) {
+      fence_round_start_ = std::max(arrival + gathering, fence_round_start_ + config.device_fence_round);
+    }
+    return std::max(Cycles(0), fence_round_start_ - gathering - now);
+  }
+
   const SmConfig& sm_;
   Cycles commit_delay_;
   Server barrier_unit_;
+  Server fence_queue_;
+  Cycles fence_round_start_ = Cycles(0) - Cycles::never();  ///< of the latest
   Gate open_;
 };
 

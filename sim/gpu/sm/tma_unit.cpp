@@ -142,7 +142,7 @@ void TmaUnit::finish(CopyId id, Cycles now) {
   completions_.push_back({Completion::Kind::CommonQueueHasRoom, end, {}});
   if (operation.kind == AsyncKind::Load) return settle_load(id, now, end);
   if (operation.kind == AsyncKind::PeerCopy) {
-    network_.deliver(copy.sender, copy.operation, now, end + sm_.cluster.hop_latency);
+    network_.deliver(copy.sender, copy.operation, now, end + sm_.cluster.store_latency);
   } else {
     completions_.push_back({Completion::Kind::Done, end + config_.store_latency, copy.sender.ticket});
   }
