@@ -24,7 +24,6 @@ class MatrixFormReader {
   MatrixForm read() {
     form_.sparse = upcoming() == "SP";
     if (form_.sparse) take();
-    if (form_.sparse && is_warp_group_) throw InputError("warpsim does not simulate sparse wgmma");
     const std::string_view shape = take();
     read_types();
     if (!(is_warp_group_ ? find_warp_group_shape(shape) : find_warp_shape(shape))) refuse();
@@ -76,7 +75,8 @@ class MatrixFormReader {
   }
 
   bool find_warp_group_shape(std::string_view shape) {
-    form_.k = 256 / kMatrixTypeBits[form_.a];
+    if (form_.sparse && form_.a == MatrixType::B1) return false;
+    form_.k = (form_.sparse ? 512 : 256) / kMatrixTypeBits[form_.a];
     for (form_.n = 8; form_.n <= 256; form_.n += 8) {
       if (shape == fmt::format("64x{}x{}", form_.n, form_.k)) return true;
     }

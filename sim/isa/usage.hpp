@@ -82,6 +82,9 @@ struct Usage {
   TensorFormat tensor_format = TensorFormat::Fp16;
   /// What this warp's share of a warp-group multiply reads from shared memory.
   std::int32_t tensor_shared_bytes = 0;
+  std::uint16_t tensor_columns = 0;  ///< the n of a matrix multiply
+  bool tensor_is_sparse = false;
+  bool tensor_a_is_shared = false;  ///< a warp-group multiply's A is in shared memory, not in registers
   bool commits_group = false;
   MemoryUsage memory;
   bool device_scope = false;

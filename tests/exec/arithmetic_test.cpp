@@ -78,11 +78,10 @@ TEST_CASE("Matrix products are the same on hosts with no vector units") {
     for (exec::Panel::Square& square : panel->squares) std::ranges::generate(square, [&] { return element(random); });
   }
   const int depth = GENERATE(8, 16, 128);
-  const bool b_is_transposed = GENERATE(false, true);
   exec::Products fast;
   exec::Products plain;
-  exec::multiply_panels(a, b, depth, b_is_transposed, fast);
-  exec::multiply_panels_plainly(a, b, depth, b_is_transposed, plain);
+  exec::multiply_panels(a, b, depth, fast);
+  exec::multiply_panels_plainly(a, b, depth, plain);
   CHECK(fast.registers == plain.registers);
 }
 

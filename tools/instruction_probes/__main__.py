@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from . import floating, generated, integer, interpolation, library, tensor
+from . import floating, generated, integer, interpolation, library, tensor, warp_group
 from .card import Card
 from .probe import Group
 
@@ -27,7 +27,8 @@ ARCHIVE = Path(__file__).parents[2] / "tests/data/h100_instruction_probes.tar.xz
 
 
 def all_groups() -> list[Group]:
-    return floating.groups() + integer.groups() + library.groups() + tensor.groups() + generated.groups()
+    families = (floating, integer, library, tensor, warp_group, generated)
+    return [group for family in families for group in family.groups()]
 
 
 def architectures(group: Group) -> list[str]:
@@ -57,8 +58,8 @@ def compile_cubins(groups: list[Group], folder: Path) -> None:
     )
 
 
-def record(card: Card, group: Group, folder: Path) -> None:
-    cases = group.inputs(random.Random(group.name), RANDOM_CASES)
+def record(card: Card, group: Group, folder: Path, count: int) -> None:
+    cases = group.inputs(random.Random(group.name), count)
     grid = len(cases) // group.block
     inputs = b"".join(struct.pack(f"<{len(case)}I", *case) for case in cases[: grid * group.block])
     cubin = folder / f"{group.name}.{RECORDED_ARCHITECTURE}.cubin"
@@ -79,10 +80,23 @@ def describe(group: Group, folder: Path) -> dict[str, object]:
     return {"name": group.name, **launch, "since": min(p.since for p in group.probes), "probes": probes}
 
 
-def pack(groups: list[Group], folder: Path, warpsim: Path) -> None:
-    """Lists each cubin as text, and archives that with the recordings."""
-    kernels = [f"{group.name}.{name}" for group in groups for name in architectures(group)]
-    run_all(([str(warpsim.resolve()), "compile", f"{name}.cubin", "-o", f"{name}.sass"] for name in kernels), folder)
+def kernels(groups: list[Group]) -> list[str]:
+    return [f"{group.name}.{name}" for group in groups for name in architectures(group)]
+
+
+def files(groups: list[Group]) -> list[str]:
+    listings = [f"{name}.sass" for name in kernels(groups)]
+    return listings + [f"{group.name}.{part}" for group in groups for part in ("inputs", "outputs")]
+
+
+def pack(recorded: list[Group], folder: Path, warpsim: Path) -> None:
+    """Lists each cubin as text, and archives that with the recordings. Other groups stay as the archive has them."""
+    groups = all_groups()
+    program = str(warpsim.resolve())
+    run_all(([program, "compile", f"{name}.cubin", "-o", f"{name}.sass"] for name in kernels(recorded)), folder)
+    if kept := set(files(groups)) - set(files(recorded)):
+        with tarfile.open(ARCHIVE) as old:
+            old.extractall(folder, [entry for entry in old if entry.name in kept], filter="data")
     version = subprocess.run(["nvcc", "--version"], capture_output=True, text=True, check=True).stdout
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -93,10 +107,8 @@ def pack(groups: list[Group], folder: Path, warpsim: Path) -> None:
         "groups": [describe(group, folder) for group in groups],
     }
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
-    names = ["manifest.json", *(f"{name}.sass" for name in kernels)]
-    names += [f"{group.name}.{part}" for group in groups for part in ("inputs", "outputs")]
     with tarfile.open(ARCHIVE, "w:xz") as archive:
-        for name in names:
+        for name in ["manifest.json", *files(groups)]:
             entry = tarfile.TarInfo(name)  # with no owner or date, so that the archive can be reproduced
             entry.size = (folder / name).stat().st_size
             with (folder / name).open("rb") as file:
@@ -108,18 +120,26 @@ def main() -> None:
     parser.add_argument("step", choices=["compile", "record", "pack"])
     parser.add_argument("folder", type=Path, help="holds what each step leaves for the next")
     parser.add_argument("--warpsim", type=Path, default=Path("build/warpsim"), help="makes the listings when packing")
+    parser.add_argument(
+        "--only", default="", metavar="PREFIX", help="leaves out the groups whose names start otherwise"
+    )
+    parser.add_argument("--cases", type=int, default=RANDOM_CASES, help="how many random cases to record for a group")
     options = parser.parse_args()
+    groups = [group for group in all_groups() if group.name.startswith(options.only)]
+    if not groups:
+        parser.error(f"no group's name starts with '{options.only}'")
     options.folder.mkdir(parents=True, exist_ok=True)
     if options.step == "compile":
-        compile_cubins(all_groups(), options.folder)
+        compile_cubins(groups, options.folder)
     elif options.step == "record":
         card = Card()
-        for group in all_groups():
-            record(card, group, options.folder)
-        tables = interpolation.record(card, options.folder / "sweeps.cubin")
-        (options.folder / "special_function_tables.hpp").write_text(tables)
+        for group in groups:
+            record(card, group, options.folder, options.cases)
+        if not options.only:
+            tables = interpolation.record(card, options.folder / "sweeps.cubin")
+            (options.folder / "special_function_tables.hpp").write_text(tables)
     else:
-        pack(all_groups(), options.folder, options.warpsim)
+        pack(groups, options.folder, options.warpsim)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""Matrix instructions: a warp's mma, its loads and stores of fragments, and a warp group's wgmma."""
+"""A warp's matrix instructions: mma, and its loads and stores of fragments."""
 
 import itertools
 import random
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .inputs import BF16, E4M3, E5M2, F16, F32, F64, Format, pack
-from .probe import EXACT, Bound, Group, Inputs, Probe, forms
+from .probe import EXACT, Bound, Group, Inputs, Probe
 
 FORMATS = {"f16": F16, "bf16": BF16, "tf32": F32, "f64": F64, "e4m3": E4M3, "e5m2": E5M2}
 WIDTHS = {name: form.width for name, form in FORMATS.items()} | {"s8": 8, "u8": 8, "s4": 4, "u4": 4, "b1": 1}
@@ -114,90 +114,9 @@ def fragment_moves() -> list[Probe]:
     return [*probes, Probe("movmatrix", transpose)]
 
 
-@dataclass(frozen=True)
-class Tile:
-    """A matrix descriptor's fields, in bytes."""
-
-    swizzle: int = 128
-    leading: int = 2048
-    stride: int = 1024
-    start: int = 0
-    base_offset: int = 0
-    transposed: bool = False
-
-    def descriptor(self, origin: int) -> str:
-        mode = {0: 0, 128: 1, 64: 2, 32: 3}[self.swizzle]
-        fields = self.leading // 16 << 16 | self.stride // 16 << 32 | self.base_offset << 49 | mode << 62
-        return f"{fields:#x}ull + (u32(__cvta_generic_to_shared(tile)) + {origin + self.start}) / 16"
-
-
-PLAIN_TILE = Tile()
-TILE_WORDS = 32  # for each of a block's threads
-WGMMA_SETUP = f"""\
-  __shared__ __align__(1024) u32 tile[128 * {TILE_WORDS}];
-  for (int n = 0; n < {TILE_WORDS}; ++n) tile[threadIdx.x * {TILE_WORDS} + n] = w[n];
-#if __CUDA_ARCH__ >= 900
-  asm volatile("fence.proxy.async;" ::: "memory");
-#endif
-  __syncthreads();
-"""
-
-
-def wgmma(
-    types: str, n: int, a: Tile | None = PLAIN_TILE, b: Tile = PLAIN_TILE, signs: str = "1, 1", keep: str = "1"
-) -> Probe:
-    """`types` is such as "f32.f16.f16". With no tile, A comes from registers. `keep` says whether to add to D."""
-    sums, first = types.removeprefix("satfinite.").split(".")[:2]
-    count = n // (4 if sums == "f16" else 2)
-    name = f"wgmma.mma_async.sync.aligned.m64n{n}k{256 // WIDTHS[first]}.{types}"
-    sources = [f'"r"(int({keep}))', f'"l"({b.descriptor(1024)})']
-    sources += [f'"l"({a.descriptor(0)})'] if a else [f'"r"(w[{index}])' for index in range(4)]
-    options = [] if sums == "s32" else [signs]
-    options += [str(int(tile.transposed)) for tile in (a, b) if tile and WIDTHS[first] == 16]
-    operands = [registers(0, count), f"%{count + 2}" if a else registers(count + 2, 4), f"%{count + 1}", "p", *options]
-    results = ", ".join(f'"+r"(d[{index}])' for index in range(count))
-    code = (
-        f"u32 d[{count}]; for (int n = 0; n < {count}; ++n) d[n] = w[{TILE_WORDS + 4 * (sums == 'f16')} + n % 4]; "
-        f'asm volatile("{{ .reg .pred p; setp.ne.s32 p, %{count}, 0; wgmma.fence.sync.aligned; '
-        f'{name} {", ".join(operands)}; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; }}" '
-        f': {results} : {", ".join(sources)} : "memory"); '
-        f"for (int n = 0; n < {count}; ++n) o[n] = d[n];"
-    )
-    bound = Bound(0, 2.0**-8) if first in ("e4m3", "e5m2") else BOUNDS[sums]
-    return Probe(f"{name} A={a} B={b} signs={signs} keep={keep}", code, KINDS[sums], count, bound, since=90)
-
-
-def tiles(form: Format | None, style: str) -> Inputs:
-    def thread(rng: random.Random) -> list[int]:
-        near_limits = [rng.choice([0x7FFFFF00, 0x80000100, 5, 0]) for _ in range(4)]
-        addends = elements(rng, F32, 4, style) if form else near_limits
-        return elements(rng, form, TILE_WORDS, style) + addends + elements(rng, F16, 4, style)
-
-    return lambda rng, count: [thread(rng) for _ in range(max(count // 2, 128))]
-
-
-def wgmma_layouts() -> list[Probe]:
-    layouts = [Tile(0, 128, 256), Tile(0, 528, 1040), Tile(32, 2048, 256), Tile(64, 2048, 512), Tile(64, 16, 1024, 32)]
-    layouts += [Tile(start=96), Tile(start=384), Tile(start=384, base_offset=3), Tile(64, 2048, 512, 128, 1)]
-    probes = [wgmma("f32.f16.f16", 16, tile, tile) for tile in layouts]
-    for swizzle, n in [(0, 24), (32, 40), (64, 72), (128, 136)]:
-        tile = Tile(swizzle, 1024, 2048, transposed=True)
-        probes += [wgmma("f32.f16.f16", 8, a=tile), wgmma("f32.f16.f16", n, None, tile)]
-    probes.append(wgmma("f32.f16.f16", 16, b=Tile(start=64, transposed=True)))
-    probes.append(wgmma("f16.f16.f16", 256, b=Tile(32, 16, 256)))
-    probes += [wgmma("f32.f16.f16", 8, a, signs=signs) for a in (PLAIN_TILE, None) for signs in ["-1, 1", "1, -1"]]
-    return probes + [wgmma("f32.f16.f16", 8, keep=keep) for keep in ["0", "p < 0", "p > 0"]]
-
-
-def wgmma_types(name: str, form: Format | None, types: list[str]) -> Group:
-    probes = [wgmma(entry, 8, a) for entry in types for a in (PLAIN_TILE, None)]
-    return Group("wgmma_" + name, tiles(form, "random"), probes, WGMMA_SETUP)
-
-
 def groups() -> list[Group]:
     doubles = [mma((8, 4), "f64", "f64", "f64")] + [mma((16, k), "f64", "f64", "f64", since=90) for k in (4, 8, 16)]
     doubles += [mma((8, 4), "f64", "f64", "f64", rounding) for rounding in [".rz", ".rm", ".rp"]]
-    integers = [*forms("s32", [".s8", ".u8"], [".s8", ".u8"]), "satfinite.s32.s8.s8", "s32.b1.b1.and.popc"]
     return [
         Group("mma_fp16", fragments(F16), float_mmas("f16", ["f32", "f16"], 8), "", block=32),
         Group("mma_bf16", fragments(BF16), float_mmas("bf16", ["f32"], 8), "", block=32),
@@ -208,10 +127,4 @@ def groups() -> list[Group]:
         Group(
             "fragment_moves", fragments(None), fragment_moves(), "  __shared__ __align__(16) u32 tile[128];\n", block=32
         ),
-        Group("wgmma_layouts", tiles(F16, "coarse"), wgmma_layouts(), WGMMA_SETUP),
-        wgmma_types("fp16", F16, ["f32.f16.f16", "f16.f16.f16"]),
-        wgmma_types("bf16", BF16, ["f32.bf16.bf16"]),
-        wgmma_types("tf32", F32, ["f32.tf32.tf32"]),
-        wgmma_types("fp8", E4M3, [*forms("f32", [".e4m3", ".e5m2"], [".e4m3", ".e5m2"]), "f16.e4m3.e5m2"]),
-        wgmma_types("integer", None, integers),
     ]

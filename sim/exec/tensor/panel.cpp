@@ -35,15 +35,8 @@ struct VectorRow {
 using VectorSquare = std::array<VectorRow, kSide>;
 
 /// B's square with a vector for each k: the even columns and then the odd ones, as two registers of results have them.
-[[gnu::target("avx2"), gnu::always_inline]] inline VectorSquare load_columns(const float* square, bool is_transposed) {
+[[gnu::target("avx2"), gnu::always_inline]] inline VectorSquare load_columns(const float* square) {
   VectorSquare rows;
-  if (is_transposed) {
-    const __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
-    for (std::ptrdiff_t k = 0; k < kSide; ++k) {
-      rows[k].lanes = _mm256_permutevar8x32_ps(_mm256_load_ps(square + k * kSide), order);
-    }
-    return rows;
-  }
   for (std::ptrdiff_t k = 0; k < kSide; k += 4) {
     const float* from = square + k;
     const __m256 columns_0_1 = _mm256_loadu2_m128(from + 8, from);
@@ -63,13 +56,13 @@ using VectorSquare = std::array<VectorRow, kSide>;
 }
 
 [[gnu::target("avx2,fma")]] void multiply_with_vectors(const RowPanels& a, const Panel& b, int squares,
-                                                       bool b_is_transposed, Products& products) {
+                                                       Products& products) {
   for (std::size_t half = 0; half < a.size(); ++half) {
     VectorSquare sums;
 #pragma GCC unroll 8
     for (VectorRow& sum : sums) sum.lanes = _mm256_setzero_ps();
     for (int square = 0; square < squares; ++square) {
-      const VectorSquare columns = load_columns(b.squares[square].data(), b_is_transposed);
+      const VectorSquare columns = load_columns(b.squares[square].data());
       const float* factors = a[half].squares[square].data();
 #pragma GCC unroll 8
       for (std::size_t k = 0; k < kSide; ++k) {
@@ -150,22 +143,21 @@ void Panel::widen(int index, const std::uint32_t* core, MatrixType type) {
                     [&values = kValues[type == E4M3 ? 0 : 1]](std::uint32_t byte) { return values[byte]; });
 }
 
-void multiply_panels(const RowPanels& a, const Panel& b, int depth, bool b_is_transposed, Products& products) {
+void multiply_panels(const RowPanels& a, const Panel& b, int depth, Products& products) {
 #ifdef __x86_64__
   static const bool kHasVectors = host_has_vector_units();
-  if (kHasVectors) return multiply_with_vectors(a, b, ceil_div(depth, kSide), b_is_transposed, products);
+  if (kHasVectors) return multiply_with_vectors(a, b, ceil_div(depth, kSide), products);
 #endif
-  multiply_panels_plainly(a, b, depth, b_is_transposed, products);
+  multiply_panels_plainly(a, b, depth, products);
 }
 
-void multiply_panels_plainly(const RowPanels& a, const Panel& b, int depth, bool b_is_transposed, Products& products) {
+void multiply_panels_plainly(const RowPanels& a, const Panel& b, int depth, Products& products) {
   for (int reg = 0; reg < 4; ++reg) {
     for (int lane = 0; lane < kCoreWords; ++lane) {
       const int column = lane % 4 * 2 + reg % 2;
       float sum = 0;
       for (int k = 0; k < depth; ++k) {
-        const int in_b = b_is_transposed ? k % kSide * kSide + column : column * kSide + k % kSide;
-        sum = std::fma(a[reg / 2].squares[k / kSide][lane / 4 * kSide + k % kSide], b.squares[k / kSide][in_b], sum);
+        sum = std::fma(a[reg / 2].at(lane / 4, k), b.at(column, k), sum);
       }
       products.registers[reg][lane] = sum;
     }

@@ -28,6 +28,7 @@ struct Panel {
   /// Widens the `index`th core matrix along k. They must be given in order.
   void widen(int index, const std::uint32_t* core, MatrixType type);
   [[nodiscard]] float at(int row, int k) const { return squares[k / kSide][row * kSide + k % kSide]; }
+  float& at(int row, int k) { return squares[k / kSide][row * kSide + k % kSide]; }
 };
 
 /// 16 by 8 results, as four registers of a warp hold them: lane 4 * g + t of register r has row g + 8 * (r / 2) and
@@ -43,10 +44,10 @@ struct Products {
 /// The upper and lower eight rows of A.
 using RowPanels = std::array<Panel, 2>;
 
-/// Sums the products over `depth` values of k, in order. If `b_is_transposed`, each row of B's squares is one k.
-void multiply_panels(const RowPanels& a, const Panel& b, int depth, bool b_is_transposed, Products& products);
+/// Sums the products over `depth` values of k, in order.
+void multiply_panels(const RowPanels& a, const Panel& b, int depth, Products& products);
 /// The same results with no vector instructions, for hosts that lack them.
-void multiply_panels_plainly(const RowPanels& a, const Panel& b, int depth, bool b_is_transposed, Products& products);
+void multiply_panels_plainly(const RowPanels& a, const Panel& b, int depth, Products& products);
 
 /// Of a core matrix with 16-bit elements.
 CoreMatrix transposed(const std::uint32_t* core);

@@ -3,56 +3,48 @@
 #include <cstring>
 
 #include "exec/tensor/accumulator.hpp"
-#include "exec/tensor/shared_rows.hpp"
+#include "exec/tensor/aligned_sum.hpp"
+#include "exec/tensor/shared_matrix.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
 
 // wgmma. Each of a group's four warps computes its own 16 rows as it issues the instruction; that the result arrives
-// later concerns the timing model alone. Every type has two core matrices along k.
+// later concerns the timing model alone.
 namespace warpsim::exec {
 namespace {
 
-constexpr int kDepthCores = 2;
-
-/// A matrix in shared memory, as its 64-bit descriptor lays it out.
-class SharedMatrix {
- public:
-  SharedMatrix(std::uint32_t low, std::uint32_t high, bool is_transposed)
-      : start_(field(low)), leading_(field(low >> 16)), stride_(field(high)), phase_(high >> 17 & 7) {
-    const std::uint32_t mode = high >> 30;
-    width_ = mode == 0 ? 1 : 16U >> mode;
-    is_transposed_ = is_transposed;
+void add_bit_counts(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
+                    const Accumulator& sums) {
+  for (int tile = 0; tile < form.n / 8; ++tile) {
+    Products products{};
+    for (int i = 0; i < 4; ++i) count_bits(factors.a[i].data(), factors.b[tile][i / 2].data(), false, i % 2, products);
+    sums.add(warp, tile, products);
   }
+}
 
-  /// The core matrix that is `across` along m or n, and `deep` along k. A transposed one has a row for each k.
-  [[nodiscard]] CoreMatrix core(Warp& warp, std::uint32_t across, std::uint32_t deep) const {
-    const SharedRows shared(warp);
-    CoreMatrix core;
-    const std::uint32_t first = start_ + core_offset(across, deep);
-    for (std::size_t row = 0; row < kCoreRows; ++row) {
-      const std::uint32_t plain = first + static_cast<std::uint32_t>(row) * width_ * kCoreRowBytes;
-      // The swizzle spreads a column of 16-byte pieces over the banks.
-      const std::uint32_t address = plain ^ (((plain >> 7) - phase_) & (width_ - 1)) * kCoreRowBytes;
-      shared.read(0, address, &core[4 * row]);
+/// Fills in the zeros of a sparse A.
+void make_dense(const MatrixForm& form, const SparsePlaces& places, RowPanels& a) {
+  for (int half = 0; half < 2; ++half) {
+    const Panel stored = a[half];
+    std::fill_n(a[half].squares.begin(), form.k / Panel::kSide, Panel::Square{});
+    for (int row = 0; row < kCoreRows; ++row) {
+      for (int i = 0; i < form.stored_k(); ++i) a[half].at(row, places[half * kCoreRows + row][i]) += stored.at(row, i);
     }
-    return core;
   }
+}
 
- private:
-  static std::uint32_t field(std::uint32_t bits) { return (bits & 0x3fff) * kCoreRowBytes; }
-
-  [[nodiscard]] std::uint32_t core_offset(std::uint32_t across, std::uint32_t deep) const {
-    if (width_ == 1) return across * stride_ + deep * leading_;
-    if (!is_transposed_) return across * stride_ + deep * kCoreRowBytes;
-    return across / width_ * leading_ + across % width_ * kCoreRowBytes + deep * stride_;
+void add_integer_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
+                          const Accumulator& sums) {
+  RowPanels a;
+  for (int i = 0; i < 4; ++i) a[i % 2].widen(i / 2, factors.a[i].data(), form.a);
+  if (factors.places) make_dense(form, *factors.places, a);
+  for (int tile = 0; tile < form.n / 8; ++tile) {
+    Panel b;
+    for (int deep = 0; deep < factors.b_cores(); ++deep) b.widen(deep, factors.b[tile][deep].data(), form.b);
+    Products products;
+    multiply_panels(a, b, form.k, products);
+    sums.add(warp, tile, products);
   }
-
-  std::uint32_t start_;
-  std::uint32_t leading_;
-  std::uint32_t stride_;
-  std::uint32_t phase_;
-  std::uint32_t width_ = 1;  ///< of a swizzled row, in 16-byte pieces
-  bool is_transposed_ = false;
-};
+}
 
 class WarpGroupMultiply {
  public:
@@ -67,6 +59,8 @@ class WarpGroupMultiply {
     take_descriptors(in.next(OperandKind::MatrixDescriptor));
     sums_.addend = in.registers(form_.sum_registers());
     accumulates_ = in.optional_predicate_source(true);
+    if (form_.sparse) sparsity_.emplace(in, form_, kMatrixTypeBits[form_.a] > 8);
+    if (negates_ && form_.sum == MatrixType::S32) Binder::refuse("integer matrices cannot be negated");
     if (in.remaining() > 0 && in.next(OperandKind::Name).name != "gsb0") Binder::refuse("expected gsb0");
   }
 
@@ -76,29 +70,18 @@ class WarpGroupMultiply {
     require_whole_warp(warp);
     Accumulator sums = sums_;
     if (accumulates_.mask(warp) == 0) sums.addend = {};
-    const ACores a_cores = read_a(warp);
-    const SharedMatrix b = shared_matrix(warp, 1, transposes_b_);
-    RowPanels a;
-    if (form_.a != MatrixType::B1) widen_a(a_cores, a);
-    for (int tile = 0; tile < form_.n / 8; ++tile) {
-      const std::array<CoreMatrix, kDepthCores> b_cores{b.core(warp, tile, 0), b.core(warp, tile, 1)};
-      Products products;
-      if (form_.a == MatrixType::B1) {
-        products = {};
-        for (int i = 0; i < 4; ++i) count_bits(a_cores[i].data(), b_cores[i / 2].data(), false, i % 2, products);
-      } else {
-        Panel columns;
-        for (int deep = 0; deep < kDepthCores; ++deep) columns.widen(deep, b_cores[deep].data(), form_.b);
-        multiply_panels(a, columns, form_.k, transposes_b_, products);
-      }
-      sums.add(warp, tile, products);
+    WarpGroupFactors factors;
+    read_factors(warp, factors);
+    if (form_.a == MatrixType::B1) {
+      add_bit_counts(warp, form_, factors, sums);
+    } else if (form_.sum == MatrixType::S32) {
+      add_integer_products(warp, form_, factors, sums);
+    } else {
+      add_aligned_products(warp, form_, factors, sums, vectors_);
     }
   }
 
  private:
-  /// In the order of A's registers.
-  using ACores = std::array<CoreMatrix, std::size_t{2} * kDepthCores>;
-
   void take_a_registers(Binder& in) {
     const Operand& operand = in.next();
     if (operand.absolute || operand.inverted || !operand.suffix.empty()) Binder::refuse("A can only be negated");
@@ -128,27 +111,23 @@ class WarpGroupMultiply {
     return {descriptors_[2 * which].scalar(warp), descriptors_[2 * which + 1].scalar(warp), is_transposed};
   }
 
-  ACores read_a(Warp& warp) const {
-    ACores cores;
+  void read_factors(Warp& warp, WarpGroupFactors& factors) const {
+    factors.negates = negates_;
+    factors.b_is_transposed = transposes_b_;
+    if (sparsity_) factors.places = sparsity_->places(warp);
+    const SharedRows shared(warp);
     const SharedMatrix a = shared_matrix(warp, 0, transposes_a_);
-    for (int i = 0; i < 2 * kDepthCores; ++i) {
+    for (int i = 0; i < std::ssize(factors.a); ++i) {
       if (a_registers_) {
-        std::memcpy(cores[i].data(), a_registers_->read(warp, i), sizeof(CoreMatrix));
+        std::memcpy(factors.a[i].data(), a_registers_->read(warp, i), sizeof(CoreMatrix));
         continue;
       }
-      cores[i] = a.core(warp, warp.index % 4 * 2 + i % 2, i / 2);
-      if (transposes_a_) cores[i] = transposed(cores[i].data());
+      a.read(shared, warp.index % 4 * 2 + i % 2, i / 2, factors.a[i]);
+      if (transposes_a_) factors.a[i] = transposed(factors.a[i].data());
     }
-    return cores;
-  }
-
-  void widen_a(const ACores& cores, RowPanels& panels) const {
-    for (int i = 0; i < 2 * kDepthCores; ++i) panels[i % 2].widen(i / 2, cores[i].data(), form_.a);
-    if (!negates_) return;
-    for (Panel& panel : panels) {
-      for (int square = 0; square < form_.k / Panel::kSide; ++square) {
-        for (float& element : panel.squares[square]) element = -element;
-      }
+    const SharedMatrix b = shared_matrix(warp, 1, transposes_b_);
+    for (int tile = 0; tile < form_.n / 8; ++tile) {
+      for (int deep = 0; deep < factors.b_cores(); ++deep) b.read(shared, tile, deep, factors.b[tile][deep]);
     }
   }
 
@@ -157,6 +136,8 @@ class WarpGroupMultiply {
   std::optional<RegisterBlock> a_registers_;
   std::array<Word, 4> descriptors_{};  ///< A's two words, then B's
   Source<bool> accumulates_;
+  std::optional<Sparsity> sparsity_;
+  HostVectors vectors_ = widest_host_vectors();
   bool negates_ = false;
   bool transposes_a_ = false;
   bool transposes_b_ = false;

@@ -3,6 +3,7 @@
 #include "exec/floating/double_nan.hpp"
 #include "exec/floating/modifiers.hpp"
 #include "exec/tensor/accumulator.hpp"
+#include "exec/tensor/sparsity.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
 
 // mma.sync. A's registers alternate between its upper and lower eight rows as they go along k; B's go along k.
@@ -34,33 +35,6 @@ struct Fragments {
   }
 };
 
-/// Says where the stored elements of a sparse A belong: two bits for each, in the registers of some of each four lanes.
-struct Sparsity {
-  RegisterBlock places{};
-  int selector = 0;
-
-  /// The k of a stored element, in a row of A's upper or lower half. An index moves 16 bits, or for narrower types 8.
-  [[nodiscard]] int depth_of(const Warp& warp, const MatrixForm& form, int half, int row, int stored) const {
-    const int element_bits = kMatrixTypeBits[form.a];
-    const int unit_bits = element_bits >= 16 ? 16 : 8;
-    const int units_in_core = 8 * kCoreRowBytes / unit_bits;
-    const int unit = stored * element_bits / unit_bits;
-    const int core = selector * form.a_registers() / 2 + unit / units_in_core;
-    const std::uint32_t* quad = places.read(warp, 0) + std::ptrdiff_t{4} * row;
-    const std::uint32_t indices = unit_bits == 16 ? quad[core] >> (16 * half) : quad[2 * core + half];
-    const int place = unit / 2 * 4 + static_cast<int>(indices >> (2 * (unit % units_in_core)) & 3);
-    return (place * unit_bits + stored * element_bits % unit_bits) / element_bits;
-  }
-};
-
-Sparsity take_sparsity(Binder& in, const MatrixForm& form) {
-  const RegisterBlock places = in.registers(1);
-  const std::int64_t selector = in.immediate();
-  const int choices = (kMatrixTypeBits[form.a] >= 16 ? 8 : 4) / form.a_registers();
-  if (selector < 0 || selector >= choices) Binder::refuse(fmt::format("the selector must be below {}", choices));
-  return {places, static_cast<int>(selector)};
-}
-
 /// `multiply(warp, a, b, products)` is given the widened factors.
 template <class Multiply>
 Operation multiply_as_floats(const Fragments& fragments, const Multiply& multiply) {
@@ -83,12 +57,13 @@ Operation multiply_as_floats(const Fragments& fragments, const Multiply& multipl
 Operation multiply_sparse(const Fragments& fragments, const Sparsity& sparsity) {
   const auto multiply = [=, form = fragments.form](const Warp& warp, const RowPanels& a, const Panel& b,
                                                    Products& products) {
+    const SparsePlaces places = sparsity.places(warp);
     products = {};
     for (int row = 0; row < form.m; ++row) {
       const int half = row / kCoreRows;
       for (int stored = 0; stored < form.stored_k(); ++stored) {
         const float factor = a[half].at(row % kCoreRows, stored);
-        const int k = sparsity.depth_of(warp, form, half, row % kCoreRows, stored);
+        const int k = places[row][stored];
         for (int column = 0; column < form.n; ++column) products.at(row, column) += factor * b.at(column, k);
       }
     }
@@ -151,10 +126,10 @@ Operation bind_warp_multiply(Binder& in) {
     return multiply_bits(fragments, in.require_one_of({"AND", "XOR"}) == 1);
   }
   fragments.sums.saturates = fragments.form.sum == MatrixType::S32 && in.take("SAT");
-  if (fragments.form.sparse) return multiply_sparse(fragments, take_sparsity(in, fragments.form));
+  if (fragments.form.sparse) return multiply_sparse(fragments, Sparsity(in, fragments.form, true));
   return multiply_as_floats(fragments,
                             [k = fragments.form.k](const Warp&, const auto& a, const Panel& b, Products& products) {
-                              multiply_panels(a, b, k, false, products);
+                              multiply_panels(a, b, k, products);
                             });
 }
 

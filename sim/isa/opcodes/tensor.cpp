@@ -28,6 +28,8 @@ TensorFormat tensor_format(const MatrixForm& matrices) {
 void describe_product(Form& form, const MatrixForm& matrices) {
   form.usage.tensor_format = tensor_format(matrices);
   form.usage.flops = 2 * matrices.m * matrices.n * matrices.stored_k();
+  form.usage.tensor_columns = static_cast<std::uint16_t>(matrices.n);
+  form.usage.tensor_is_sparse = matrices.sparse;
   form.set_width(0, matrices.sum_registers());
 }
 
@@ -39,7 +41,8 @@ void refine_warp_multiply(Form& form) {
   form.set_width(3, matrices.sum_registers());
 }
 
-/// D, A unless it is in shared memory, the descriptors of A and B, C, whether to add C, and gsb0 to end a group.
+/// D, A unless it is in shared memory, the descriptors of A and B, C, whether to add C, a sparse A's
+/// metadata and selector, and gsb0 to end a group.
 void refine_warp_group_multiply(Form& form) {
   const MatrixForm matrices = matrix_form(form.instruction);
   describe_product(form, matrices);
@@ -50,8 +53,9 @@ void refine_warp_group_multiply(Form& form) {
   form.set_width(descriptors + 1, matrices.sum_registers());
   form.usage.commits_group = form.instruction.operands.back().kind == OperandKind::Name;
   // Each of the four warps brings its own rows of A, and a quarter of the B that they share.
-  const int rows = (a_in_registers ? 0 : matrices.m) + matrices.n / 4;
-  form.usage.tensor_shared_bytes = rows * matrices.k * kMatrixTypeBits[matrices.a] / 8;
+  const int elements = (a_in_registers ? 0 : matrices.m * matrices.stored_k()) + matrices.n / 4 * matrices.k;
+  form.usage.tensor_shared_bytes = elements * kMatrixTypeBits[matrices.a] / 8;
+  form.usage.tensor_a_is_shared = !a_in_registers;
   // With no result, it is there only to end a group.
   if (form.operand(0).index == kNoRegister) form.usage.flops = form.usage.tensor_shared_bytes = 0;
 }
