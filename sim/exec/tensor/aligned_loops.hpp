@@ -21,6 +21,29 @@ struct PlainLoops {
     for (int i = 0; i < kCoreWords; ++i) split.words[i / 4 % 2][i % 4 * 4 + i / 8] = core[i];
   }
 
+  static void widen_halves(const CoreMatrix& pairs, float* low, float* high) {
+    for (int i = 0; i < kCoreWords; ++i) {
+      low[i] = Half::widen(pairs[i]);
+      high[i] = Half::widen(pairs[i] >> 16);
+    }
+  }
+
+  static void convert_towards_zero(const Tile<std::int32_t>& integers, Tile<float>& floats) {
+    for (int i = 0; i < kTileSums; ++i) {
+      // With its 25th digit cleared, an integer rounds down.
+      const std::int32_t size = std::abs(integers[i]);
+      const std::uint32_t sign = static_cast<std::uint32_t>(integers[i]) & kFloatSign;
+      floats[i] = as_float(bits_of(static_cast<float>(size & ~(size >> 24))) | sign);
+    }
+  }
+
+  template <std::size_t Count>
+  static bool any_has(const std::array<std::uint32_t, Count>& words, std::uint32_t bits) {
+    std::uint32_t all = 0;
+    for (const std::uint32_t word : words) all |= word;
+    return (all & bits) != 0;
+  }
+
   /// Of each sum's products.
   static void highest_ranks(const Rows& a, const Columns& b, int slots, RankPairs& highest) {
     for (int half = 0; half < 2; ++half) {
@@ -48,7 +71,7 @@ struct PlainLoops {
           for (int pair = 0; pair < 4; ++pair) {
             const int lane = 4 * row + pair;
             const float product = a.slots[slot].values[reg / 2][lane] * b.values[reg % 2][4 * slot + pair];
-            sums[reg][lane] += static_cast<std::int32_t>(product * scales[reg][lane]);
+            sums[reg * kCoreWords + lane] += static_cast<std::int32_t>(product * scales[reg * kCoreWords + lane]);
           }
         }
       }
@@ -58,7 +81,7 @@ struct PlainLoops {
 
 #ifdef __x86_64__
 
-struct Avx2Loops {
+struct Avx2Loops : PlainLoops {
   struct Words {
     __m256i lanes;
   };
@@ -99,6 +122,16 @@ struct Avx2Loops {
     store(&split.words[1][at], _mm256_permute2x128_si256(first, second, 0x31));
   }
 
+  [[gnu::target("avx2,f16c")]] static void widen_halves(const CoreMatrix& pairs, float* low, float* high) {
+    const __m128i order = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+    for (int i = 0; i < kCoreWords; i += 8) {
+      const __m256i sorted =
+          _mm256_permute4x64_epi64(_mm256_shuffle_epi8(load(&pairs[i]), _mm256_broadcastsi128_si256(order)), 0xd8);
+      _mm256_store_ps(low + i, _mm256_cvtph_ps(_mm256_castsi256_si128(sorted)));
+      _mm256_store_ps(high + i, _mm256_cvtph_ps(_mm256_extracti128_si256(sorted, 1)));
+    }
+  }
+
   [[gnu::target("avx2")]] static void highest_ranks(const Rows& a, const Columns& b, std::size_t slots,
                                                     RankPairs& highest) {
     std::array<Words, 8> best{};
@@ -123,12 +156,12 @@ struct Avx2Loops {
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < totals.size(); ++i) {
           const __m256 products = _mm256_mul_ps(columns, _mm256_load_ps(&a.slots[slot].values[reg / 2][8 * i]));
-          const __m256 scaled = _mm256_mul_ps(products, _mm256_loadu_ps(&scales[reg][8 * i]));
+          const __m256 scaled = _mm256_mul_ps(products, _mm256_loadu_ps(&scales[reg * kCoreWords + 8 * i]));
           totals[i].lanes = _mm256_add_epi32(totals[i].lanes, _mm256_cvttps_epi32(scaled));
         }
       }
 #pragma GCC unroll 4
-      for (std::size_t i = 0; i < totals.size(); ++i) store(&sums[reg][8 * i], totals[i].lanes);
+      for (std::size_t i = 0; i < totals.size(); ++i) store(&sums[reg * kCoreWords + 8 * i], totals[i].lanes);
     }
   }
 };
@@ -163,6 +196,30 @@ struct Avx512Loops {
     _mm512_store_si512(split.words[1].data(), _mm512_permutex2var_epi32(top, odd, bottom));
   }
 
+  [[gnu::target("avx512bw")]] static void widen_halves(const CoreMatrix& pairs, float* low, float* high) {
+    for (int i = 0; i < kCoreWords; i += 16) {
+      const __m512i words = _mm512_loadu_si512(&pairs[i]);
+      const __m512i upper = _mm512_maskz_srli_epi32(kAll, words, 16);
+      _mm512_store_ps(low + i, _mm512_maskz_cvtph_ps(kAll, _mm512_maskz_cvtepi32_epi16(kAll, words)));
+      _mm512_store_ps(high + i, _mm512_maskz_cvtph_ps(kAll, _mm512_maskz_cvtepi32_epi16(kAll, upper)));
+    }
+  }
+
+  [[gnu::target("avx512bw")]] static void convert_towards_zero(const Tile<std::int32_t>& integers,
+                                                               Tile<float>& floats) {
+    for (int i = 0; i < kTileSums; i += 16) {
+      const __m512i words = _mm512_loadu_si512(&integers[i]);
+      _mm512_storeu_ps(&floats[i], _mm512_maskz_cvt_roundepi32_ps(kAll, words, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
+    }
+  }
+
+  template <std::size_t Count>
+  [[gnu::target("avx512bw")]] static bool any_has(const std::array<std::uint32_t, Count>& words, std::uint32_t bits) {
+    __m512i all = _mm512_setzero_si512();
+    for (std::size_t i = 0; i < Count; i += 16) all = _mm512_or_si512(all, _mm512_loadu_si512(&words[i]));
+    return _mm512_test_epi32_mask(all, _mm512_set1_epi32(static_cast<int>(bits))) != 0;
+  }
+
   [[gnu::target("avx512bw")]] static void highest_ranks(const Rows& a, const Columns& b, std::size_t slots,
                                                         RankPairs& highest) {
     std::array<Words, 4> best{};
@@ -188,12 +245,12 @@ struct Avx512Loops {
         const std::size_t lane = i % 2 * 16;
         const __m512 products = _mm512_mul_ps(repeat_four(&b.values[reg % 2][4 * slot]),
                                               _mm512_load_ps(&a.slots[slot].values[reg / 2][lane]));
-        const __m512 scaled = _mm512_mul_ps(products, _mm512_loadu_ps(&scales[reg][lane]));
+        const __m512 scaled = _mm512_mul_ps(products, _mm512_loadu_ps(&scales[reg * kCoreWords + lane]));
         totals[i].lanes = _mm512_add_epi32(totals[i].lanes, _mm512_maskz_cvttps_epi32(kAll, scaled));
       }
     }
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < totals.size(); ++i) _mm512_storeu_si512(&sums[i / 2][i % 2 * 16], totals[i].lanes);
+    for (std::size_t i = 0; i < totals.size(); ++i) _mm512_storeu_si512(&sums[16 * i], totals[i].lanes);
   }
 };
 

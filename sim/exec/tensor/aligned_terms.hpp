@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "exec/floating/lane_math.hpp"
 #include "exec/tensor/warp_group_factors.hpp"
@@ -14,8 +16,9 @@ namespace warpsim::exec::aligned {
 template <class T>
 using Lanes = std::array<T, kCoreWords>;
 /// As Products::registers: the even and odd columns of the upper rows, then of the lower.
+inline constexpr int kTileSums = 4 * kCoreWords;
 template <class T>
-using Tile = std::array<Lanes<T>, 4>;
+using Tile = std::array<T, kTileSums>;
 
 inline constexpr int kMaxSlots = 64;
 
@@ -54,6 +57,7 @@ struct Columns {
 
 template <MatrixType Type>
 struct Element {
+  static constexpr MatrixType kType = Type;
   static constexpr int kBits = kMatrixTypeBits[Type];
   static constexpr int kPerWord = 32 / kBits;
   static constexpr int kPerCore = 4 * kPerWord;
@@ -61,20 +65,37 @@ struct Element {
                                         : Type == MatrixType::F16 || Type == MatrixType::E5M2 ? -14
                                                                                               : -126;
 
-  static float value(std::uint32_t word, int part) {
+  /// Narrower types are decoded as halves. Those of E4M3 are too small by this power of two.
+  static constexpr int kHalfShortfall = Type == MatrixType::E4M3 ? 8 : 0;
+
+  /// In the low 16 bits.
+  static std::uint32_t as_16_bits(std::uint32_t word, int part) {
     const std::uint32_t bits = word >> (part * kBits);
-    if constexpr (Type == MatrixType::F16) {
-      return Half::widen(bits);
-    } else if constexpr (Type == MatrixType::Bf16) {
-      return Bfloat::widen(bits);
-    } else if constexpr (Type == MatrixType::Tf32) {
-      return as_float(bits & 0xffffe000);
-    } else if constexpr (Type == MatrixType::E5M2) {
-      return Half::widen(bits << 8);
+    if constexpr (Type == MatrixType::E4M3) {
+      return choose((bits & 0x7f) == 0x7f, kHalfNan, (bits & 0x7f) << 7 | (bits & 0x80) << 8);
     } else {
-      const std::uint32_t size = choose((bits & 0x7f) == 0x7f, kHalfNan, (bits & 0x7f) << 7);
-      return Half::widen(size | (bits & 0x80) << 8) * 256;
+      return (Type == MatrixType::E5M2 ? bits << 8 : bits) & 0xffff;
     }
+  }
+
+  static float value(std::uint32_t word, int part) {
+    if constexpr (Type == MatrixType::Tf32) {
+      return as_float(word & 0xffffe000);
+    } else if constexpr (Type == MatrixType::Bf16) {
+      return Bfloat::widen(as_16_bits(word, part));
+    } else {
+      return Half::widen(as_16_bits(word, part)) * (1 << kHalfShortfall);
+    }
+  }
+
+  /// As rank_of, for twice as many lanes at once.
+  static std::int16_t rank_of_16_bits(std::int16_t bits) {
+    constexpr bool kIsBfloat = Type == MatrixType::Bf16;
+    constexpr std::int16_t kInfinity = kIsBfloat ? Bfloat::kInfinity : Half::kInfinity;
+    const auto size = static_cast<std::int16_t>(bits & 0x7fff);
+    const auto field = std::max<std::int16_t>(static_cast<std::int16_t>(size >> (kIsBfloat ? 7 : 10)), 1);
+    const auto finite = static_cast<std::int16_t>(field + (kRankOfOne + kLeastExponent - 1));
+    return size == 0 ? std::int16_t{kRankOfZero} : size >= kInfinity ? std::int16_t{kRankOfNonFinite} : finite;
   }
 
   static int slot_of(int k, bool b_is_transposed) {
@@ -148,28 +169,65 @@ struct SplitCore {
   alignas(64) std::array<std::array<std::uint32_t, kCoreWords / 2>, 2> words;
 };
 
+/// Decodes eight slots, from words that hold an even column and an odd one in 16 bits each.
 template <class Host, class Element>
-void decode_columns(Element /*type*/, const WarpGroupFactors& factors, int tile, Columns& columns) {
-  const auto put = [&columns](int index, float even, float odd) {
-    columns.values[0][index] = even;
-    columns.values[1][index] = odd;
-    columns.ranks[index] = rank_pair(rank_of(even, Element::kLeastExponent), rank_of(odd, Element::kLeastExponent));
-  };
+void decode_pairs(const CoreMatrix& pairs, int first, Columns& columns) {
+  float* even = &columns.values[0][first];
+  float* odd = &columns.values[1][first];
+  if constexpr (Element::kType == MatrixType::Bf16) {
+    for (int i = 0; i < kCoreWords; ++i) {
+      even[i] = Bfloat::widen(pairs[i]);
+      odd[i] = Bfloat::widen(pairs[i] >> 16);
+    }
+  } else {
+    Host::widen_halves(pairs, even, odd);
+  }
+  if constexpr (Element::kHalfShortfall != 0) {
+    for (int i = 0; i < kCoreWords; ++i) {
+      even[i] *= 1 << Element::kHalfShortfall;
+      odd[i] *= 1 << Element::kHalfShortfall;
+    }
+  }
+  using Ranks = std::array<std::int16_t, std::size_t{2} * kCoreWords>;
+  alignas(64) auto ranks = std::bit_cast<Ranks>(pairs);
+  for (std::int16_t& rank : ranks) rank = Element::rank_of_16_bits(rank);
+  std::memcpy(&columns.ranks[first], ranks.data(), sizeof ranks);
+}
+
+template <class Host, class Element>
+void decode_core(const CoreMatrix& core, int first, Columns& columns) {
+  constexpr int kWords = kCoreWords / 2;
+  SplitCore split;
+  Host::split(core, split);
+  const auto& [even, odd] = split.words;
+  if constexpr (Element::kBits == 32) {
+    for (int i = 0; i < kWords; ++i) {
+      const float left = columns.values[0][first + i] = Element::value(even[i], 0);
+      const float right = columns.values[1][first + i] = Element::value(odd[i], 0);
+      columns.ranks[first + i] =
+          rank_pair(rank_of(left, Element::kLeastExponent), rank_of(right, Element::kLeastExponent));
+    }
+  } else {
+    for (int part = 0; part < Element::kPerWord; part += 2) {
+      alignas(64) CoreMatrix pairs;
+      for (int i = 0; i < kWords; ++i) {
+        pairs[i] = Element::as_16_bits(even[i], part) | Element::as_16_bits(odd[i], part) << 16;
+        pairs[kWords + i] = Element::as_16_bits(even[i], part + 1) | Element::as_16_bits(odd[i], part + 1) << 16;
+      }
+      decode_pairs<Host, Element>(pairs, first + part * kWords, columns);
+    }
+  }
+}
+
+template <class Host, class Element>
+void decode_columns(Element /*type*/, const WarpGroupFactors& factors, const WarpGroupFactors::Cores& cores,
+                    Columns& columns) {
   for (int deep = 0; deep < factors.b_cores(); ++deep) {
     const int first = 4 * deep * Element::kPerCore;
     if (Element::kBits == 16 && factors.b_is_transposed) {
-      const CoreMatrix& core = factors.b[tile][deep];
-      for (int i = 0; i < kCoreWords; ++i)
-        put(first + i, Element::value(core[i], 0), Element::value(core[i], Element::kPerWord - 1));
-      continue;
-    }
-    SplitCore split;
-    Host::split(factors.b[tile][deep], split);
-    for (int part = 0; part < Element::kPerWord; ++part) {
-      for (int i = 0; i < kCoreWords / 2; ++i) {
-        put(first + part * kCoreWords / 2 + i, Element::value(split.words[0][i], part),
-            Element::value(split.words[1][i], part));
-      }
+      decode_pairs<Host, Element>(cores[deep], first, columns);
+    } else {
+      decode_core<Host, Element>(cores[deep], first, columns);
     }
   }
 }

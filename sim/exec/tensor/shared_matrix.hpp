@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "exec/tensor/shared_rows.hpp"
 
@@ -14,40 +15,63 @@ class SharedMatrix {
         leading_(field(low >> 16)),
         stride_(field(high)),
         base_offset_(high >> 17 & 7),
-        width_log_(-(high >> 30) & 3),
+        swizzle_(high >> 30),
         is_transposed_(is_transposed) {}
 
-  /// The core matrix that is `across` along m or n, and `deep` along k. A transposed one has a row for each k.
-  void read(const SharedRows& shared, std::uint32_t across, std::uint32_t deep, CoreMatrix& core) const {
-    const std::uint32_t first = start_ + core_offset(across, deep);
-    const std::uint32_t row_bytes = kCoreRowBytes << width_log_;
-    const std::uint32_t base_offset = base_offset_;
-    for (std::size_t row = 0; row < kCoreRows; ++row) {
-      const std::uint32_t plain = first + static_cast<std::uint32_t>(row) * row_bytes;
-      // The swizzle spreads a column of 16-byte pieces over the banks.
-      const std::uint32_t address = plain ^ (((plain >> 7) - base_offset) * kCoreRowBytes & (row_bytes - 1));
-      shared.read(0, address, &core[4 * row]);
+  /// The core matrices along k that are `across` along m or n. A transposed one has a row for each k.
+  [[gnu::flatten]] void read(const SharedRows& shared, std::uint32_t across, std::span<CoreMatrix> cores) const {
+    switch (swizzle_) {
+      case 0:
+        return read_cores<1>(shared, across, cores);
+      case 1:
+        return read_cores<8>(shared, across, cores);
+      case 2:
+        return read_cores<4>(shared, across, cores);
+      default:
+        return read_cores<2>(shared, across, cores);
     }
   }
 
  private:
   static std::uint32_t field(std::uint32_t bits) { return (bits & 0x3fff) * kCoreRowBytes; }
 
-  [[nodiscard]] std::uint32_t core_offset(std::uint32_t across, std::uint32_t deep) const {
-    if (width_log_ == 0) return across * stride_ + deep * leading_;
-    return is_transposed_ ? along_rows(across) + deep * stride_ : along_rows(deep) + across * stride_;
+  /// `Width` is that of a swizzled row, in 16-byte pieces.
+  template <std::uint32_t Width>
+  void read_cores(const SharedRows& shared, std::uint32_t across, std::span<CoreMatrix> cores) const {
+    for (std::uint32_t deep = 0; deep < cores.size(); ++deep) {
+      read_rows<std::size_t{Width} * kCoreRowBytes>(shared, start_ + core_offset<Width>(across, deep), cores[deep]);
+    }
   }
 
-  /// Core matrices lie side by side until they fill a swizzled row.
-  [[nodiscard]] std::uint32_t along_rows(std::uint32_t index) const {
-    return (index >> width_log_) * leading_ + (index & ((1U << width_log_) - 1)) * kCoreRowBytes;
+  /// The swizzle spreads a column of 16-byte pieces over the banks.
+  template <std::size_t RowBytes>
+  void read_rows(const SharedRows& shared, std::size_t first, CoreMatrix& core) const {
+    const auto read_from = [&](std::size_t pattern) {
+      const auto offset_of = [=](std::size_t row) {
+        return (first ^ ((pattern + row * RowBytes) >> 3 & (RowBytes - kCoreRowBytes))) + row * RowBytes;
+      };
+      shared.read_core(offset_of, first / RowBytes * RowBytes + kCoreRows * RowBytes, core);
+    };
+    // Most start where the pattern does, and their swizzle is then worked out by the compiler.
+    const std::size_t pattern = (first - std::size_t{128} * base_offset_) % (kCoreRows * RowBytes);
+    if (pattern < RowBytes) return read_from(0);
+    read_from(pattern);
+  }
+
+  template <std::uint32_t Width>
+  [[nodiscard]] std::uint32_t core_offset(std::uint32_t across, std::uint32_t deep) const {
+    if (Width == 1) return across * stride_ + deep * leading_;
+    // Core matrices lie side by side until they fill a swizzled row.
+    const std::uint32_t along_rows = is_transposed_ ? across : deep;
+    return along_rows / Width * leading_ + along_rows % Width * kCoreRowBytes +
+           (is_transposed_ ? deep : across) * stride_;
   }
 
   std::uint32_t start_;
   std::uint32_t leading_;
   std::uint32_t stride_;
   std::uint32_t base_offset_;
-  std::uint32_t width_log_;  ///< of a swizzled row's 16-byte pieces: modes 1 to 3 have 8, 4 and 2
+  std::uint32_t swizzle_;
   bool is_transposed_;
 };
 

@@ -21,6 +21,19 @@ class SharedRows {
     std::memcpy(row, bytes, kCoreRowBytes);
   }
 
+  /// The rows of a core matrix, at aligned offsets that all lie below `end`.
+  template <class OffsetOf>
+  void read_core(OffsetOf offset_of, std::size_t end, CoreMatrix& core) const {
+    if (end > unchecked_.size()) [[unlikely]] {
+#pragma GCC unroll 1
+      for (std::size_t row = 0; row < kCoreRows; ++row) read(0, offset_of(row), &core[4 * row]);
+      return;
+    }
+    const std::byte* bytes = unchecked_.data();
+    for (std::size_t row = 0; row < kCoreRows; ++row)
+      std::memcpy(&core[4 * row], bytes + offset_of(row), kCoreRowBytes);
+  }
+
  private:
   Warp& warp_;
   std::span<std::byte> unchecked_;

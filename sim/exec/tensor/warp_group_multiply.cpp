@@ -15,8 +15,10 @@ namespace {
 void add_bit_counts(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
                     const Accumulator& sums) {
   for (int tile = 0; tile < form.n / 8; ++tile) {
+    WarpGroupFactors::Cores cores;
+    factors.read_b(tile, cores);
     Products products{};
-    for (int i = 0; i < 4; ++i) count_bits(factors.a[i].data(), factors.b[tile][i / 2].data(), false, i % 2, products);
+    for (int i = 0; i < 4; ++i) count_bits(factors.a[i].data(), cores[i / 2].data(), false, i % 2, products);
     sums.add(warp, tile, products);
   }
 }
@@ -38,8 +40,10 @@ void add_integer_products(const Warp& warp, const MatrixForm& form, const WarpGr
   for (int i = 0; i < 4; ++i) a[i % 2].widen(i / 2, factors.a[i].data(), form.a);
   if (factors.places) make_dense(form, *factors.places, a);
   for (int tile = 0; tile < form.n / 8; ++tile) {
+    WarpGroupFactors::Cores cores;
+    factors.read_b(tile, cores);
     Panel b;
-    for (int deep = 0; deep < factors.b_cores(); ++deep) b.widen(deep, factors.b[tile][deep].data(), form.b);
+    for (int deep = 0; deep < factors.b_cores(); ++deep) b.widen(deep, cores[deep].data(), form.b);
     Products products;
     multiply_panels(a, b, form.k, products);
     sums.add(warp, tile, products);
@@ -71,7 +75,16 @@ class WarpGroupMultiply {
     Accumulator sums = sums_;
     if (accumulates_.mask(warp) == 0) sums.addend = {};
     WarpGroupFactors factors;
-    read_factors(warp, factors);
+    factors.negates = negates_;
+    factors.b_is_transposed = transposes_b_;
+    if (sparsity_) factors.places = sparsity_->places(warp);
+    const SharedRows shared(warp);
+    read_a(warp, shared, factors.a);
+    const auto read_b = [&shared, b = shared_matrix(warp, 1, transposes_b_), depth = factors.b_cores()](
+                            int tile, WarpGroupFactors::Cores& cores) {
+      b.read(shared, tile, std::span(cores).first(depth));
+    };
+    factors.read_b = std::cref(read_b);
     if (form_.a == MatrixType::B1) {
       add_bit_counts(warp, form_, factors, sums);
     } else if (form_.sum == MatrixType::S32) {
@@ -111,23 +124,19 @@ class WarpGroupMultiply {
     return {descriptors_[2 * which].scalar(warp), descriptors_[2 * which + 1].scalar(warp), is_transposed};
   }
 
-  void read_factors(Warp& warp, WarpGroupFactors& factors) const {
-    factors.negates = negates_;
-    factors.b_is_transposed = transposes_b_;
-    if (sparsity_) factors.places = sparsity_->places(warp);
-    const SharedRows shared(warp);
-    const SharedMatrix a = shared_matrix(warp, 0, transposes_a_);
-    for (int i = 0; i < std::ssize(factors.a); ++i) {
-      if (a_registers_) {
-        std::memcpy(factors.a[i].data(), a_registers_->read(warp, i), sizeof(CoreMatrix));
-        continue;
-      }
-      a.read(shared, warp.index % 4 * 2 + i % 2, i / 2, factors.a[i]);
-      if (transposes_a_) factors.a[i] = transposed(factors.a[i].data());
+  void read_a(const Warp& warp, const SharedRows& shared, WarpGroupFactors::Cores& cores) const {
+    if (a_registers_) {
+      for (int i = 0; i < std::ssize(cores); ++i)
+        std::memcpy(cores[i].data(), a_registers_->read(warp, i), sizeof(CoreMatrix));
+      return;
     }
-    const SharedMatrix b = shared_matrix(warp, 1, transposes_b_);
-    for (int tile = 0; tile < form_.n / 8; ++tile) {
-      for (int deep = 0; deep < factors.b_cores(); ++deep) b.read(shared, tile, deep, factors.b[tile][deep]);
+    const SharedMatrix a = shared_matrix(warp, 0, transposes_a_);
+    for (int half = 0; half < 2; ++half) {
+      std::array<CoreMatrix, WarpGroupFactors::kStoredCores> along_k;
+      a.read(shared, warp.index % 4 * 2 + half, along_k);
+      for (int deep = 0; deep < std::ssize(along_k); ++deep) {
+        cores[2 * deep + half] = transposes_a_ ? transposed(along_k[deep].data()) : along_k[deep];
+      }
     }
   }
 
