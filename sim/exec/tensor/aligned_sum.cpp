@@ -5,7 +5,7 @@
 
 #include "exec/operation.hpp"
 #include "exec/tensor/aligned_loops.hpp"
-#include "support/host_cache.hpp"
+#include "support/host_prefetch.hpp"
 
 namespace warpsim::exec {
 namespace aligned {
@@ -225,14 +225,14 @@ class TileSum {
   int slots_;
 };
 
-void warm_addends(const Warp& warp, const Accumulator& sums, int tile) {
+void host_prefetch_addends(const Warp& warp, const Accumulator& sums, int tile) {
   const int count = sums.type == MatrixType::F16 ? 2 : 4;
-  warm_bytes(sums.addend.read(warp, count * tile), count * sizeof(CoreMatrix));
+  host_prefetch_bytes(sums.addend.read(warp, count * tile), count * sizeof(CoreMatrix));
 }
 
 template <class Host>
 void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors, const Accumulator& sums) {
-  warm_addends(warp, sums, 0);
+  host_prefetch_addends(warp, sums, 0);
   Rows a;
   Columns b;
   TileSum<Host> sum(Precision(form), a, b, form.k);
@@ -243,7 +243,7 @@ void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFacto
     with_element(form.b, [&](auto type) { decode_columns<Host>(type, factors, cores, b); });
     // A tile ahead, so that misses in the host's cache overlap the arithmetic.
     if (tile + 1 < form.n / 8) {
-      warm_addends(warp, sums, tile + 1);
+      host_prefetch_addends(warp, sums, tile + 1);
       factors.read_b(tile + 1, cores);
     }
     sum.add_to(warp, sums, tile);
