@@ -11,12 +11,12 @@ namespace warpsim::cuda {
 namespace {
 
 std::string_view advice_for(std::string_view call) {
-  constexpr std::string_view kTextures = "Textures and surfaces are not modelled; read global memory instead";
+  constexpr std::string_view kTextures = "docs/textures.md says what there is of arrays, textures and surfaces";
   constexpr std::string_view kSharing = "Processes cannot share a simulated GPU; use threads";
   constexpr auto kAdvice = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"Graphics", "There is no graphics interoperation; build the program without its display"},
-       {"Tex", kTextures},
-       {"Surf", kTextures},
+       {"TexRef", "Use a texture object"},
+       {"SurfRef", "Use a surface object"},
        {"Array", kTextures},
        {"Ipc", kSharing},
        {"Shareable", kSharing},
@@ -69,9 +69,9 @@ void refuse_export_table(Call& call, Address caller_path) {
 
 CallTable::CallTable() {
   for (const auto add_some :
-       {add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls, add_function_calls,
-        add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls, add_node_calls, add_pool_calls,
-        add_stream_calls, add_texture_calls, add_virtual_memory_calls}) {
+       {add_array_calls, add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls,
+        add_function_calls, add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls, add_node_calls,
+        add_pool_calls, add_stream_calls, add_texture_calls, add_virtual_memory_calls}) {
     add_some(*this);
   }
   add_host_only({"cuGetExportTable"}, refuse_export_table);

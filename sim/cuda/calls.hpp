@@ -115,6 +115,7 @@ Processor processor_at(const Call& call, Location location);
 /// Likewise, and refuses the host, as the place of `what`.
 int gpu_at(const Call& call, Location location, std::string_view what);
 
+void add_array_calls(CallTable& calls);
 void add_capture_calls(CallTable& calls);
 void add_code_calls(CallTable& calls);
 void add_context_calls(CallTable& calls);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cuda/transfers.hpp"
+#include "driver/arrays.hpp"
 #include "driver/memory_operations.hpp"
 #include "driver/stream_operations.hpp"
 
@@ -51,6 +52,58 @@ CopyWork copy_3d_between_gpus(Call& call, Pointer<RuntimePeerCopy3d> description
 }
 
 CopyWork copy_2d(Call& call, Pointer<DriverCopy2d> description) { return copy_of(call, description.read()); }
+
+Box array_rows(Call& call, Handle array, Size x, Size y, Size width, Size height) {
+  return box_in(call.driver.textures.arrays[array], {x, y, 0}, {width, height});
+}
+
+Box array_line(Call& call, Handle array, Size x, Size y, Size size) {
+  return line_in(call.driver.textures.arrays[array], {x, y, 0}, size);
+}
+
+CopyWork rows_to_array(Call& call, Handle to, Size x, Size y, Address from, Size pitch, Size width, Size height,
+                       CopyKind kind) {
+  return copy_of_rows(call, array_rows(call, to, x, y, width, height), {from, {width, height}, pitch}, kind);
+}
+
+CopyWork rows_from_array(Call& call, Address to, Size pitch, Handle from, Size x, Size y, Size width, Size height,
+                         CopyKind kind) {
+  return copy_of_rows(call, {to, {width, height}, pitch}, array_rows(call, from, x, y, width, height), kind);
+}
+
+CopyWork rows_between_arrays(Call& call, Handle to, Size to_x, Size to_y, Handle from, Size x, Size y, Size width,
+                             Size height, CopyKind kind) {
+  return copy_of_rows(call, array_rows(call, to, to_x, to_y, width, height),
+                      array_rows(call, from, x, y, width, height), kind);
+}
+
+CopyWork line_to_array(Call& call, Handle to, Size x, Size y, Address from, Size size, CopyKind kind) {
+  return stated_copy(call, array_line(call, to, x, y, size), line_at(from, size), kind);
+}
+
+CopyWork line_from_array(Call& call, Address to, Handle from, Size x, Size y, Size size, CopyKind kind) {
+  return stated_copy(call, line_at(to, size), array_line(call, from, x, y, size), kind);
+}
+
+CopyWork line_between_arrays(Call& call, Handle to, Size to_x, Size to_y, Handle from, Size x, Size y, Size size,
+                             CopyKind kind) {
+  return stated_copy(call, array_line(call, to, to_x, to_y, size), array_line(call, from, x, y, size), kind);
+}
+
+// The driver's forms stay within an array's first row.
+template <CopyKind kKind>
+CopyWork row_to_array(Call& call, Handle to, Size x, Address from, Size size) {
+  return rows_to_array(call, to, x, 0, from, size, size, 1, kKind);
+}
+
+template <CopyKind kKind>
+CopyWork row_from_array(Call& call, Address to, Handle from, Size x, Size size) {
+  return rows_from_array(call, to, size, from, x, 0, size, 1, kKind);
+}
+
+CopyWork row_between_arrays(Call& call, Handle to, Size to_x, Handle from, Size x, Size size) {
+  return rows_between_arrays(call, to, to_x, 0, from, x, 0, size, 1, CopyKind::DeviceToDevice);
+}
 
 void copy_batch(Call& call, Pointer<Address> targets, Pointer<Address> sources, Pointer<Size> sizes, Size count,
                 Handle stream) {
@@ -106,6 +159,12 @@ void add_copy_calls(CallTable& calls) {
   add("cudaMemcpy3DPeer", copy_3d_between_gpus);
   add("cudaMemcpyToSymbol", copy_to_symbol);
   add("cudaMemcpyFromSymbol", copy_from_symbol);
+  add("cudaMemcpy2DToArray", rows_to_array);
+  add("cudaMemcpy2DFromArray", rows_from_array);
+  add_both_forms(calls, "cudaMemcpy2DArrayToArray", "", rows_between_arrays);
+  add("cudaMemcpyToArray", line_to_array);
+  add("cudaMemcpyFromArray", line_from_array);
+  add_both_forms(calls, "cudaMemcpyArrayToArray", "", line_between_arrays);
   add("cudaMemset", fill_line<1>);
   add("cudaMemset2D", fill_rows<1>);
   add("cudaMemset3D", fill_3d);
@@ -119,6 +178,11 @@ void add_copy_calls(CallTable& calls) {
   add("cuMemcpy3D", read_copy_3d, "_v2");
   add("cuMemcpyPeer", copy_between_contexts);
   add("cuMemcpy3DPeer", read_copy_3d);
+  add("cuMemcpyHtoA", row_to_array<CopyKind::HostToDevice>, "_v2");
+  add("cuMemcpyAtoH", row_from_array<CopyKind::DeviceToHost>, "_v2");
+  add_both_forms(calls, "cuMemcpyDtoA_v2", "", row_to_array<CopyKind::DeviceToDevice>);
+  add_both_forms(calls, "cuMemcpyAtoD_v2", "", row_from_array<CopyKind::DeviceToDevice>);
+  add_both_forms(calls, "cuMemcpyAtoA_v2", "", row_between_arrays);
   add_driver_fills<1>(calls);
   add_driver_fills<2>(calls);
   add_driver_fills<4>(calls);

@@ -133,8 +133,6 @@ void add_device_calls(CallTable& calls) {
   calls.add_host_only({"cu*DeviceGetP2PAttribute"}, get_peer_attribute);
   calls.add_host_only({"cu*DeviceGetHostAtomicCapabilities"}, get_no_capabilities);
   calls.add_host_only({"cuDeviceGetExecAffinitySupport"}, get_zero);
-  calls.add_host_only({"cu*DeviceGetTexture1DLinearMaxWidth"},
-                      [](Call&, Pointer<std::uint64_t> width) { width.write(0); });
   calls.add_host_only({"cuDeviceGetLuid", "cuFlushGPUDirectRDMAWrites", "cudaDeviceFlushGPUDirectRDMAWrites"},
                       [](Call&) { throw CallFailed(Error::NotSupported); });
   calls.add({"cu*ProfilerStart", "cu*ProfilerStop"}, accept);

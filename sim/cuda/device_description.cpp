@@ -9,6 +9,7 @@
 
 #include "config/peaks.hpp"
 #include "driver/launches.hpp"
+#include "driver/texture_limits.hpp"
 #include "frontend/sass/architecture.hpp"
 #include "support/arithmetic.hpp"
 
@@ -81,6 +82,51 @@ enum Attribute : std::uint8_t {
   Last = 147,
 };
 
+/// Attributes with consecutive numbers, which give the largest size of one sort of texture or surface.
+struct TextureLimit {
+  int first_attribute;
+  std::vector<std::uint64_t> values;
+  bool is_only_in_12 = false;  ///< of cudaDeviceProp
+};
+
+/// In the order of cudaDeviceProp.
+std::vector<TextureLimit> texture_limits() {
+  namespace largest = driver::largest;
+  const auto first = [](int count, const largest::Size& size) {
+    return std::vector(size.begin(), size.begin() + count);
+  };
+  const auto layers = [](const largest::Size& size) { return std::vector{size[0], size[2]}; };
+  return {{21, first(1, largest::kTexture1d)},
+          {77, first(1, largest::kMipmapped)},
+          {69, {largest::kLinearBytes / sizeof(Texel)}, true},
+          {22, first(2, largest::kTexture2d)},
+          {73, first(2, largest::kMipmapped)},
+          {70, first(3, largest::kPitched)},
+          {45, first(2, largest::kMipmapped)},
+          {24, first(3, largest::kTexture3d)},
+          {47, first(3, largest::kDeepTexture3d)},
+          {52, first(1, largest::kMipmapped)},
+          {42, layers(largest::kLayered)},
+          {27, first(3, largest::kLayered)},
+          {53, layers(largest::kLayeredCubemap)},
+          {55, first(1, largest::kSurface1d)},
+          {56, first(2, largest::kTexture2d)},
+          {58, first(3, largest::kTexture3d)},
+          {61, layers(largest::kLayered)},
+          {63, first(3, largest::kLayered)},
+          {66, first(1, largest::kMipmapped)},
+          {67, layers(largest::kLayeredCubemap)}};
+}
+
+/// Zero for any other attribute.
+std::int64_t texture_limit_of(int attribute) {
+  for (const TextureLimit& limit : texture_limits()) {
+    const int position = attribute - limit.first_attribute;
+    if (position >= 0 && position < std::ssize(limit.values)) return static_cast<std::int64_t>(limit.values[position]);
+  }
+  return 0;
+}
+
 std::int64_t value_of(const GpuConfig& config, int gpu, int attribute) {
   const SmConfig& sm = config.sm;
   const int architecture = sass::find_architecture(config.architecture).number;
@@ -125,7 +171,7 @@ std::int64_t value_of(const GpuConfig& config, int gpu, int attribute) {
     case OverlapsCopies: case MapsHostMemory: case UnifiedAddressing: case StreamPriorities: case ManagedMemory:
     case ConcurrentManagedAccess: case ComputePreemption: case RegisteredPointers: case CooperativeLaunch:
     case HostRegister: case VirtualMemory: case MemoryPools: case Waits64: case WaitsNor: case MemorySyncDomains: return 1;
-    default: return 0;
+    default: return texture_limit_of(attribute);
   }
   // clang-format on
 }
@@ -196,7 +242,10 @@ std::vector<std::byte> properties_of(const GpuConfig& config, int gpu, bool is_r
   only_in_12(HasTimeout);
   put.ints({IsIntegrated, MapsHostMemory});
   only_in_12(ComputeMode);
-  put.zeros(is_release_12 ? 40 : 39);  // textures and surfaces
+  for (const TextureLimit& limit : texture_limits()) {
+    if (limit.is_only_in_12 && !is_release_12) continue;
+    for (int i = 0; i < std::ssize(limit.values); ++i) put.ints({static_cast<Attribute>(limit.first_attribute + i)});
+  }
   put.sizes({SurfaceAlignment});
   put.ints({ConcurrentKernels, HasEcc, PciBus, PciDevice, PciDomain, HasTccDriver, CopyEngines, UnifiedAddressing});
   only_in_12(MemoryClockRate);

@@ -7,7 +7,7 @@
 
 #include "config/gpu_config.hpp"
 
-// A simulated GPU in CUDA's terms. What warpsim lacks, such as textures and clusters, is zero.
+// A simulated GPU in CUDA's terms. What warpsim lacks, such as clusters, is zero.
 namespace warpsim::cuda {
 
 std::string name_of(const GpuConfig& config);

@@ -2,21 +2,17 @@
 
 #include <algorithm>
 
+#include "driver/arrays.hpp"
 #include "driver/memory_operations.hpp"
 
 namespace warpsim::cuda {
 namespace {
 
-/// The addresses decide the direction. CUDA minds the kind only where it calls pageable memory the device's.
-CopyWork stated_copy(Call& call, const Box& to, const Box& from, CopyKind kind) {
-  require(kind <= CopyKind::Inferred, Error::InvalidMemcpyDirection);
-  CopyWork work = checked_copy(call.driver, to, from);
-  work.stated_kind = static_cast<std::uint32_t>(kind);
-  if (to.extent.is_empty()) return work;
-  const auto is_known = [&](const Box& box) { return call.driver.regions.find(box.address) != nullptr; };
-  require(is_known(to) || (kind != CopyKind::HostToDevice && kind != CopyKind::DeviceToDevice));
-  require(is_known(from) || (kind != CopyKind::DeviceToHost && kind != CopyKind::DeviceToDevice));
-  return work;
+/// An array is never on the host.
+bool suits_arrays(CopyKind kind, const Box& to, const Box& from) {
+  const bool is_to_host = kind == CopyKind::DeviceToHost || kind == CopyKind::HostToHost;
+  const bool is_from_host = kind == CopyKind::HostToDevice || kind == CopyKind::HostToHost;
+  return !(to.image && is_to_host) && !(from.image && is_from_host);
 }
 
 Box part_of_variable(Call& call, Address symbol, std::uint64_t size, std::uint64_t offset) {
@@ -25,7 +21,11 @@ Box part_of_variable(Call& call, Address symbol, std::uint64_t size, std::uint64
   return line_at(variable.address + offset, size);
 }
 
-Box driver_box(const DriverCopy3d::End& end, const Extent& extent) {
+Box driver_box(Call& call, const DriverCopy3d::End& end, const Extent& extent) {
+  if (end.type == MemoryType::Array) {
+    require(end.array != 0 && end.level == 0);
+    return box_in(call.driver.textures.arrays[end.array], end.position, extent);
+  }
   require(end.type == MemoryType::Host || end.type == MemoryType::Device || end.type == MemoryType::Unified);
   const std::uint64_t pitch = end.pitch != 0 ? end.pitch : end.position.width + extent.width;
   const std::uint64_t height = end.height != 0 ? end.height : end.position.height + extent.height;
@@ -38,12 +38,61 @@ std::uint64_t rows_in_slice(const Box& box) {
   return box.pitch == 0 || box.slice_pitch == 0 ? box.extent.height : box.slice_pitch / box.pitch;
 }
 
+/// With an array at either end, the width counts texels, as a position in an array does.
+CopyWork copy_in_texels(Call& call, const RuntimeCopy3d& copy) {
+  auto& arrays = call.driver.textures.arrays;
+  const std::uint64_t bytes = arrays[copy.to.array != 0 ? copy.to.array : copy.from.array].shape.format.bytes();
+  const auto in_bytes = [bytes](Extent texels) {
+    require(texels.width < driver::kDeviceAddresses);
+    return Extent{texels.width * bytes, texels.height, texels.depth};
+  };
+  const Extent extent = in_bytes(copy.extent);
+  const auto box_of = [&](const RuntimeCopyEnd& end) {
+    if (end.array != 0) {
+      require(end.pointer.address == 0 && arrays[end.array].shape.format.bytes() == bytes);
+      return box_in(arrays[end.array], in_bytes(end.position), extent);
+    }
+    require(extent.height * extent.depth <= 1 || extent.width <= end.pointer.pitch);
+    require(extent.depth <= 1 || extent.height <= end.pointer.height);
+    return box_at(end.pointer, extent, end.position);
+  };
+  const Box to = box_of(copy.to);
+  const Box from = box_of(copy.from);
+  require(suits_arrays(copy.kind, to, from));
+  return stated_copy(call, to, from, copy.kind);
+}
+
+/// Null for a box that is in none, or whose array has gone.
+const driver::Array* array_holding(const Call& call, const Box& box) {
+  for (const auto& [handle, array] : call.driver.textures.arrays) {
+    if (box.image && array.image.address == box.image->address) return &array;
+  }
+  return nullptr;
+}
+
+Extent position_in(const driver::Array& array, const Box& box) {
+  const auto [x, y, z] = array.image.place_of(box.address);
+  return {x, y, z};
+}
+
 }  // namespace
 
 Box box_at(const PitchedPointer& pointer, const Extent& extent, const Extent& position) {
   const std::uint64_t slice = pointer.pitch * pointer.height;
   return {pointer.address + position.depth * slice + position.height * pointer.pitch + position.width, extent,
           pointer.pitch, slice};
+}
+
+/// The addresses decide the direction. CUDA minds the kind only where it calls pageable memory the device's.
+CopyWork stated_copy(Call& call, const Box& to, const Box& from, CopyKind kind) {
+  require(kind <= CopyKind::Inferred && suits_arrays(kind, to, from), Error::InvalidMemcpyDirection);
+  CopyWork work = checked_copy(call.driver, to, from);
+  work.stated_kind = static_cast<std::uint32_t>(kind);
+  if (to.extent.is_empty()) return work;
+  const auto is_known = [&](const Box& box) { return call.driver.regions.find(box.address) != nullptr; };
+  require(is_known(to) || (kind != CopyKind::HostToDevice && kind != CopyKind::DeviceToDevice));
+  require(is_known(from) || (kind != CopyKind::DeviceToHost && kind != CopyKind::DeviceToDevice));
+  return work;
 }
 
 CopyWork linear_copy(Call& call, Address to, Address from, std::uint64_t size, CopyKind kind) {
@@ -66,13 +115,18 @@ CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t 
 
 CopyWork pitched_copy(Call& call, Address to, std::uint64_t to_pitch, Address from, std::uint64_t from_pitch,
                       std::uint64_t width, std::uint64_t height, CopyKind kind) {
-  require(width <= std::min(to_pitch, from_pitch), height > 1 ? Error::InvalidPitchValue : Error::InvalidValue);
-  return stated_copy(call, {to, {width, height}, to_pitch}, {from, {width, height}, from_pitch}, kind);
+  return copy_of_rows(call, {to, {width, height}, to_pitch}, {from, {width, height}, from_pitch}, kind);
+}
+
+CopyWork copy_of_rows(Call& call, const Box& to, const Box& from, CopyKind kind) {
+  require(to.extent.width <= std::min(to.pitch, from.pitch),
+          to.extent.height > 1 ? Error::InvalidPitchValue : Error::InvalidValue);
+  return stated_copy(call, to, from, kind);
 }
 
 CopyWork copy_of(Call& call, const RuntimeCopy3d& copy) {
   const auto& [from, to, extent, kind] = copy;
-  require(from.array == 0 && to.array == 0);
+  if (from.array != 0 || to.array != 0) return copy_in_texels(call, copy);
   require(extent.width <= std::min(to.pointer.pitch, from.pointer.pitch) || extent.height * extent.depth <= 1,
           Error::InvalidPitchValue);
   require(extent.depth <= 1 || extent.height <= std::min(to.pointer.height, from.pointer.height));
@@ -80,7 +134,8 @@ CopyWork copy_of(Call& call, const RuntimeCopy3d& copy) {
 }
 
 CopyWork copy_of(Call& call, const DriverCopy3d& copy) {
-  return stated_copy(call, driver_box(copy.to, copy.extent), driver_box(copy.from, copy.extent), CopyKind::Inferred);
+  return stated_copy(call, driver_box(call, copy.to, copy.extent), driver_box(call, copy.from, copy.extent),
+                     CopyKind::Inferred);
 }
 
 CopyWork copy_of(Call& call, const DriverCopy2d& copy) {
@@ -89,6 +144,7 @@ CopyWork copy_of(Call& call, const DriverCopy2d& copy) {
                              .type = end.type,
                              .on_host = end.on_host,
                              .on_device = end.on_device,
+                             .array = end.array,
                              .pitch = end.pitch};
   };
   return copy_of(call, DriverCopy3d{in_3d(copy.from), in_3d(copy.to), {copy.width, copy.height}});
@@ -101,13 +157,24 @@ CopyWork read_copy_3d(Call& call, Pointer<std::byte> description) {
 
 void write_copy_3d(const Call& call, Pointer<std::byte> description, const CopyWork& copy) {
   if (call.is_runtime()) {
-    const auto end = [](const Box& box) {
-      return RuntimeCopyEnd{.pointer = {box.address, box.pitch, box.extent.width, rows_in_slice(box)}};
+    Extent extent = copy.to.extent;
+    const auto end = [&](const Box& box) {
+      const driver::Array* const array = array_holding(call, box);
+      if (array == nullptr)
+        return RuntimeCopyEnd{.pointer = {box.address, box.pitch, box.extent.width, rows_in_slice(box)}};
+      Extent position = position_in(*array, box);
+      position.width /= array->shape.format.bytes();
+      extent.width = box.extent.width / array->shape.format.bytes();
+      return RuntimeCopyEnd{array->handle, position, {}};
     };
-    return description.as<RuntimeCopy3d>().write(
-        {end(copy.from), end(copy.to), copy.to.extent, static_cast<CopyKind>(copy.stated_kind)});
+    const RuntimeCopyEnd from = end(copy.from);
+    const RuntimeCopyEnd to = end(copy.to);
+    return description.as<RuntimeCopy3d>().write({from, to, extent, static_cast<CopyKind>(copy.stated_kind)});
   }
-  const auto end = [](const Box& box) {
+  const auto end = [&](const Box& box) {
+    if (const driver::Array* const array = array_holding(call, box)) {
+      return DriverCopy3d::End{.position = position_in(*array, box), .type = MemoryType::Array, .array = array->handle};
+    }
     return DriverCopy3d::End{.on_device = box.address, .pitch = box.pitch, .height = rows_in_slice(box)};
   };
   description.as<DriverCopy3d>().write({end(copy.from), end(copy.to), copy.to.extent});

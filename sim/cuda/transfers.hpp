@@ -15,6 +15,9 @@ CopyWork copy_from_symbol(Call& call, Address to, Address symbol, std::uint64_t 
                           CopyKind kind);
 CopyWork pitched_copy(Call& call, Address to, std::uint64_t to_pitch, Address from, std::uint64_t from_pitch,
                       std::uint64_t width, std::uint64_t height, CopyKind kind);
+// Either box of these two may be in an array. The first checks the pitches too.
+CopyWork copy_of_rows(Call& call, const Box& to, const Box& from, CopyKind kind);
+CopyWork stated_copy(Call& call, const Box& to, const Box& from, CopyKind kind);
 CopyWork copy_of(Call& call, const RuntimeCopy3d& copy);
 CopyWork copy_of(Call& call, const DriverCopy3d& copy);
 CopyWork copy_of(Call& call, const DriverCopy2d& copy);

@@ -29,6 +29,7 @@ void empty_context(Driver& driver, Context& context) {
   }
   for (const Handle peer : std::set(context.peers)) set_peer_access(driver, context, driver.contexts[peer], false);
   driver.libraries.unload_modules_of(context.handle);
+  driver.textures.remove_those_of(context.handle);
   release_regions(driver, [&](const Region& region) { return region.context == context.handle; });
   for (const auto& [handle, stream] : driver.streams.all()) {
     if (stream.context == context.handle) abandon_capture(driver, stream);
@@ -61,6 +62,7 @@ Driver::Driver(SimulatedDevice& simulated, Host& program, Observer& follower, Wa
       libraries(handles, device.system(), regions, host, time, observer),
       graphs(handles, regions, host),
       streams(handles, device, time, observer),
+      textures(handles),
       contexts(handles) {
   device.system().memory().attach(&host);
   for (int gpu = 0; gpu < gpus; ++gpu)

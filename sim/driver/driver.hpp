@@ -8,6 +8,7 @@
 #include "driver/managed_memory.hpp"
 #include "driver/memory_pools.hpp"
 #include "driver/streams.hpp"
+#include "driver/texture_state.hpp"
 #include "driver/virtual_memory.hpp"
 #include "runtime/warning_list.hpp"
 
@@ -48,6 +49,7 @@ struct Driver {
   Libraries libraries;
   Graphs graphs;
   Streams streams;
+  TextureState textures;
   HandleTable<Context, Error::InvalidContext> contexts;
   std::vector<Handle> primary_contexts;  ///< by GPU
   std::vector<std::shared_ptr<Capture>> captures;

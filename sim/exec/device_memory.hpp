@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "exec/execution.hpp"
+#include "exec/texture/texture_table.hpp"
 
 namespace warpsim {
 namespace exec {
@@ -63,6 +64,8 @@ class DeviceMemory {
   void read(DeviceAddress address, std::span<std::byte> bytes) const;
   void write(DeviceAddress address, std::span<const std::byte> bytes);
 
+  [[nodiscard]] TextureTable& textures() { return textures_; }
+
   /// The allocation that owns `address` or the unused addresses after it; null if there is none.
   [[nodiscard]] exec::Allocation* near(DeviceAddress address) const {
     const std::uint64_t region = (address - first_address_) / kRegionBytes;
@@ -81,6 +84,7 @@ class DeviceMemory {
   std::vector<exec::Allocation*> regions_;
   /// Registered memory, which keeps the addresses that the host gave it.
   std::vector<exec::Allocation*> at_host_addresses_;
+  TextureTable textures_;
 };
 
 }  // namespace warpsim

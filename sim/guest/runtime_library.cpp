@@ -82,6 +82,12 @@ FORWARD_MEMSET_3D(cudaMemset3DAsync)
 FORWARD_MEMSET_3D(cudaMemset3DAsync_ptsz)
 
 int cudaMalloc3D(Word result, Extent extent) { return forward("cudaMalloc3D", {result, word_of(&extent)}); }
+int cudaMalloc3DArray(Word result, Word format, Extent extent, Word flags) {
+  return forward("cudaMalloc3DArray", {result, format, word_of(&extent), flags});
+}
+int cudaMallocMipmappedArray(Word result, Word format, Extent extent, Word levels, Word flags) {
+  return forward("cudaMallocMipmappedArray", {result, format, word_of(&extent), levels, flags});
+}
 
 int cudaGetLastError() { return std::exchange(last_error, 0); }
 int cudaPeekAtLastError() { return last_error; }

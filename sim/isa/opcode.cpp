@@ -18,8 +18,8 @@ struct RefusedFeature {
 constexpr std::array<RefusedFeature, 4> kRefusedFeatures{{
     {"the tensor memory accelerator (TMA)", " UTMALDG UTMASTG UTMAREDG UTMAPF UTMACCTL UTMACMDFLUSH UBLKRED UBLKPF "},
     {"thread block clusters", " UCGABAR_ARV UCGABAR_WAIT UCGABAR_GET UCGABAR_SET MAPA UMAPA STAS REDAS "},
-    {"textures", " TEX TLD TLD4 TMML TXD TXQ "},
-    {"surfaces", " SULD SUST SUATOM SURED SUQUERY "},
+    {"a texture's implicit level of detail", " TMML "},
+    {"atomics or queries on surfaces", " SUATOM SURED SUQUERY "},
 }};
 
 std::unordered_map<std::string_view, const Opcode*> index_opcodes() {

@@ -61,7 +61,7 @@ class OperandParser {
     if (!result.negated) take("+");
     result.inverted = take("~") || take("!");
     result.absolute = take("|");
-    if (at_number()) {
+    if (at_number() && !at_geometry()) {
       number(result);
     } else {
       place(result);
@@ -245,6 +245,9 @@ class OperandParser {
     return (!rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_[0])) != 0) || rest_.starts_with("INF") ||
            rest_.starts_with("QNAN") || rest_.starts_with("SNAN") || rest_.starts_with("NAN");
   }
+
+  /// A texture's 1D, 2D or 3D, which is a name.
+  [[nodiscard]] bool at_geometry() const { return rest_.size() > 1 && rest_[1] == 'D'; }
 
   bool take(std::string_view token) {
     skip_spaces();

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "exec/execution.hpp"
+#include "exec/texture/tiled_image.hpp"
 
 namespace warpsim {
 
@@ -21,6 +23,8 @@ struct Box {
   Extent extent;
   std::uint64_t pitch = 0;
   std::uint64_t slice_pitch = 0;
+  /// In an array, addresses count as if its rows were packed; only the moving of bytes minds its tiles.
+  std::optional<TiledImage> image{};
 
   [[nodiscard]] std::uint64_t rows() const { return extent.height * extent.depth; }
   [[nodiscard]] std::uint64_t size() const { return extent.width * rows(); }

@@ -13,6 +13,18 @@ const Map::value_type* entry_before(const Map& map, DeviceAddress address) {
   return after == map.begin() ? nullptr : &*std::prev(after);
 }
 
+/// Gives `move` each run of the row that lies together in memory, with its part of `bytes`, until one fails.
+template <class Move>
+bool move_row(const Box& box, std::uint64_t row, std::span<std::byte> bytes, const Move& move) {
+  if (!box.image) return move(box.row(row), bytes);
+  for (std::uint64_t done = 0, run = 0; done < bytes.size(); done += run) {
+    const auto [x, y, z] = box.image->place_of(box.row(row) + done);
+    run = std::min({TiledImage::kRunBytes - x % TiledImage::kRunBytes, box.image->row_bytes - x, bytes.size() - done});
+    if (!move(box.image->at(x, y, z), bytes.subspan(done, run))) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 UnifiedMemory::UnifiedMemory(Bytes capacity, int gpus, const AddressSource& addresses, PagePlacement& placement)
@@ -136,6 +148,7 @@ bool UnifiedMemory::write(DeviceAddress to, std::span<const std::byte> bytes) {
 void UnifiedMemory::carry_out(const Transfer& transfer) {
   const Box& to = transfer.to;
   const Box* const from = std::get_if<Box>(&transfer.source);
+  if (to.image || (from != nullptr && from->image)) return carry_out_with_tiles(transfer);
   const bool is_one_row = to.is_contiguous() && (from == nullptr || from->is_contiguous());
   const std::uint64_t width = is_one_row ? to.size() : to.extent.width;
   for (std::uint64_t row = 0; row < (is_one_row ? 1 : to.rows()); ++row) {
@@ -145,6 +158,24 @@ void UnifiedMemory::carry_out(const Transfer& transfer) {
       write(to.row(row), std::span(staged->bytes).subspan(row * width, width));
     } else {
       fill_row(to.row(row), as_bytes(width), std::get<Transfer::Pattern>(transfer.source).bytes);
+    }
+  }
+}
+
+void UnifiedMemory::carry_out_with_tiles(const Transfer& transfer) {
+  const Box& to = transfer.to;
+  const Box* const from = std::get_if<Box>(&transfer.source);
+  std::vector<std::byte> bytes(to.extent.width);
+  const auto load = [this](DeviceAddress address, std::span<std::byte> run) { return read(address, run); };
+  const auto store = [this](DeviceAddress address, std::span<std::byte> run) { return write(address, run); };
+  for (std::uint64_t row = 0; row < to.rows(); ++row) {
+    if (from == nullptr) {
+      const std::span staged(std::get<Transfer::Staged>(transfer.source).bytes);
+      std::ranges::copy(staged.subspan(row * bytes.size(), bytes.size()), bytes.begin());
+    }
+    if ((from != nullptr && !move_row(*from, row, bytes, load)) || !move_row(to, row, bytes, store)) {
+      has_failed_ = true;
+      return;
     }
   }
 }

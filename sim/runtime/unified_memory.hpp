@@ -77,6 +77,7 @@ class UnifiedMemory {
   [[nodiscard]] Stretch stretch_at(DeviceAddress address, Bytes size) const;
   [[nodiscard]] SimulatedBuffer& changed(const Stretch& stretch);
   [[nodiscard]] const std::shared_ptr<exec::Allocation>& pages_of(DeviceAddress buffer) const;
+  void carry_out_with_tiles(const Transfer& transfer);
   void copy_row(DeviceAddress to, DeviceAddress from, Bytes size);
   void fill_row(DeviceAddress to, Bytes size, const std::vector<std::byte>& pattern);
 

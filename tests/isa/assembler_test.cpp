@@ -87,7 +87,8 @@ TEST_CASE("Bad assembly is refused with its line and cause") {
   CHECK_THROWS_WITH(assemble("a: NOP\na: NOP"), ContainsSubstring("label a is defined twice"));
   CHECK_THROWS_WITH(assemble("MOV R256, RZ"), ContainsSubstring("there is no register R256"));
   CHECK_THROWS_WITH(assemble("LDS.128 R254, [R0]"), ContainsSubstring("pass the end of their file"));
-  CHECK_THROWS_WITH(assemble("TEX.LL R0, R1"), ContainsSubstring("needs textures"));
+  CHECK_THROWS_WITH(assemble("SURED.D.BA.2D.ADD [R0], R2, R3"),
+                    ContainsSubstring("needs atomics or queries on surfaces"));
 }
 
 TEST_CASE("Damaged instructions are refused or accepted, and never crash") {

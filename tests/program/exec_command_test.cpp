@@ -23,8 +23,8 @@ int main(int argc, char** argv) {
   cudaEventElapsedTime(&milliseconds, before, after);
   printf("%d on %d SMs %s\n", first, gpu.multiProcessorCount, argv[argc - 1]);
   fprintf(fopen("nanoseconds", "w"), "%f", milliseconds * 1e6);
-#ifdef TEXTURE
-  cudaDestroyTextureObject(0);
+#ifdef SHARED_WITH_A_PROCESS
+  cudaIpcCloseMemHandle(x);
 #endif
 })";
 
@@ -88,9 +88,9 @@ TEST_CASE_METHOD(ExecFixture, "A program's own computing changes no simulated ti
 }
 
 TEST_CASE_METHOD(CountingProgram, "An unsupported call is named, with what to do", "[toolkit]") {
-  const ProcessOutcome outcome = warpsim({"exec", "-DTEXTURE", source});
+  const ProcessOutcome outcome = warpsim({"exec", "-DSHARED_WITH_A_PROCESS", source});
   CHECK(outcome.status == 2);
-  CHECK_THAT(outcome.error, ContainsSubstring("cudaDestroyTextureObject") && ContainsSubstring("global memory"));
+  CHECK_THAT(outcome.error, ContainsSubstring("cudaIpcCloseMemHandle") && ContainsSubstring("use threads"));
 }
 
 TEST_CASE_METHOD(CountingProgram, "Events give the time that the report shows between them", "[toolkit]") {
