@@ -38,7 +38,7 @@ std::uint64_t rows_in_slice(const Box& box) {
   return box.pitch == 0 || box.slice_pitch == 0 ? box.extent.height : box.slice_pitch / box.pitch;
 }
 
-/// With an array at either end, the width counts texels, as a position in an array does.
+/// With an array at either end, the width and both positions count its texels.
 CopyWork copy_in_texels(Call& call, const RuntimeCopy3d& copy) {
   auto& arrays = call.driver.textures.arrays;
   const std::uint64_t bytes = arrays[copy.to.array != 0 ? copy.to.array : copy.from.array].shape.format.bytes();
@@ -54,7 +54,7 @@ CopyWork copy_in_texels(Call& call, const RuntimeCopy3d& copy) {
     }
     require(extent.height * extent.depth <= 1 || extent.width <= end.pointer.pitch);
     require(extent.depth <= 1 || extent.height <= end.pointer.height);
-    return box_at(end.pointer, extent, end.position);
+    return box_at(end.pointer, extent, in_bytes(end.position));
   };
   const Box to = box_of(copy.to);
   const Box from = box_of(copy.from);

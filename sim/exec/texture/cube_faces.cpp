@@ -31,8 +31,8 @@ OnFace<T> projected(const std::array<T, 3>& direction) {
 
 }  // namespace
 
-OnFace<double> face_towards(const std::array<float, 3>& direction) {
-  const auto [face, x, y] = projected<double>({direction[0], direction[1], direction[2]});
+OnFace<double> face_towards(const std::array<double, 3>& direction) {
+  const auto [face, x, y] = projected(direction);
   return {face, (x + 1) / 2, (y + 1) / 2};
 }
 

@@ -15,7 +15,7 @@ struct OnFace {
 };
 
 /// Gives normalised coordinates. The compiler has scaled `direction` so that its longest component is 1.
-OnFace<double> face_towards(const std::array<float, 3>& direction);
+OnFace<double> face_towards(const std::array<double, 3>& direction);
 
 /// The neighbouring face's texel, for one that is just over one edge of a face with `size` texels a side.
 OnFace<int> over_the_edge(const OnFace<int>& texel, int size);

@@ -62,11 +62,12 @@ double rounded(std::uint64_t magnitude, int exponent, const FloatFormat& format)
 struct Specials {
   bool has_nan = false;
   std::array<bool, 2> has_infinity{};  ///< by sign
-  bool are_all_negative = true;
+  bool are_negative_zeros = true;
 };
 
 Specials specials_of(std::span<const Quad> quads, int channel, const FloatFormat& format) {
   const std::uint64_t infinity = low_bits(format.exponent_bits) << format.fraction_bits;
+  const std::uint64_t smallest = format == kF16 ? 1 : bit(format.fraction_bits);
   Specials found;
   for (const Quad& quad : quads) {
     for (const Tap& tap : quad) {
@@ -75,7 +76,7 @@ Specials specials_of(std::span<const Quad> quads, int channel, const FloatFormat
       const bool is_negative = magnitude != tap.texel[channel];
       found.has_nan |= magnitude > infinity;
       found.has_infinity[is_negative ? 1 : 0] |= magnitude == infinity;
-      found.are_all_negative &= is_negative;
+      found.are_negative_zeros &= is_negative && magnitude < smallest;
     }
   }
   return found;
@@ -101,7 +102,7 @@ float blend_floats(std::span<const Quad> quads, int channel, const FloatFormat& 
   const double magnitude = rounded(static_cast<std::uint64_t>(std::abs(sum.significand)),
                                    sum.exponent - bias - format.fraction_bits - kGuardBits - kFractionBits, format);
   const float flushed = magnitude < 0x1p-126 ? 0 : static_cast<float>(magnitude);
-  return sum.significand < 0 || specials.are_all_negative ? -flushed : flushed;
+  return sum.significand < 0 || specials.are_negative_zeros ? -flushed : flushed;
 }
 
 /// Each run of 8 codes shares an exponent and has significands of 8 bits, with no guard. The result is a half.

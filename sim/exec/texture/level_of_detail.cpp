@@ -47,8 +47,7 @@ double rough_length(double u, double v) {
 }  // namespace
 
 int stated_level(float level) {
-  if (!std::isnormal(level) && !std::isinf(level)) return 0;
-  return static_cast<int>(std::floor(std::clamp(level, -kFarthestLevel, kFarthestLevel) * kWhole));
+  return std::isnan(level) ? 0 : static_cast<int>(std::clamp(level, -kFarthestLevel, kFarthestLevel) * kWhole);
 }
 
 int level_of_gradients(const std::array<float, 4>& gradients, const std::array<int, 2>& scale) {

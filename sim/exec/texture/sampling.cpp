@@ -50,9 +50,9 @@ class Footprint {
       coordinates_[axis] = std::isnormal(given) || std::isinf(given) ? given : 0;
     }
     if (is_cube) {
-      const auto [face, x, y] = face_towards(lookup.coordinates);
+      const auto [face, x, y] = face_towards(coordinates_);
       slice_ += face;
-      coordinates_ = {std::isnan(x) ? 0 : x, std::isnan(y) ? 0 : y};
+      coordinates_ = {x, y};
     }
     is_normalized_ = is_cube || texture_.sampler.normalized_coordinates;
   }
@@ -75,10 +75,10 @@ class Footprint {
       }
     }
     const auto [x, y, z] = around;
-    const int behind = part_of(weight, z.fraction);
+    const int in_front = part_of(weight, kWhole - z.fraction);
     for (int step = 0; step < (z.fraction > 0 ? 2 : 1); ++step) {
       Quad& quad = next_quad();
-      weigh(quad, step == 0 ? weight - behind : behind, x.fraction, y.fraction);
+      weigh(quad, step == 0 ? in_front : weight - in_front, x.fraction, y.fraction);
       fill(quad, level, {x.first, y.first, z.first + step});
     }
   }

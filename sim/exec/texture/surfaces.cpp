@@ -45,7 +45,8 @@ std::optional<DeviceAddress> surface_address(Warp& warp, int lane, const Surface
                        image.row_bytes, image.rows, image.slices);
   };
   if (place[0] % bytes != 0) fault(warp, lane, describe("misaligned"), FaultKind::Misaligned);
-  if (bound.geometry.is_layered && surface.shape == Texture::Shape::Solid) place[2] = 0;
+  // A layer has no sign.
+  if (bound.geometry.is_layered) place[2] = surface.shape == Texture::Shape::Solid ? 0 : place[2] & 0xffff;
 
   const std::array last{(static_cast<int>(image.row_bytes) / bytes - 1) * bytes, static_cast<int>(image.rows) - 1,
                         static_cast<int>(image.slices) - 1};
