@@ -9,9 +9,9 @@ namespace {
 
 struct RecordedPrograms : ExecFixture {
   /// `run` is PROGRAM or PROGRAM.ARGUMENT, as tools/record_programs.sh names its recordings.
-  void check_against_h100(const std::string& run, const Words& options = {}) const {
+  void check_against_h100(const std::string& run, const Words& options = {}, const std::string& gpu = "h100") const {
     const std::size_t dot = run.find('.');
-    Words words{"exec", "--gpu", "h100", program(run.substr(0, dot) + ".cu")};
+    Words words{"exec", "--gpu", gpu, program(run.substr(0, dot) + ".cu")};
     words.insert(words.end(), options.begin(), options.end());
     if (dot != std::string::npos) words.push_back(run.substr(dot + 1));
     const ProcessOutcome outcome = warpsim(words);
@@ -37,6 +37,18 @@ TEST_CASE_METHOD(RecordedPrograms, "So do those with graphs, pools and threads",
 TEST_CASE_METHOD(RecordedPrograms, "So do those that call the driver", "[toolkit]") {
   check_against_h100(GENERATE("driver_contexts", "driver_modules", "driver_memory", "virtual_memory"),
                      {"--compiler-flag=-lcuda"});
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "So do those that make arrays, textures and surfaces", "[toolkit][textures]") {
+  check_against_h100(GENERATE("arrays", "texture_objects", "driver_textures", "faults_of_surfaces.load",
+                              "faults_of_surfaces.store", "faults_of_surfaces.misaligned"),
+                     {"--compiler-flag=-lcuda"});
+}
+
+TEST_CASE_METHOD(RecordedPrograms, "Textures and surfaces give an H100's bits, in sm_80's forms too",
+                 "[toolkit][textures]") {
+  const std::string run = GENERATE("texture_sampling", "surfaces");
+  check_against_h100(run, {}, GENERATE("h100", "a100"));
 }
 
 TEST_CASE_METHOD(RecordedPrograms, "So does one that compiles its kernels with NVRTC", "[toolkit]") {

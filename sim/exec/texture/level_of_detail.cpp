@@ -27,21 +27,34 @@ constexpr std::array<std::uint8_t, kWhole> kLogarithms{
     229, 230, 231, 232, 233, 233, 234, 235, 236, 236, 237, 238, 239, 239, 240, 241, 242, 242, 243, 244, 245, 245,
     246, 247, 248, 248, 249, 250, 251, 251, 252, 253, 253, 254, 255, 255};
 
-/// Keeps so many bits after the leading one of `leader`.
-double cut(double value, double leader, int bits) {
-  if (leader == 0) return 0;
-  const double unit = std::ldexp(1.0, std::ilogb(leader) - bits);
-  return std::trunc(value / unit) * unit;
+// Lengths are worked out in floats with 9 bits of fraction.
+
+/// The value of the last of those bits.
+double last_place(double value) { return value == 0 ? 0 : std::ldexp(1.0, std::ilogb(value) - 9); }
+
+double cut(double value, double unit) { return unit == 0 ? 0 : std::trunc(value / unit) * unit; }
+double shortened(double value) { return cut(value, last_place(value)); }
+
+/// The significands' product is rounded, and loses a further bit if it is 2 or more.
+double short_product(double magnitude, double factor) {
+  return shortened(magnitude * factor + std::ldexp(last_place(magnitude), std::ilogb(factor) - 1));
+}
+
+/// The magnitude of the sum, which has one guard bit.
+double short_sum(double a, double b) {
+  const double unit = last_place(std::max(std::abs(a), std::abs(b))) / 2;
+  return shortened(std::abs(cut(a, unit) + cut(b, unit)));
 }
 
 double in_texels(float gradient, int scale) {
-  const double finite = std::isnan(gradient) ? 0 : std::clamp(gradient, -0x1p40F, 0x1p40F);
-  return cut(finite, finite, 9) * scale;
+  const double magnitude = std::isnan(gradient) ? 0 : shortened(std::min(std::abs(gradient), 0x1p40F));
+  return std::copysign(short_product(magnitude + last_place(magnitude) / 4, scale), gradient);
 }
 
-double rough_length(double u, double v) {
-  const double longer = std::max(std::abs(u), std::abs(v));
-  return longer + cut(std::min(std::abs(u), std::abs(v)) * 11 / 32, longer, 9);
+/// `factor` times the length of (u, v), which is taken as the longer side and 11 / 32 of the shorter.
+double rough_length(double u, double v, double factor) {
+  const auto [shorter, longer] = std::minmax({std::abs(u), std::abs(v)});
+  return short_sum(short_product(longer, factor), short_product(shorter, factor * 11 / 32));
 }
 
 }  // namespace
@@ -55,9 +68,11 @@ int level_of_gradients(const std::array<float, 4>& gradients, const std::array<i
   const double uy = in_texels(gradients[1], scale[0]);
   const double vx = in_texels(gradients[2], scale[1]);
   const double vy = in_texels(gradients[3], scale[1]);
-  // The longest of the footprint's axes and diagonals; 11 / 16 stands for the root of a half.
-  const double diagonal = std::max(rough_length(ux + uy, vx + vy), rough_length(ux - uy, vx - vy));
-  const double length = std::max({rough_length(ux, vx), rough_length(uy, vy), diagonal * 11 / 16});
+  // The longest of the footprint's axes and diagonals.
+  constexpr double kRootOfHalf = 11.0 / 16;
+  const double length = std::max({rough_length(ux, vx, 1), rough_length(uy, vy, 1),
+                                  rough_length(short_sum(ux, uy), short_sum(vx, vy), kRootOfHalf),
+                                  rough_length(short_sum(ux, -uy), short_sum(vx, -vy), kRootOfHalf)});
   if (length == 0) return stated_level(-kFarthestLevel);
   const int exponent = std::ilogb(length);
   return exponent * kWhole + kLogarithms[static_cast<int>(std::ldexp(length, kFractionBits - exponent)) - kWhole];
