@@ -79,10 +79,10 @@ Sampling sampling_of(const RuntimeSampling& given, const TexelFormat& format) {
   require(reads_floats || !format.is_integer() || given.filter != Sampling::Filter::Linear,
           Error::InvalidFilterSetting);
   const auto flag = [](Sampling::Flag which, int is_set) { return is_set != 0 ? unsigned{which} : 0; };
-  const unsigned flags = (reads_floats ? 0 : unsigned{Sampling::ReadsIntegers}) | flag(Sampling::Srgb, given.is_srgb) |
-                         flag(Sampling::NormalizedCoordinates, given.has_normalized_coordinates) |
-                         flag(Sampling::ExactTrilinear, given.has_exact_trilinear) |
-                         flag(Sampling::Seamless, given.is_seamless);
+  const unsigned flags =
+      (reads_floats || !format.is_integer() ? 0 : unsigned{Sampling::ReadsIntegers}) |
+      flag(Sampling::Srgb, given.is_srgb) | flag(Sampling::NormalizedCoordinates, given.has_normalized_coordinates) |
+      flag(Sampling::ExactTrilinear, given.has_exact_trilinear) | flag(Sampling::Seamless, given.is_seamless);
   return {given.address_modes, given.filter, flags,          given.anisotropy, given.level_filter,
           given.bias,          given.finest, given.coarsest, given.border};
 }

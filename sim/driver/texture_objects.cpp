@@ -102,8 +102,18 @@ TexelFormat format_as_read(TexelFormat format, const Sampling& sampling) {
 }
 
 int in_level_parts(float level) {
-  constexpr float kFarthest = 16 - 1.0F / kWhole;
-  return std::isnan(level) ? 0 : static_cast<int>(std::clamp(level, -16.0F, kFarthest) * kWhole);
+  constexpr float kFarthest = 15;
+  return std::isnan(level) ? 0 : static_cast<int>(std::clamp(level, -kFarthest, kFarthest) * kWhole);
+}
+
+/// Only coordinates that the program calls normalised can repeat, or a cubemap's. Seams leave no edge to address.
+std::array<AddressMode, 3> address_modes_for(const Texture& texture, const Sampling& sampling) {
+  const bool can_repeat = sampling.has(Sampling::NormalizedCoordinates) || texture.shape == Shape::Cube;
+  std::array<AddressMode, 3> modes = sampling.address_modes;
+  for (AddressMode& mode : modes) {
+    if (sampling.has(Sampling::Seamless) || (mode != AddressMode::Border && !can_repeat)) mode = AddressMode::Clamp;
+  }
+  return modes;
 }
 
 Sampler sampler_for(const Texture& texture, const Sampling& sampling, bool is_mipmapped) {
@@ -113,8 +123,10 @@ Sampler sampler_for(const Texture& texture, const Sampling& sampling, bool is_mi
   require((sampling.flags & ~kAllFlags) == 0 && std::max(sampling.filter, sampling.level_filter) <= Filter::Linear &&
           std::ranges::max(sampling.address_modes) <= AddressMode::Border);
   require(!sampling.has(Sampling::Seamless) || texture.shape == Shape::Cube);
-  const Sampler sampler{.address_modes = sampling.address_modes,
-                        .normalized_coordinates = sampling.has(Sampling::NormalizedCoordinates),
+  const bool is_normalized =
+      sampling.has(Sampling::NormalizedCoordinates) || is_mipmapped || texture.shape == Shape::Cube;
+  const Sampler sampler{.address_modes = address_modes_for(texture, sampling),
+                        .normalized_coordinates = is_normalized,
                         .blends_texels = sampling.filter == Filter::Linear && texture.shape != Shape::Line,
                         .blends_levels = sampling.level_filter == Filter::Linear && is_mipmapped,
                         .is_seamless = sampling.has(Sampling::Seamless),

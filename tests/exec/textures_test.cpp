@@ -20,7 +20,8 @@ constexpr const char* kPatch = R"(
 
 /// Of 16 x 16 texels.
 DeviceAddress add_texture(Rig& rig, int channels, bool is_linear) {
-  Texture texture{.format = {TexelFormat::Number::Float, 32, channels}, .sampler = {.blends_texels = is_linear}};
+  Texture texture{.format = {TexelFormat::Number::Float, 32, channels},
+                  .sampler = {.address_modes = {AddressMode::Clamp, AddressMode::Clamp}, .blends_texels = is_linear}};
   TiledImage& image = texture.levels.emplace_back(TiledImage{0, std::uint64_t{16} * texture.format.bytes(), 16});
   image.address = rig.memory().allocate("array", as_bytes(image.size()));
   rig.memory().textures().add(texture);

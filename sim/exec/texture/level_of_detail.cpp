@@ -1,6 +1,7 @@
 #include "exec/texture/level_of_detail.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -46,9 +47,16 @@ double short_sum(double a, double b) {
   return shortened(std::abs(cut(a, unit) + cut(b, unit)));
 }
 
-double in_texels(float gradient, int scale) {
+/// The multiplier keeps three extra bits of each partial product, and makes up for the rest with a constant.
+double in_texels(float gradient, int size) {
+  constexpr int kExtraBits = 3;
   const double magnitude = std::isnan(gradient) ? 0 : shortened(std::min(std::abs(gradient), 0x1p40F));
-  return std::copysign(short_product(magnitude + last_place(magnitude) / 4, scale), gradient);
+  const int top = static_cast<int>(std::bit_width(static_cast<unsigned>(size))) - 1;
+  const double unit = std::ldexp(last_place(magnitude), top - kExtraBits);
+  double product = 7 * unit;
+  for (const int place : SetBits(static_cast<std::uint64_t>(shortened(size))))
+    product += cut(std::ldexp(magnitude, place), unit);
+  return std::copysign(shortened(product), gradient);
 }
 
 /// `factor` times the length of (u, v), which is taken as the longer side and 11 / 32 of the shorter.

@@ -24,8 +24,12 @@ struct Between {
   int fraction = 0;
 };
 
-/// How many bits of a normalised coordinate's fraction count: those that the largest texture of its class needs.
-int coordinate_bits(int size) { return std::max(21, size > 1 << 13 ? 23 : 0); }
+/// How many bits of a normalised coordinate's fraction count. A large level has one or two more.
+int coordinate_bits(const Indices& size, bool is_solid, int axis) {
+  const auto extra = [](int texels, int usual) { return texels > 8 * usual ? 2 : texels > usual ? 1 : 0; };
+  const int for_depth = is_solid ? extra(size[2], 2048) : 0;
+  return 21 + std::max(for_depth, axis < 2 ? extra(std::max(size[0], size[1]), 8192) : 0);
+}
 
 int addressed(int index, int size, AddressMode mode) {
   if (index >= 0 && index < size) return index;
@@ -54,13 +58,12 @@ class Footprint {
       slice_ += face;
       coordinates_ = {x, y};
     }
-    is_normalized_ = is_cube || texture_.sampler.normalized_coordinates;
   }
 
   void add_nearest(const TiledImage& level, int weight) {
     const Indices size = texture_.size_of(level);
     Indices place{0, 0, slice_};
-    for (int axis = 0; axis < axes(); ++axis) place[axis] = position(axis, size[axis], false).first;
+    for (int axis = 0; axis < axes(); ++axis) place[axis] = position(axis, size, false).first;
     next_quad()[0] = {read(level, place), weight, true};
   }
 
@@ -68,7 +71,7 @@ class Footprint {
     const Indices size = texture_.size_of(level);
     std::array<Between, 3> around{{{}, {}, {slice_}}};
     for (int axis = 0; axis < axes(); ++axis) {
-      around[axis] = position(axis, size[axis], true);
+      around[axis] = position(axis, size, true);
       const bool is_at_edge = around[axis].first < 0 || around[axis].first >= size[axis] - 1;
       if (is_at_edge && mode(axis) == AddressMode::Clamp && !is_seamless()) {
         around[axis] = {std::clamp(around[axis].first, 0, size[axis] - 1)};
@@ -76,9 +79,11 @@ class Footprint {
     }
     const auto [x, y, z] = around;
     const int in_front = part_of(weight, kWhole - z.fraction);
-    for (int step = 0; step < (z.fraction > 0 ? 2 : 1); ++step) {
+    for (const int step : {0, 1}) {
+      const int share = step == 0 ? in_front : weight - in_front;
+      if (share == 0) continue;
       Quad& quad = next_quad();
-      weigh(quad, step == 0 ? in_front : weight - in_front, x.fraction, y.fraction);
+      weigh(quad, share, x.fraction, y.fraction);
       fill(quad, level, {x.first, y.first, z.first + step});
     }
   }
@@ -88,7 +93,7 @@ class Footprint {
     const Indices size = texture_.size_of(level);
     Quad& quad = next_quad();
     for (Tap& tap : quad) tap.is_used = true;
-    fill(quad, level, {position(0, size[0], true).first, position(1, size[1], true).first, slice_});
+    fill(quad, level, {position(0, size, true).first, position(1, size, true).first, slice_});
   }
 
   [[nodiscard]] std::span<const Quad> quads() const { return std::span(quads_).first(count_); }
@@ -98,23 +103,17 @@ class Footprint {
     return texture_.shape == Shape::Solid ? 3 : texture_.shape == Shape::LayeredLine ? 1 : 2;
   }
   [[nodiscard]] bool is_seamless() const { return texture_.sampler.is_seamless; }
+  [[nodiscard]] AddressMode mode(int axis) const { return texture_.sampler.address_modes[axis]; }
   Quad& next_quad() { return quads_[count_++]; }
 
-  /// Only normalised coordinates can repeat.
-  [[nodiscard]] AddressMode mode(int axis) const {
-    const AddressMode stated = texture_.sampler.address_modes[axis];
-    const bool repeats = stated == AddressMode::Wrap || stated == AddressMode::Mirror;
-    return is_seamless() || (repeats && !texture_.sampler.normalized_coordinates) ? AddressMode::Clamp : stated;
-  }
-
   /// The texel that holds the coordinate; or if `from_centres`, the centres on either side of it.
-  [[nodiscard]] Between position(int axis, int size, bool from_centres) const {
+  [[nodiscard]] Between position(int axis, const Indices& size, bool from_centres) const {
     double coordinate = coordinates_[axis];
-    if (is_normalized_) {
+    if (texture_.sampler.normalized_coordinates) {
       const bool repeats = mode(axis) == AddressMode::Wrap || mode(axis) == AddressMode::Mirror;
       if (repeats && std::abs(coordinate) > 2) coordinate = std::isinf(coordinate) ? 0 : std::fmod(coordinate, 2);
-      const auto steps = static_cast<double>(1 << coordinate_bits(texture_.size_of(texture_.levels[0])[axis]));
-      coordinate = std::floor(coordinate * steps) / steps * size;
+      const auto steps = static_cast<double>(1 << coordinate_bits(size, axes() == 3, axis));
+      coordinate = std::floor(coordinate * steps) / steps * size[axis];
     }
     const double parts = std::clamp(coordinate, -0x1p20, 0x1p20) * kWhole;
     const int fixed = static_cast<int>(std::floor(from_centres ? parts + 0.5 - kWhole / 2.0 : parts));
@@ -131,6 +130,10 @@ class Footprint {
   }
 
   void fill(Quad& quad, const TiledImage& level, const Indices& top_left) const {
+    const auto straddles = [last = static_cast<int>(level.rows) - 1](int first) { return first < 0 || first == last; };
+    if (is_seamless() && straddles(top_left[0]) && straddles(top_left[1])) {
+      for (Tap& tap : quad) tap.is_used = true;
+    }
     for (int i = 0; i < std::ssize(quad); ++i) {
       if (!quad[i].is_used) continue;
       Indices place{top_left[0] + i % 2, top_left[1] + i / 2, top_left[2]};
@@ -165,7 +168,6 @@ class Footprint {
   std::array<double, 3> coordinates_{};
   Indices offsets_;
   int slice_ = 0;
-  bool is_normalized_ = false;
   std::array<Quad, 4> quads_{};
   std::size_t count_ = 0;
 };

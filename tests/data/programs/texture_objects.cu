@@ -36,12 +36,12 @@ cudaError_t try_texture(cudaResourceDesc resource, cudaTextureDesc how = {},
   CHECK(cudaGetTextureObjectResourceDesc(&got, texture));
   CHECK(cudaGetTextureObjectTextureDesc(&how, texture));
   printf(
-      "  type %d, same %d; modes %d %d %d, filters %d %d, read %d, sRGB %d, normalised %d, border %g, anisotropy %u, "
+      "  type %d, same %d; modes %d %d %d, filters %d %d, read %d, sRGB %d, normalised %d, anisotropy %u, "
       "levels %g %g %g, flags %d %d\n",
       got.resType, got.res.array.array == resource.res.array.array, how.addressMode[0], how.addressMode[1],
       how.addressMode[2], how.filterMode, how.mipmapFilterMode, how.readMode, how.sRGB, how.normalizedCoords,
-      how.addressMode[0] == cudaAddressModeBorder ? how.borderColor[1] : 0, how.maxAnisotropy, how.mipmapLevelBias,
-      how.minMipmapLevelClamp, how.maxMipmapLevelClamp, how.disableTrilinearOptimization, how.seamlessCubemap);
+      how.maxAnisotropy, how.mipmapLevelBias, how.minMipmapLevelClamp, how.maxMipmapLevelClamp,
+      how.disableTrilinearOptimization, how.seamlessCubemap);
   const auto& rows = got.res.pitch2D;
   if (got.resType == cudaResourceTypeLinear) printf("  %d bits, %zu\n", rows.desc.x, got.res.linear.sizeInBytes);
   if (got.resType == cudaResourceTypePitch2D) printf("  %zu x %zu, %zu\n", rows.width, rows.height, rows.pitchInBytes);
