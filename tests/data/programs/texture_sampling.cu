@@ -208,7 +208,8 @@ void formats(Tester& tester) {
     const cudaResourceDesc line{cudaResourceTypeLinear,
                                 {.linear = {tester.memory(format, 15), format.channels, 15 * format.bytes()}}};
     const cudaResourceDesc flat = tester.array(format, {37, 21, 0}, cudaArrayTextureGather);
-    const cudaResourceDesc solid = tester.array(format, {13, 7, 9}, 0, 3);
+    // With two levels of two slices, the card's order of adding varies, and shows where exponents lie far apart.
+    const cudaResourceDesc solid = tester.array(format, {13, 7, 9}, 0, format.has_any_bits ? 1 : 3);
     tester.run(Indexed, line, sampler_for(format, cudaAddressModeClamp, false));
     tester.run(GatherRed, flat, sampler_for(format, cudaAddressModeWrap, false));
     for (const bool is_linear : {false, true}) {
