@@ -16,8 +16,8 @@ struct RefusedFeature {
 };
 
 constexpr std::array<RefusedFeature, 2> kRefusedFeatures{{
-    {"textures", " TEX TLD TLD4 TMML TXD TXQ "},
-    {"surfaces", " SULD SUST SUATOM SURED SUQUERY "},
+    {"a texture's implicit level of detail", " TMML "},
+    {"atomics or queries on surfaces", " SUATOM SURED SUQUERY "},
 }};
 
 std::unordered_map<std::string_view, const Opcode*> index_opcodes() {
