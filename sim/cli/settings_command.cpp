@@ -6,6 +6,7 @@
 #include "config/load_config.hpp"
 #include "config/setting_tree.hpp"
 #include "config/settings_reference.hpp"
+#include "report/counters_reference.hpp"
 #include "support/suggest.hpp"
 #include "warpsim/errors.hpp"
 
@@ -60,11 +61,12 @@ ExitStatus show_settings(const Invocation& invocation) {
   GpuConfig gpu = chosen_gpu(invocation, "a100");
   const std::string listing =
       settings_listing(setting_tree(gpu, invocation.policies), arguments.value("KEY"), invocation.console.out_style);
-  claim_option_files(invocation, {"json", "schema", "markdown"});
+  claim_option_files(invocation, {"json", "schema", "markdown", "counters"});
   write_option_file(invocation, "json", resolved_config_json(gpu, invocation.policies));
   write_option_file(invocation, "schema", config_schema_json(invocation.policies));
   write_option_file(invocation, "markdown", settings_reference_page(invocation.policies));
-  if (!arguments.has("json") && !arguments.has("schema") && !arguments.has("markdown"))
+  write_option_file(invocation, "counters", counters_reference_page());
+  if (!arguments.has("json") && !arguments.has("schema") && !arguments.has("markdown") && !arguments.has("counters"))
     invocation.console.out << listing;
   return ExitStatus::Done;
 }
@@ -81,7 +83,8 @@ Command settings_command() {
                      {"Files to write instead (- is standard output)",
                       {{"json", "FILE", "the resolved config, which --gpu reads back"},
                        {"schema", "FILE", "the JSON Schema of config files"},
-                       {"markdown", "FILE", "the reference page of all settings and policies"}}}},
+                       {"markdown", "FILE", "the reference page of all settings and policies"},
+                       {"counters", "FILE", "the reference page of what a launch counts"}}}},
           .examples = {"warpsim settings --gpu h100", "warpsim settings sm.l1",
                        "warpsim settings --gpu h100 --set sm.count=144 --json my_gpu.json"},
           .run = show_settings};

@@ -34,7 +34,8 @@ void apply_textbook_latencies(GpuConfig& gpu) {
     arithmetic.latency = kTextbookArithmetic;
     arithmetic.queue_depth = 0;
   }
-  sm.tensor.latency = sm.tensor.warp_group_latency = Cycles(0);
+  sm.tensor.latency = sm.tensor.warp_group_latency = sm.tensor.warp_group_shared_latency =
+      sm.tensor.warp_group_interval = Cycles(0);
   sm.register_file.banks = 0;
   sm.shared_memory.latency = sm.shared_memory.shuffle_latency = kTextbookShared;
   sm.shared_memory.reduction_latency = kTextbookShared;
@@ -58,7 +59,7 @@ void apply_textbook_latencies(GpuConfig& gpu) {
   sm.mbarrier.wake_latency = kTextbookShared;
   sm.tma.start_latency = sm.tma.landing_latency = kTextbookArithmetic;
   sm.tma.operand_release = sm.tma.store_latency = sm.tma.map_miss_latency = Cycles(0);
-  sm.texture.latency = sm.texture.surface_latency = Cycles(0);
+  sm.texture.latency = sm.texture.load_latency = Cycles(0);
   // With no L1 to merge into, only the memory's own bandwidth should hold requests back.
   sm.l1.pending_read_sectors = sm.l1.pending_write_sectors = 8192;
   gpu.launch.warp_start_interval = Cycles(0);

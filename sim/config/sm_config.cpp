@@ -49,6 +49,9 @@ void declare_tensor(Settings& s, TensorConfig& c) {
         "The `latency` that SASS stall counts assume; a longer one, or a lower rate than the code's architecture has, "
         "adds an interlock");
   s.add("warp_group_latency", c.warp_group_latency, kDelay, "The same for a warp-group instruction");
+  s.add("warp_group_shared_latency", c.warp_group_shared_latency, kDelay,
+        "What it adds to that if its A is in shared memory");
+  s.add("warp_group_interval", c.warp_group_interval, kDelay, "The least that one spends in the pipe");
   s.add("warp_group_queue_depth", c.warp_group_queue_depth, {0, 64}, "instructions",
         "Warp-group instructions of one scheduler that can wait for the tensor core");
 }
@@ -183,7 +186,9 @@ void declare_texture(Settings& s, TextureConfig& c) {
   s.add("lanes", c.lanes, {0.125, 1024}, "lanes",
         "Fetches filtered each cycle by the whole SM, of four 32-bit texels each");
   s.add("latency", c.latency, kDelay, "What a fetch takes beyond a load");
-  s.add("surface_latency", c.surface_latency, kDelay, "The same for a surface");
+  s.add("load_lanes", c.load_lanes, {0.125, 1024}, "lanes",
+        "The rate with no sampler: of `tex1Dfetch`, and of a surface's words");
+  s.add("load_latency", c.load_latency, kDelay, "What those take beyond a load");
 }
 
 void declare_cluster(Settings& s, ClusterConfig& c) {

@@ -30,8 +30,10 @@ struct TensorConfig {
   double warp_level_share = 1;
   Cycles latency{17};
   Cycles compiled_latency{17};
-  Cycles warp_group_latency{64};
-  int warp_group_queue_depth = 4;
+  Cycles warp_group_latency{35};
+  Cycles warp_group_shared_latency{10};
+  Cycles warp_group_interval{13};
+  int warp_group_queue_depth = 6;
 };
 
 struct RegisterFileConfig {
@@ -148,8 +150,9 @@ struct TmaConfig {
 
 struct TextureConfig {
   double lanes = 4;
-  Cycles latency{60};
-  Cycles surface_latency{60};
+  Cycles latency{76};
+  double load_lanes = 8;
+  Cycles load_latency{54};
 };
 
 struct ClusterConfig {

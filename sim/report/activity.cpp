@@ -30,6 +30,8 @@ std::vector<ActivityInterval> activity_of(const LaunchStatistics& statistics, co
   const double sms = gpu.sm.count;
   Backlog l2{peaks.l2_bandwidth};
   Backlog dram{peaks.dram_bandwidth};
+  Backlog shared{peaks.shared_bandwidth};
+  double tensor_backlog = 0;
   std::vector<ActivityInterval> intervals;
   for (std::size_t i = 1; i < samples.size(); ++i) {
     const ActivitySample& first = samples[i - 1];
@@ -38,6 +40,9 @@ std::vector<ActivityInterval> activity_of(const LaunchStatistics& statistics, co
     const double seconds = cycles / statistics.sm_clock.real();
     const Bytes l2_bytes((last.l2_sectors - first.l2_sectors) * kSectorBytes);
     const Bytes dram_bytes = last.dram_read + last.dram_written - first.dram_read - first.dram_written;
+    tensor_backlog += last.tensor_busy_cycles - first.tensor_busy_cycles;
+    const double tensor_cycles = std::min(tensor_backlog, cycles * sms);
+    tensor_backlog -= tensor_cycles;
     intervals.push_back({.start = first.cycle,
                          .end = last.cycle,
                          .resident_warps = first.resident_warps / sms,
@@ -46,7 +51,9 @@ std::vector<ActivityInterval> activity_of(const LaunchStatistics& statistics, co
                          .issue_use = ratio(static_cast<double>(last.warp_instructions - first.warp_instructions),
                                             cycles * sms * gpu.sm.schedulers / gpu.sm.issue_interval.real()),
                          .l2_use = l2.use(l2_bytes, seconds),
-                         .dram_use = dram.use(dram_bytes, seconds)});
+                         .dram_use = dram.use(dram_bytes, seconds),
+                         .tensor_use = ratio(tensor_cycles, cycles * sms),
+                         .async_copy_use = shared.use(last.copied_to_shared - first.copied_to_shared, seconds)});
   }
   return intervals;
 }

@@ -18,6 +18,8 @@ struct ActivityInterval {
   double issue_use = 0;
   double l2_use = 0;
   double dram_use = 0;
+  double tensor_use = 0;
+  double async_copy_use = 0;  ///< of what shared memory can take in
 };
 
 /// The launch must have a recording.

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <utility>
 
+#include "report/mbarrier_waits.hpp"
 #include "report/record_json.hpp"
 #include "report/reports.hpp"
 #include "report/source_profile.hpp"
@@ -49,6 +50,14 @@ Json launch_json(const LaunchResult& launch, const RunResults& run, bool shares_
   object["findings"] = Json::array();
   for (const Finding& finding : find_waste(launch, derive_figures(launch, run.config), run.config)) {
     object["findings"].push_back(json_of(finding, *launch.program));
+  }
+  object["mbarrier_waits"] = Json::array();
+  for (const MbarrierWaitGroup& group : group_mbarrier_waits(launch)) {
+    object["mbarrier_waits"].push_back({{"mbarriers", group.mbarriers},
+                                        {"warps", group.warps},
+                                        {"place", group.place},
+                                        {"sleeps", group.sleeps.count},
+                                        {"cycles", group.sleeps.cycles.count()}});
   }
   if (options.lines) object["lines"] = lines_json(launch, run.config);
   if (options.instructions) object["instructions"] = instructions_json(launch, run.config);

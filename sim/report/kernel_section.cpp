@@ -8,6 +8,7 @@
 
 #include "report/findings.hpp"
 #include "report/launch_figures.hpp"
+#include "report/mbarrier_waits.hpp"
 #include "report/text_sections.hpp"
 #include "report/wording.hpp"
 #include "support/quantity_text.hpp"
@@ -24,6 +25,7 @@ std::string launch_text(const KernelGroup& kernel) {
   std::string text =
       fmt::format("{} block{} of {} thread{}", extent_text(shape.grid), shape.grid.volume() == 1 ? "" : "s",
                   extent_text(shape.block), shape.block.volume() == 1 ? "" : "s");
+  if (shape.cluster_blocks() > 1) text += ", in clusters of " + extent_text(shape.cluster.value_or(Dim3{}));
   if (kernel.total.count() == 1) return text;
   return fmt::format("{} launches, {} {}", with_commas(kernel.total.count()),
                      kernel.total.fold.same_sizes ? "each" : "the longest", text);
@@ -96,7 +98,9 @@ std::vector<std::string> stall_lines(const LaunchFigures& figures, const Termina
 
 std::vector<std::string> unit_lines(const LaunchFigures& figures, const TerminalStyle& style) {
   std::vector<std::pair<std::string, double>> units{{"issue slots", figures.issue_use},
-                                                    {"load/store", figures.load_store_use}};
+                                                    {"load/store", figures.unit_use[SmUnit::DataStage]},
+                                                    {"TMA", figures.unit_use[SmUnit::Tma]},
+                                                    {"texture", figures.unit_use[SmUnit::Texture]}};
   for (const Pipe pipe : all_values<Pipe>()) {
     if (pipe != Pipe::None) units.emplace_back(std::string(kPipeNames[pipe]), figures.pipe_use[pipe]);
   }
@@ -107,6 +111,27 @@ std::vector<std::string> unit_lines(const LaunchFigures& figures, const Terminal
     table.add_row({name, percent_text(use)});
   }
   return table.lines(style);
+}
+
+std::string tma_text(const LaunchStatistics& statistics, const LaunchFigures& figures) {
+  return fmt::format("{}, busy {}; loads {}, stores {}", counted(statistics.tma_copies, "copy", "copies"),
+                     percent_text(figures.unit_use[SmUnit::Tma]), rounded_text(statistics.tma_load_bytes),
+                     rounded_text(statistics.tma_store_bytes));
+}
+
+std::string mbarrier_table(const LaunchResult& launch, const TerminalStyle& style) {
+  TextTable table({{"Mbarrier at byte", Align::Left},
+                   {"warps", Align::Left},
+                   {"wait at", Align::Left},
+                   {"sleeps"},
+                   {"of warps' time"}});
+  std::vector<MbarrierWaitGroup> groups = group_mbarrier_waits(launch);
+  groups.resize(std::min(groups.size(), kShareRows));
+  for (const MbarrierWaitGroup& group : groups) {
+    table.add_row({mbarriers_text(group), warps_text(group), printable(group.place), with_commas(group.sleeps.count),
+                   percent_text(ratio(group.sleeps.cycles.real(), launch.statistics.warp_cycles.real()))});
+  }
+  return table.text(style);
 }
 
 std::string side_by_side(std::vector<std::string> left, std::vector<std::string> right) {
@@ -181,7 +206,12 @@ std::string kernel_section(const KernelGroup& kernel, const GpuConfig& gpu, cons
                     figure_text(*figures.sectors_per_request), *figures.sectors_per_request < 1.005 ? "" : "s"),
         style);
   }
+  if (statistics.tma_copies > 0) text += labelled("TMA", tma_text(statistics, figures), style);
+  if (statistics.remote_shared_bytes > Bytes(0)) {
+    text += labelled("Clusters", rounded_text(statistics.remote_shared_bytes) + " passed between blocks", style);
+  }
   text += '\n' + side_by_side(stall_lines(figures, style), unit_lines(figures, style));
+  if (!statistics.mbarrier_waits.empty()) text += '\n' + mbarrier_table(launch, style);
   text += '\n' + memory_table(statistics, figures, style);
 
   const std::vector<Finding> findings = find_waste(launch, figures, gpu);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/peaks.hpp"
+#include "gpu/gpcs.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim {
@@ -18,8 +19,7 @@ std::optional<double> ratio_if_any(std::int64_t part, std::int64_t whole) {
 
 Bytes bytes_in(std::int64_t sectors) { return Bytes(sectors * kSectorBytes); }
 
-Waves waves_of(std::int64_t blocks, const Occupancy& occupancy, const SmConfig& sm) {
-  const std::int64_t per_wave = std::int64_t{occupancy.blocks_per_sm} * sm.count;
+Waves waves_of(std::int64_t blocks, std::int64_t per_wave) {
   if (per_wave == 0 || blocks == 0) return {};
   const std::int64_t tail = (blocks - 1) % per_wave + 1;
   return {per_wave, ratio(blocks, per_wave), tail, ratio(tail, per_wave)};
@@ -37,7 +37,7 @@ void derive_sm_use(const LaunchStatistics& statistics, const SmConfig& sm, Launc
   // A unit may still be working off its queue after the SM's last warp has gone.
   const auto use_of = [active](double busy_cycles) { return std::min(ratio(busy_cycles, active), 1.0); };
   for (const Pipe pipe : all_values<Pipe>()) figures.pipe_use[pipe] = use_of(statistics.pipe_busy_cycles[pipe]);
-  figures.load_store_use = use_of(statistics.unit_busy_cycles[SmUnit::DataStage]);
+  for (const SmUnit unit : all_values<SmUnit>()) figures.unit_use[unit] = use_of(statistics.unit_busy_cycles[unit]);
   for (const WarpState state : all_values<WarpState>()) {
     figures.stall_cycles_per_instruction[state] = ratio(statistics.total.states[state], figures.warp_instructions);
     figures.stall_share[state] = ratio(statistics.total.states[state], figures.warp_cycles);
@@ -50,7 +50,8 @@ void derive_traffic(const LaunchStatistics& statistics, const Peaks& peaks, Laun
     const double rate = ratio(bytes.real(), in_seconds(figures.duration));
     if (peak.count() > 0) figures.traffic[level] = {bytes, rate, peak.real(), rate / peak.real()};
   };
-  const std::int64_t l1_sectors = statistics.total.global_sectors + statistics.total.local_sectors;
+  const std::int64_t l1_sectors =
+      statistics.total.global_sectors + statistics.total.local_sectors + statistics.texture_sectors;
   const std::int64_t sectors_from_l1 =
       memory.l2_read_sectors_from_l1 + memory.l2_write_sectors_from_l1 + memory.l2_atomic_sectors_from_l1;
   set_level(MemoryLevel::Shared, statistics.total.shared_bytes, peaks.shared_bandwidth);
@@ -127,7 +128,7 @@ LaunchFigures derive_figures(const LaunchResult& launch, const GpuConfig& gpu) {
   figures.duration = launch.duration();
   figures.overhead_share = ratio(statistics.overhead.real(), figures.duration.real());
   figures.blocks = launch.shape.grid.volume();
-  figures.waves = waves_of(figures.blocks, statistics.occupancy, gpu.sm);
+  figures.waves = waves_of(figures.blocks, resident_blocks(gpu, launch.shape, statistics.occupancy.blocks_per_sm));
   derive_sm_use(statistics, gpu.sm, figures);
   const Peaks peaks = peaks_of(gpu);
   derive_traffic(statistics, peaks, figures);

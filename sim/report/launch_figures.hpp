@@ -75,7 +75,7 @@ struct LaunchFigures : CodeFigures {
   double peak_ipc = 0;
   double issue_use = 0;
   EnumArray<Pipe, double> pipe_use;
-  double load_store_use = 0;
+  EnumArray<SmUnit, double> unit_use;
   EnumArray<WarpState, double> stall_cycles_per_instruction;
   EnumArray<WarpState, double> stall_share;
 

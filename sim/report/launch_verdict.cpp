@@ -28,7 +28,9 @@ class LaunchJudge {
   [[nodiscard]] Verdict judge(bool shares_gpu) const {
     if (figures_.warp_instructions == 0) return {.evidence = "no instruction has issued yet."};
     if (figures_.overhead_share >= 0.5) return launch_overhead();
-    const Suspect in_sm = likeliest({load_store_unit(), busiest_pipe(), issue_slots()});
+    const Suspect in_sm =
+        likeliest({load_store_unit(), busiest_pipe(), issue_slots(), unit(SmUnit::Tma, Bottleneck::Tma, "the TMA"),
+                   unit(SmUnit::Texture, Bottleneck::Texture, "the texture unit")});
     const Suspect busiest = likeliest({{in_sm.weight * sm_activity_, in_sm.verdict}, dram(), l2(), dispatcher()});
     if (busiest.weight >= kSaturated) return busiest.verdict;
     const bool sms_saturated = in_sm.weight >= kSaturated;
@@ -94,25 +96,25 @@ class LaunchJudge {
   }
 
   [[nodiscard]] Suspect load_store_unit() const {
-    const std::string busy = percent_text(figures_.load_store_use);
+    const std::string busy = percent_text(figures_.unit_use[SmUnit::DataStage]);
     const InstructionCounters& total = statistics_.total;
     const std::int64_t l1_passes =
         std::max(total.global_requests, (total.global_sectors + total.local_sectors) * kSectorBytes / kLineBytes);
     if (total.shared_wavefronts < l1_passes) {
-      return {figures_.load_store_use,
+      return {figures_.unit_use[SmUnit::DataStage],
               {Bottleneck::L1Bandwidth, gpu_.memory.flat ? "the load/store unit" : "L1 bandwidth",
                fmt::format("the SMs' path for loads and stores is busy {} of the time.{}", busy, traffic_waste())}};
     }
     const double degree = figures_.conflict_degree.value_or(1);
     if (degree >= 1.5) {
       return {
-          figures_.load_store_use,
+          figures_.unit_use[SmUnit::DataStage],
           {Bottleneck::BankConflicts, "bank conflicts",
            fmt::format("shared memory is busy {} of the time, making {} times the passes that it would without them.",
                        busy, figure_text(degree))}};
     }
     return {
-        figures_.load_store_use,
+        figures_.unit_use[SmUnit::DataStage],
         {Bottleneck::SharedBandwidth, total.shared_bytes > Bytes(0) ? "shared-memory bandwidth" : "shuffle bandwidth",
          fmt::format("the path to shared memory and L1 is busy {} of the time.", busy)}};
   }
@@ -128,6 +130,11 @@ class LaunchJudge {
             {Bottleneck::Pipe, fmt::format("the {} pipe", name),
              fmt::format("it is busy {} of the time{}{}.{}", percent_text(figures_.pipe_use[pipe]),
                          work == name ? "" : " with " + work, rate, lane_waste())}};
+  }
+
+  [[nodiscard]] Suspect unit(SmUnit which, Bottleneck bottleneck, std::string name) const {
+    const double use = figures_.unit_use[which];
+    return {use, {bottleneck, std::move(name), fmt::format("it is busy {} of the time.", percent_text(use))}};
   }
 
   [[nodiscard]] Suspect issue_slots() const {

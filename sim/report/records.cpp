@@ -117,7 +117,7 @@ void add_issue(const RecordBuilder& add, const LaunchStatistics& statistics, con
   add.value("foreign_code", statistics.foreign_code);
   add.real("ipc", figures.ipc);
   add.percent("issue_slots_pct", figures.issue_use);
-  add.percent("load_store_pct", figures.load_store_use);
+  add.percent("load_store_pct", figures.unit_use[SmUnit::DataStage]);
   for (const Pipe pipe : all_values<Pipe>()) {
     if (pipe != Pipe::None) add.group("pipe_pct").percent(kPipeNames[pipe], figures.pipe_use[pipe]);
   }
@@ -248,6 +248,10 @@ Record launch_record(const LaunchResult& launch, const RunResults& run, bool sha
   add_issue(add, statistics, figures);
   add_memory(add, statistics, figures, run.config);
   add_work(add, figures.work);
+  add.extent("cluster", launch.shape.cluster.value_or(Dim3{}));
+  add.percent("tma_pct", figures.unit_use[SmUnit::Tma]);
+  add.percent("texture_pct", figures.unit_use[SmUnit::Texture]);
+  add.counters(kSmCounters, statistics, CounterTopic::Units);
   if (statistics.sampling) add_sampling(add.group("sampling"), *statistics.sampling);
   for (const auto& [name, count] : statistics.policy_counters) add.group("policy_counters").count(name, count);
   return record;

@@ -42,6 +42,9 @@ enum class Bottleneck : std::uint8_t {
   Fences,
   Sleep,
   Copies,
+  Tma,
+  Texture,
+  Mbarriers,
   Count
 };
 
@@ -73,7 +76,10 @@ inline constexpr EnumArray<Bottleneck, std::string_view> kBottleneckNames{{"none
                                                                            "barriers",
                                                                            "fences",
                                                                            "sleep",
-                                                                           "copies"}};
+                                                                           "copies",
+                                                                           "tma",
+                                                                           "texture",
+                                                                           "mbarriers"}};
 
 struct Verdict {
   Bottleneck bottleneck = Bottleneck::None;

@@ -32,7 +32,7 @@ class WaitJudge {
         {wait_of(share_of({WarpState::Wait, WarpState::MathPipeThrottle, WarpState::DispatchStall, WarpState::Gmma}),
                  Bottleneck::ArithmeticLatency, "arithmetic latency", "waiting for earlier instructions",
                  warp_supply()),
-         global_memory_wait(), short_operation_wait(),
+         global_memory_wait(), short_operation_wait(), mbarrier_wait(),
          wait_of(share_of({WarpState::Barrier}), Bottleneck::Barriers, "barriers",
                  "waiting for the rest of their block"),
          wait_of(share_of({WarpState::Membar}), Bottleneck::Fences, "fences", "waiting for their writes to be seen"),
@@ -75,6 +75,17 @@ class WaitJudge {
     return share;
   }
 
+  /// These sleeps are among the waits on the long scoreboard.
+  [[nodiscard]] double mbarrier_share() const {
+    return ratio(statistics_.mbarrier_sleep_cycles.count(), figures_.warp_cycles);
+  }
+
+  [[nodiscard]] Suspect mbarrier_wait() const {
+    const bool copies = statistics_.tma_load_bytes > Bytes(0) || statistics_.async_copy_sectors > 0;
+    return wait_of(mbarrier_share(), Bottleneck::Mbarriers, "waits on mbarriers", "asleep on them",
+                   copies ? "More copies in flight, as in a deeper pipeline, would hide more of their latency." : "");
+  }
+
   /// As if they had all come in one batch.
   [[nodiscard]] Picoseconds least_fault_time() const {
     const MemoryCounters& memory = statistics_.memory;
@@ -85,7 +96,7 @@ class WaitJudge {
   }
 
   [[nodiscard]] Suspect global_memory_wait() const {
-    const double for_data = share_of({WarpState::LongScoreboard});
+    const double for_data = std::max(0.0, share_of({WarpState::LongScoreboard}) - mbarrier_share());
     const double for_room = share_of({WarpState::LgThrottle, WarpState::Drain});
     const double share = for_data + for_room;
     const std::int64_t sectors = statistics_.total.global_sectors;

@@ -55,8 +55,7 @@ TEST_CASE_METHOD(UnitTiming, "a narrow wgmma is bound by reading its operands fr
         "[s2] HGMMA.64x8x16.F32 R24, gdesc[UR4], R24, gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x0; EXIT";
     return gpu.run(sass(repeated(four, steps) + wait, 4)).cycles.real();
   };
-  // Each warp reads whole wavefronts.
-  CHECK(time_of(16) - time_of(8) == 32 * 4 * std::ceil(bytes / 4 / gpu.config().sm.shared_memory.bytes_per_cycle));
+  CHECK(time_of(16) - time_of(8) == 32 * bytes / gpu.config().sm.shared_memory.bytes_per_cycle);
 }
 
 TEST_CASE_METHOD(UnitTiming, "cp.async is awaited by group, and a group in flight overlaps the next") {

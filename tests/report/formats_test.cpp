@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "common/catch.hpp"
+#include "report/counters_reference.hpp"
 #include "report/made_results.hpp"
 #include "report/records.hpp"
 #include "report/reports.hpp"
@@ -98,7 +99,9 @@ TEST_CASE("A launch has every key of the card's measurements") {
 }
 
 TEST_CASE("The manual defines every key") {
-  const std::string manual = read_text_file("docs/reports.md", mebibytes(1));
+  const std::string counters = read_text_file("docs/counters.md", mebibytes(1));
+  CHECK(counters == counters_reference_page());
+  const std::string manual = read_text_file("docs/reports.md", mebibytes(1)) + counters;
   const RunResults run = made_run_with_copy();
   for (const Record& record :
        {setup_record(run), summary_record(run, derive_figures(run)), launch_record(run.launches[0], run, false),

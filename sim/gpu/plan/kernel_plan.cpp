@@ -29,11 +29,14 @@ void time_tensor(const Usage& usage, const SmConfig& sm, TimedInstruction& timed
   timed.unit = UnitKind::Tensor;
   timed.route = Route::Tensor;
   timed.pipe_time = fine_cycles(usage.flops / rate * (sm.pooled_pipes ? 1 : sm.schedulers));
-  const Cycles tail = warp_group ? sm.tensor.warp_group_latency : sm.tensor.latency;
+  Cycles tail = warp_group ? sm.tensor.warp_group_latency : sm.tensor.latency;
+  if (usage.tensor_a_is_shared) tail += sm.tensor.warp_group_shared_latency;
   // A narrower path for one warp's instructions lowers their rate, not their latency.
   const double share = warp_group ? 1 : sm.tensor.warp_level_share;
   timed.latency = std::max(Cycles(1), whole(fine_cycles(in_cycles(timed.pipe_time) * share)) + tail);
-  if (warp_group) timed.result_state = WarpState::Gmma;
+  if (!warp_group) return;
+  timed.pipe_time = std::max(timed.pipe_time, fine(sm.tensor.warp_group_interval));
+  timed.result_state = WarpState::Gmma;
 }
 
 void send_through_mio(UnitKind unit, TimedInstruction& timed) {
@@ -51,6 +54,15 @@ void time_memory(const Usage& usage, TimedInstruction& timed) {
   timed.route = Route::LsuQueue;
   timed.result_state = WarpState::LongScoreboard;
   timed.reads_global_memory = memory.action != MemoryAction::Store && memory.action != MemoryAction::Reduction;
+}
+
+/// For one round of the filter.
+void time_texture(const Instruction& instruction, const SmConfig& sm, TimedInstruction& timed) {
+  const MemoryUsage& memory = instruction.usage.memory;
+  const bool samples = !memory.is_surface && instruction.opcode != "TLD";
+  const int words = memory.is_surface ? std::max(1, memory.bytes_per_lane / 4) : 1;
+  timed.pipe_time = fine_cycles(words * sm.warp_size / (samples ? sm.texture.lanes : sm.texture.load_lanes));
+  timed.latency = samples ? sm.texture.latency : sm.texture.load_latency;
 }
 
 int count_in(const std::vector<RegisterRange>& ranges, RegisterFile file) {
@@ -158,6 +170,7 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     timed.stall = std::max(gpu.sm.warp_issue_interval, control_bits ? stall_after(instruction.control) : Cycles(1));
     if (timed.kind == InstructionKind::Barrier)
       timed.latency = barrier_latency(gpu.sm.control, control_bits, timed.stall);
+    if (timed.unit == UnitKind::Texture) time_texture(instruction, gpu.sm, timed);
     timed.bank_reads = plan_bank_reads(program, pc, gpu.sm.register_file);
     planner.plan_series(instruction, timed);
     uses_series_ = uses_series_ || timed.joins != kNoSeries;

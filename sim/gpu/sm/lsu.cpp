@@ -86,7 +86,7 @@ int Lsu::gather_lines(const Issue& issue) {
     } else {
       (store ? counters.global_store_sectors : counters.global_load_sectors) += totals.sectors;
     }
-    if (usage.action == MemoryAction::AsyncCopy) counters.async_copy_bytes += Bytes(totals.bytes);
+    if (usage.action == MemoryAction::AsyncCopy) counters.async_copy_sectors += totals.sectors;
   }
   if (effect.local_lanes != 0) {
     const int sectors = gather_local_lines(issue).sectors;

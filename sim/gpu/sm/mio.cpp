@@ -94,7 +94,8 @@ Cycles Mio::feed_tensor_core(const Issue& issue) {
   const int wavefronts = ceil_div(bytes, 4 * sm_.shared_memory.banks);
   issue.counters.shared_wavefronts += wavefronts;
   issue.counters.shared_bytes += Bytes(bytes);
-  const FineCycles time = wavefront_time_ * wavefronts;
+  // The group's warps share wavefronts.
+  const FineCycles time(wavefront_time_.count() * bytes / (4 * sm_.shared_memory.banks));
   return stage_.reserve(issue.kernel_state, issue.now, time) + whole(time);
 }
 

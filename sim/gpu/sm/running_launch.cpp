@@ -90,7 +90,8 @@ void RunningLaunch::count_units(ActivitySample& sample) const {
   for (const std::unique_ptr<SmKernelState>& state : states_) {
     if (!state) continue;
     sample.tensor_busy_cycles += in_cycles(state->pipe_time[Pipe::Tensor]) / (sm_.pooled_pipes ? 1 : sm_.schedulers);
-    sample.copied_to_shared += state->counters.async_copy_bytes + state->counters.tma_load_bytes;
+    sample.copied_to_shared +=
+        Bytes(state->counters.async_copy_sectors * kSectorBytes) + state->counters.tma_load_bytes;
   }
 }
 

@@ -21,7 +21,7 @@ Sm::Sm(const Context& context, const PolicyRegistry& policies)
       landings_(config_.sm, data_stage_, completions_),
       network_(config_.sm, mio_, landings_, completions_),
       lsu_({config_, index_, context.commit_delay, data_stage_, l1_, mio_, network_, port_, completions_}),
-      texture_unit_(config_.sm, lsu_),
+      texture_unit_(lsu_),
       mbarriers_(config_.sm.mbarrier, mio_, network_, completions_),
       tma_(config_.sm, data_stage_, network_, port_, completions_) {
   const SmConfig& sm = config_.sm;

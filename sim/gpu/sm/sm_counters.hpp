@@ -65,7 +65,7 @@ struct SmCounters {
   std::int64_t local_store_sectors = 0;
   std::int64_t l1_read_sectors_requested = 0;
   std::int64_t l1_write_sectors_sent = 0;
-  Bytes async_copy_bytes;
+  std::int64_t async_copy_sectors = 0;
   std::int64_t tma_copies = 0;
   Bytes tma_load_bytes;
   Bytes tma_store_bytes;
@@ -98,8 +98,8 @@ inline constexpr std::tuple kSmCounters{
             "Sent on: equal to what the memory system counts as received"},
     Counter{&SmCounters::l1_write_sectors_sent, CounterTopic::Unreported, "l1_write_sectors_sent", "sectors",
             "Likewise"},
-    Counter{&SmCounters::async_copy_bytes, CounterTopic::Units, "async_copy_bytes", "bytes",
-            "What `cp.async` took from global to shared memory"},
+    Counter{&SmCounters::async_copy_sectors, CounterTopic::Units, "async_copy_sectors", "sectors",
+            "Those of `global_load_sectors` that `cp.async` took straight to shared memory"},
     Counter{&SmCounters::tma_copies, CounterTopic::Units, "tma_copies", "copies",
             "Loads, stores, reductions and prefetches that the TMA made"},
     Counter{&SmCounters::tma_load_bytes, CounterTopic::Units, "tma_load_bytes", "bytes",

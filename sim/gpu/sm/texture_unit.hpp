@@ -7,20 +7,18 @@ namespace warpsim {
 /// Works out the addresses of textures and surfaces, and filters texels. Their data comes through the L1.
 class TextureUnit : public PassiveUnit {
  public:
-  TextureUnit(const SmConfig& sm, Lsu& lsu)
-      : config_(sm.texture), round_time_(fine_cycles(sm.warp_size / sm.texture.lanes)), lsu_(lsu) {}
+  explicit TextureUnit(Lsu& lsu) : lsu_(lsu) {}
 
   OperationTimes issue(const Issue& issue) {
-    const bool fetches = issue.instruction().kind == InstructionKind::Texture;
-    const FineCycles time = round_time_ * (fetches && issue.effect.executed != 0 ? issue.effect.rounds : 1);
+    const TimedInstruction& instruction = issue.instruction();
+    const bool fetches = instruction.kind == InstructionKind::Texture && issue.effect.executed != 0;
+    const FineCycles time = instruction.pipe_time * (fetches ? issue.effect.rounds : 1);
     issue.kernel_state.unit_time[SmUnit::Texture] += time;
-    const Cycles latency = (fetches ? config_.latency : config_.surface_latency) + whole(time - round_time_);
-    return lsu_.issue(issue, {filter_.reserve(issue.now, time), latency});
+    return lsu_.issue(issue,
+                      {filter_.reserve(issue.now, time), instruction.latency + whole(time - instruction.pipe_time)});
   }
 
  private:
-  const TextureConfig& config_;
-  FineCycles round_time_;
   Lsu& lsu_;
   Server filter_;
 };

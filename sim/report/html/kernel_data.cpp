@@ -88,7 +88,9 @@ Json activity_data(const LaunchStatistics& statistics, const GpuConfig& gpu) {
                          {"barrier", to_hundredths(interval.warps_at_barrier)},
                          {"issue_pct", to_hundredths(100 * interval.issue_use)},
                          {"l2_pct", to_hundredths(100 * interval.l2_use)},
-                         {"dram_pct", to_hundredths(100 * interval.dram_use)}});
+                         {"dram_pct", to_hundredths(100 * interval.dram_use)},
+                         {"tensor_pct", to_hundredths(100 * interval.tensor_use)},
+                         {"copy_pct", to_hundredths(100 * interval.async_copy_use)}});
   }
   return intervals;
 }

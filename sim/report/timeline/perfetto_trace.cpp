@@ -103,6 +103,8 @@ void trace_activity(TraceWriter& trace, int group, const LaunchResult& launch, c
     trace.counter(group, "issue slots", time, "% of peak", 100 * interval.issue_use);
     trace.counter(group, "L2", time, "% of peak", 100 * interval.l2_use);
     trace.counter(group, "DRAM", time, "% of peak", 100 * interval.dram_use);
+    if (launch.statistics.pipe_busy_cycles[Pipe::Tensor] > 0)
+      trace.counter(group, "tensor cores", time, "% of peak", 100 * interval.tensor_use);
   }
 }
 

@@ -122,6 +122,8 @@ function drawActivity({ run, kernel }, views) {
         line("issue slots", SERIES_COLOURS[1], "issue_pct"),
         line("L2", SERIES_COLOURS[2], "l2_pct"),
         line("DRAM", SERIES_COLOURS[0], "dram_pct"),
+        line("tensor cores", SERIES_COLOURS[3], "tensor_pct"),
+        line("copies into shared memory", SERIES_COLOURS[4], "copy_pct"),
       ])),
     kernel.launches > 1 && note(`This is launch ${kernel.recording.launch} of the run.`),
   ];

@@ -35,20 +35,36 @@ function memoryArrow({ from, to, y, bytes, verb, both }, mostBytes) {
       svgElement("tspan", { class: "amount" }, format.bytes(bytes)), ` ${verb}`));
 }
 
+/** What cp.async and the TMA move between global and shared memory, past the registers. */
+function asyncCopies(kernel) {
+  return { copiedIn: SECTOR_BYTES * kernel.async_copy_sectors + kernel.tma_load_bytes, copiedOut: kernel.tma_store_bytes };
+}
+
 function memoryArrows({ run, kernel }) {
   const link = (near, far, read, written, verbs = ["read", "written"]) => [
     { from: far, to: near, y: 46, bytes: read, verb: verbs[0] },
     { from: near, to: far, y: 100, bytes: written, verb: verbs[1] },
   ];
   const bytesOf = (...keys) => SECTOR_BYTES * sum(keys.map((key) => kernel[key]));
+  const { copiedIn, copiedOut } = asyncCopies(kernel);
+  // The L2 does not say whose reads it merged, so each way gets its share of those that it served.
+  const asked = bytesOf("l2_read_sectors_from_l1", "merged_read_sectors");
   const caches = [
-    ...link(0, 1, bytesOf("global_load_sectors", "local_load_sectors"),
+    ...link(0, 1, bytesOf("global_load_sectors", "local_load_sectors", "texture_sectors") - bytesOf("async_copy_sectors"),
       bytesOf("global_store_sectors", "local_store_sectors", "global_atomic_sectors"), ["loaded", "stored"]),
-    ...link(1, 2, bytesOf("l2_read_sectors_from_l1"), bytesOf("l2_write_sectors_from_l1", "l2_atomic_sectors_from_l1")),
+    ...link(1, 2, Math.round(bytesOf("l2_read_sectors_from_l1") * Math.max(0, 1 - copiedIn / Math.max(asked, 1))),
+      Math.max(0, bytesOf("l2_write_sectors_from_l1", "l2_atomic_sectors_from_l1") - copiedOut)),
+  ];
+  const far = run.machine.has_caches ? 2 : 3;
+  const copies = [
+    { from: far, to: 1, y: 168, bytes: copiedIn, verb: "copied in" },
+    { from: 1, to: far, y: 214, bytes: copiedOut, verb: "copied out" },
   ];
   return [
     ...(run.machine.has_caches ? caches : []),
-    ...link(run.machine.has_caches ? 2 : 0, 3, kernel.dram_read_bytes, kernel.dram_write_bytes),
+    ...(run.machine.has_caches ? link(2, 3, kernel.dram_read_bytes, kernel.dram_write_bytes) :
+      link(0, 3, Math.max(0, kernel.dram_read_bytes - copiedIn), Math.max(0, kernel.dram_write_bytes - copiedOut))),
+    ...(copiedIn + copiedOut > 0 ? copies : []),
     ...link(3, 4, run.bytes_to_device, run.bytes_to_host, ["in", "out"]),
     { from: 1, to: 0, y: 182, bytes: kernel.shared_bytes, verb: "moved", both: true },
   ];
@@ -61,7 +77,10 @@ function drawMemoryChart(view, views) {
   const fewestPasses = kernel.shared_wavefronts - kernel.shared_bank_conflicts;
   const conflicts = kernel.shared_bank_conflicts > 0 ?
     `${format.figure(kernel.shared_wavefronts / fewestPasses)}-way conflicts` : "no conflicts";
-  const level = (column, name, lines, percent) => ({ column, top: 8, height: 118, name, lines, percent });
+  const { copiedIn, copiedOut } = asyncCopies(kernel);
+  const reachesShared = (column) => copiedIn + copiedOut > 0 && column === (machine.has_caches ? 2 : 3);
+  const level = (column, name, lines, percent) =>
+    ({ column, top: 8, height: reachesShared(column) ? 218 : 118, name, lines, percent });
   const boxes = [
     { column: 0, top: 8, height: 218, name: "Registers", lines: [`${kernel.registers_per_thread} a thread`] },
     { column: 1, top: 136, height: 90, name: "Shared", lines: [conflicts], percent: kernel.shared_peak_pct },

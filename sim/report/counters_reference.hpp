@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace warpsim {
+
+/// docs/counters.md
+std::string counters_reference_page();
+
+}  // namespace warpsim
