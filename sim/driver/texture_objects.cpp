@@ -31,6 +31,8 @@ Texture texture_on_array(Driver& driver, const Resource& resource) {
   if (shape.is_solid()) texture.shape = Shape::Solid;
   if (shape.has(ArrayShape::Cubemap)) texture.shape = Shape::Cube;
   if (texture.is_layered && texture.has_one_dimension) texture.shape = Shape::LayeredLine;
+  const bool is_plain = resource.type == Resource::Type::Array && shape.size[2] == 0 && !shape.has(ArrayShape::Gather);
+  texture.size_limit = static_cast<int>((is_plain ? largest::kTexture2d : largest::kMipmapped)[0]);
   for (const Handle level : levels_of(driver, resource)) texture.levels.push_back(driver.textures.arrays[level].image);
   return texture;
 }

@@ -25,9 +25,13 @@ struct Between {
 };
 
 /// How many bits of a normalised coordinate's fraction count. A large level has one or two more.
-int coordinate_bits(const Indices& size, bool is_solid, int axis) {
-  const auto extra = [](int texels, int usual) { return texels > 8 * usual ? 2 : texels > usual ? 1 : 0; };
-  const int for_depth = is_solid ? extra(size[2], 2048) : 0;
+int coordinate_bits(const Texture& texture, const Indices& size, int axis) {
+  // On an H100 it lies between 2250 and 3000.
+  constexpr int kDeep = 2560;
+  const auto extra = [&](int texels, int large) {
+    return texels > texture.size_limit / 2 ? 2 : texels > large ? 1 : 0;
+  };
+  const int for_depth = texture.shape == Shape::Solid ? extra(size[2], kDeep) : 0;
   return 21 + std::max(for_depth, axis < 2 ? extra(std::max(size[0], size[1]), 8192) : 0);
 }
 
@@ -112,7 +116,7 @@ class Footprint {
     if (texture_.sampler.normalized_coordinates) {
       const bool repeats = mode(axis) == AddressMode::Wrap || mode(axis) == AddressMode::Mirror;
       if (repeats && std::abs(coordinate) > 2) coordinate = std::isinf(coordinate) ? 0 : std::fmod(coordinate, 2);
-      const auto steps = static_cast<double>(1 << coordinate_bits(size, axes() == 3, axis));
+      const auto steps = static_cast<double>(1 << coordinate_bits(texture_, size, axis));
       coordinate = std::floor(coordinate * steps) / steps * size[axis];
     }
     const double parts = std::clamp(coordinate, -0x1p20, 0x1p20) * kWhole;

@@ -63,6 +63,8 @@ struct Texture {
   /// Linear and pitched memory is not tiled: its rows are `pitch` apart.
   bool is_tiled = true;
   std::uint64_t pitch = 0;
+  /// The longest side that a texture of its sort may have. It bears on the precision of coordinates.
+  int size_limit = 1 << 17;
   Sampler sampler{};
 
   /// Of a level, in texels.
