@@ -54,7 +54,8 @@ std::string BlockBarriers::describe_wait(int warp, int lanes) const {
   for (const int index : SetBits(in_use_)) {
     const Barrier& barrier = barriers_[index];
     if ((barrier.waiting & bit(warp)) == 0) continue;
-    return fmt::format("barrier {}, where {} of {} threads have arrived", index, barrier.arrivals * lanes,
+    const std::string name = index < kNamedBarriers ? fmt::format("barrier {}", index) : "its warpgroup's wgmma";
+    return fmt::format("{}, where {} of {} threads have arrived", name, barrier.arrivals * lanes,
                        needed(barrier) * lanes);
   }
   return {};

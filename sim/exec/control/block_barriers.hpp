@@ -25,9 +25,12 @@ struct BarrierArrival {
   bool operator==(const BarrierArrival&) const = default;
 };
 
-/// A block's named barriers. They count warps, as the hardware does.
+/// A block's named barriers, and then one for each warpgroup. They count warps, as the hardware does.
 class BlockBarriers {
  public:
+  static constexpr int kWarpGroupWarps = 4;
+  static constexpr int kCount = kNamedBarriers + 32 / kWarpGroupWarps;
+
   /// A barrier that has just opened; `arrived` is empty if none has.
   struct Opening {
     WarpMask arrived = 0;
@@ -58,7 +61,7 @@ class BlockBarriers {
 
   int live_warps_ = 0;
   std::uint32_t in_use_ = 0;
-  std::array<Barrier, kNamedBarriers> barriers_{};
+  std::array<Barrier, kCount> barriers_{};
 };
 
 }  // namespace warpsim::exec

@@ -26,7 +26,7 @@ RaceChecker::RaceChecker(int blocks, int warps, const DriverBank& driver)
     : warps_per_block_(warps),
       block_bytes_(driver.shared_bytes()),
       warps_(static_cast<std::size_t>(blocks) * warps),
-      barrier_clocks_(static_cast<std::size_t>(blocks) * kNamedBarriers),
+      barrier_clocks_(static_cast<std::size_t>(blocks) * BlockBarriers::kCount),
       histories_(std::size_t{block_bytes_} / 4 * blocks, History{.is_written = true}) {
   // Cooperative groups update their flags in the reserved space without clearing it first.
   for (int rank = 0; rank < blocks; ++rank) {
@@ -63,12 +63,12 @@ void RaceChecker::report_unwritten_read() const {
 }
 
 void RaceChecker::arrive(const Warp& warp, int barrier) {
-  release(agent_of(warp), barrier_clocks_[warp.block->rank() * kNamedBarriers + barrier]);
+  release(agent_of(warp), barrier_clocks_[warp.block->rank() * BlockBarriers::kCount + barrier]);
 }
 
 void RaceChecker::open(int rank, const BlockBarriers::Opening& opening) {
   report_unwritten_read();
-  Clock& gathered = barrier_clocks_[rank * kNamedBarriers + opening.barrier];
+  Clock& gathered = barrier_clocks_[rank * BlockBarriers::kCount + opening.barrier];
   for (const int warp : SetBits(opening.released)) catch_up(warps_[rank * warps_per_block_ + warp].clock, gathered);
   gathered.clear();
 }

@@ -2,13 +2,15 @@
 
 #include <cstring>
 
+#include "exec/block.hpp"
 #include "exec/tensor/accumulator.hpp"
 #include "exec/tensor/aligned_sum.hpp"
 #include "exec/tensor/shared_matrix.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
 
 // wgmma. Each of a group's four warps computes its own 16 rows as it issues the instruction; that the result arrives
-// later concerns the timing model alone.
+// later concerns the timing model alone. On the card the four run in step, and programs rely on it: one thread frees a
+// buffer for them all. So they meet at the end of each group.
 namespace warpsim::exec {
 namespace {
 
@@ -65,13 +67,24 @@ class WarpGroupMultiply {
     accumulates_ = in.optional_predicate_source(true);
     if (form_.sparse) sparsity_.emplace(in, form_, kMatrixTypeBits[form_.a] > 8);
     if (negates_ && form_.sum == MatrixType::S32) Binder::refuse("integer matrices cannot be negated");
-    if (in.remaining() > 0 && in.next(OperandKind::Name).name != "gsb0") Binder::refuse("expected gsb0");
+    ends_group_ = in.remaining() > 0;
+    if (ends_group_ && in.next(OperandKind::Name).name != "gsb0") Binder::refuse("expected gsb0");
   }
-
-  [[nodiscard]] bool has_result() const { return sums_.result.first != kNoRegister; }
 
   void operator()(Warp& warp) const {
     require_whole_warp(warp);
+    if (sums_.result.first != kNoRegister) multiply(warp);
+    if (ends_group_) meet_warp_group(warp);
+  }
+
+ private:
+  static void meet_warp_group(Warp& warp) {
+    constexpr int kWarps = BlockBarriers::kWarpGroupWarps;
+    warp.block->next_arrival(warp) = {.barrier = kNamedBarriers + warp.index / kWarps, .warps = kWarps};
+    warp.block->arrive_at_barrier(warp);
+  }
+
+  void multiply(Warp& warp) const {
     Accumulator sums = sums_;
     if (accumulates_.mask(warp) == 0) sums.addend = {};
     WarpGroupFactors factors;
@@ -94,7 +107,6 @@ class WarpGroupMultiply {
     }
   }
 
- private:
   void take_a_registers(Binder& in) {
     const Operand& operand = in.next();
     if (operand.absolute || operand.inverted || !operand.suffix.empty()) Binder::refuse("A can only be negated");
@@ -147,6 +159,7 @@ class WarpGroupMultiply {
   Source<bool> accumulates_;
   std::optional<Sparsity> sparsity_;
   HostVectors vectors_ = widest_host_vectors();
+  bool ends_group_ = false;
   bool negates_ = false;
   bool transposes_a_ = false;
   bool transposes_b_ = false;
@@ -154,10 +167,7 @@ class WarpGroupMultiply {
 
 }  // namespace
 
-Operation bind_warp_group_multiply(Binder& in) {
-  WarpGroupMultiply multiply(in);
-  return multiply.has_result() ? Operation::vectorised(std::move(multiply)) : Operation::nothing();
-}
+Operation bind_warp_group_multiply(Binder& in) { return Operation::vectorised(WarpGroupMultiply(in)); }
 
 Operation bind_warp_group_control(Binder& in) {
   if (in.require_one_of({"ARRIVE", "DEPBAR"}) == 1) {

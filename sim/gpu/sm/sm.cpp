@@ -100,9 +100,8 @@ void Sm::issue(Warp& warp, SubCore& sub_core) {
   dispatch(warp, sub_core);
   if (instruction.closes_group) warp.scoreboard.close_group(instruction);
   move_on(warp, instruction);
-  if (instruction.kind == InstructionKind::Barrier || issued_.released_warps != 0) {
-    release_barrier(*warp.block, control_.arrive_at_barrier(instruction, now_.sm_cycle));
-  }
+  if (instruction.kind == InstructionKind::Barrier || issued_.released_warps != 0)
+    release_barrier(*warp.block, instruction);
 }
 
 template <Unit Target>

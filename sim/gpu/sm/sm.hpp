@@ -98,7 +98,7 @@ class Sm final : private L1Listener {
   void stop(Warp& warp);
   void fetch_and_schedule(Warp& warp, bool new_line = true);
   void schedule(Warp& warp);
-  void release_barrier(ResidentBlock& block, Cycles at);
+  void release_barrier(ResidentBlock& block, const TimedInstruction& issued);
   void resume(Warp& warp);
 
   bool is_held_by_primary(Warp& warp);

@@ -101,11 +101,14 @@ void Sm::schedule(Warp& warp) {
   }
 }
 
-[[gnu::noinline]] void Sm::release_barrier(ResidentBlock& block, Cycles at) {
+[[gnu::noinline]] void Sm::release_barrier(ResidentBlock& block, const TimedInstruction& issued) {
+  // A warpgroup meets in its tensor cores, which takes no time beyond the wgmma's own.
+  const bool by_wgmma = issued.kind == InstructionKind::WarpGroupTensor;
+  const Cycles at = by_wgmma ? now_.sm_cycle + Cycles(1) : control_.arrive_at_barrier(issued, now_.sm_cycle);
   for (const int index : SetBits(issued_.released_warps)) {
     Warp& warp = *block.warps[index];
     if (warp.status != WarpStatus::AtBarrier) continue;
-    warp.wait_until(at, WarpState::Barrier);
+    warp.wait_until(at, by_wgmma ? WarpState::Gmma : WarpState::Barrier);
     block.execution->host_prefetch_registers(index);
     fetch_and_schedule(warp);
   }
