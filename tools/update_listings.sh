@@ -6,7 +6,9 @@ warpsim=$(realpath "${1:-build/warpsim}")
 cd "$(dirname "$0")/.."
 
 for source in workloads/compiled/*.cu; do
-  "$warpsim" compile "$source" --arch sm_80 --arch sm_86 --arch sm_90a -o "traces/$(basename "$source" .cu).sass"
+  architectures=(--arch sm_80 --arch sm_86 --arch sm_90a)
+  if [[ $source == *_hopper_* ]]; then architectures=(--arch sm_90a); fi
+  "$warpsim" compile "$source" "${architectures[@]}" -o "traces/$(basename "$source" .cu).sass"
 done
 for source in tests/data/sass/*.cu; do
   "$warpsim" compile "$source" --arch sm_80 --arch sm_90a -o "${source%.cu}.sass"
