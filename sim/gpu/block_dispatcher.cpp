@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/gpcs.hpp"
 #include "warpsim/errors.hpp"
@@ -11,7 +12,8 @@ namespace warpsim {
 
 BlockDispatcher::BlockDispatcher(const GpuConfig& config, const PolicyRegistry& policies, PolicyCounters& counters)
     : config_(config),
-      placement_(policies.create<BlockPlacement>(config.launch.placement, {config.sm.count}, "placement", counters)),
+      placement_(policies.create<BlockPlacement>(config.launch.placement, {config.sm.count, list_gpcs(config)},
+                                                 "placement", counters)),
       interval_(fine_cycles(1 / config.launch.blocks_per_cycle)),
       used_(config.sm.count),
       carve_outs_(config.sm.count),
@@ -113,7 +115,10 @@ bool BlockDispatcher::can_place_head() const {
 }
 
 void BlockDispatcher::place_block(Cycles now, std::vector<BlockEvent>& arrivals) {
-  const int sm = placement_->place(queue_.front().next_block, loads_);
+  const Grid& head = queue_.front();
+  if (std::exchange(placed_last_, head.launch) != head.launch || head.next_block == 0)
+    placement_->on_grid(head.launch->blocks());
+  const int sm = placement_->place(head.next_block, loads_);
   if (sm < 0 || sm >= config_.sm.count || !loads_[sm].has_room) {
     throw InputError(fmt::format("the block placement policy chose SM {}, which has no room", sm));
   }

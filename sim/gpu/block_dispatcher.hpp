@@ -70,6 +70,7 @@ class BlockDispatcher {
 
   const GpuConfig& config_;
   std::unique_ptr<BlockPlacement> placement_;
+  const RunningLaunch* placed_last_ = nullptr;  ///< only compared
   FineCycles interval_;
   Server port_;
   std::deque<Grid> starting_;      ///< before their first block can start, in order of that

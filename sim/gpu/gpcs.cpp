@@ -1,20 +1,29 @@
 #include "gpu/gpcs.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <deque>
+
+#include "gpu/memory/cpc.hpp"
 
 namespace warpsim {
 
 std::vector<std::vector<int>> list_gpcs(const GpuConfig& gpu) {
-  std::vector<int> sms(gpu.sm.count);
-  std::iota(sms.begin(), sms.end(), 0);
-  std::ranges::stable_sort(sms, {}, [&](int sm) { return sm % gpu.memory.crossbar.clusters; });
+  const int cpcs = gpu.memory.crossbar.clusters;
+  std::vector<std::deque<int>> sides(gpu.memory.l2.partitions);
+  for (int cpc = 0; cpc < cpcs; ++cpc) {
+    std::deque<int>& side = sides[memory::Cpc::partition_of(cpc, gpu.memory.l2.partitions)];
+    for (int sm = cpc; sm < gpu.sm.count; sm += cpcs) side.push_back(sm);
+  }
+  const auto fullest = [&] { return &*std::ranges::max_element(sides, {}, &std::deque<int>::size); };
   const std::vector<int>& sizes = gpu.sm.cluster.gpc_sizes;
   std::vector<std::vector<int>> gpcs;
-  for (auto first = sms.begin(); first != sms.end();) {
-    const auto end = first + std::min<std::ptrdiff_t>(sizes[gpcs.size() % sizes.size()], sms.end() - first);
-    std::ranges::sort(gpcs.emplace_back(first, end));
-    first = end;
+  for (std::deque<int>* side = fullest(); !side->empty(); side = fullest()) {
+    const int size = sizes[gpcs.size() % sizes.size()];
+    for (std::vector<int>& gpc = gpcs.emplace_back(); std::ssize(gpc) < size && !side->empty();) {
+      gpc.push_back(side->front());
+      side->pop_front();
+      if (side->empty()) side = fullest();
+    }
   }
   return gpcs;
 }

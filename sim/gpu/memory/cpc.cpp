@@ -5,14 +5,9 @@
 
 namespace warpsim::memory {
 
-namespace {
-
-/// Cards deal blocks to partitions in no simple pattern, so a block's number should not tell its side.
-std::uint8_t partition_of(int cpc, int partitions) {
+std::uint8_t Cpc::partition_of(int cpc, int partitions) {
   return static_cast<std::uint8_t>(rotate_by_hash(cpc / partitions, cpc % partitions, partitions));
 }
-
-}  // namespace
 
 Cpc::Cpc(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, int index)
     : LogicalProcess(config.memory, registry, host_partition),

@@ -19,6 +19,9 @@ class Cpc final : public LogicalProcess {
  public:
   Cpc(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, int index);
 
+  /// Cards deal SMs to the L2's partitions in no simple pattern, so an SM's number should not tell its side.
+  static std::uint8_t partition_of(int cpc, int partitions);
+
   void connect(Surroundings& surroundings) override;
   [[nodiscard]] SmPort& port(int sm) { return links_of(sm).port; }
 

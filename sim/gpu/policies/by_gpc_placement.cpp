@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <vector>
+
+#include "warpsim/block_placement.hpp"
+#include "warpsim/policy.hpp"
+
+namespace warpsim {
+namespace {
+
+/// As an H100 does. Neighbouring blocks then share a link of the crossbar, where their reads of one line merge.
+class ByGpcPlacement final : public BlockPlacement {
+ public:
+  ByGpcPlacement(const Shape& shape, const PolicyContext& /*context*/) {
+    for (const std::vector<int>& gpc : shape.gpcs) all_sms_.insert(all_sms_.end(), gpc.begin(), gpc.end());
+    lap_ = all_sms_;
+  }
+
+  void on_grid(std::int64_t blocks) override { blocks_ = blocks; }
+
+  int place(std::int64_t block, std::span<const SmLoad> sms) override {
+    if (block % std::ssize(lap_) == 0) start_lap(blocks_ - block);
+    while (true) {
+      const int sm = lap_[next_];
+      if (++next_ == lap_.size()) next_ = 0;
+      if (sms[sm].has_room) return sm;
+    }
+  }
+
+ private:
+  /// Too few blocks for every SM go to those with the lowest numbers, which are spread over all the links.
+  void start_lap(std::int64_t blocks_left) {
+    lap_ = all_sms_;
+    std::ranges::stable_partition(lap_, [&](int sm) { return sm < blocks_left; });
+    next_ = 0;
+  }
+
+  std::vector<int> all_sms_;
+  std::vector<int> lap_;
+  std::size_t next_ = 0;
+  std::int64_t blocks_ = 0;
+};
+
+}  // namespace
+
+void register_by_gpc_placement(PolicyRegistry& registry) {
+  registry.add<BlockPlacement, ByGpcPlacement>(
+      {"by_gpc",
+       "SMs with room take turns, all of one GPC before the next, so that neighbouring blocks run close together"});
+}
+
+}  // namespace warpsim
