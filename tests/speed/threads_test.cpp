@@ -48,10 +48,11 @@ std::string traces_of(std::vector<std::string> words, int threads) {
   return all;
 }
 
-void check_threads_change_nothing(const std::vector<std::string>& words, int status) {
+void check_threads_change_nothing(const std::vector<std::string>& words, int status,
+                                  const std::vector<int>& counts = {2, 16}) {
   const std::string alone = traces_of(words, 1);
   CHECK(alone.starts_with(fmt::format("status {}\n", status)));
-  for (const int threads : {2, 16}) {
+  for (const int threads : counts) {
     INFO(words.front() << " on " << threads << " threads");
     CHECK((traces_of(words, threads) == alone));
   }
@@ -80,6 +81,12 @@ TEST_CASE("Atomics, races and overlapping kernels give the same bytes on any num
   check_threads_change_nothing({folder.write("race.json", kRacingWorkload), "--gpu", GENERATE("h100", "textbook"),
                                 GENERATE("--instructions", "--untimed")},
                                0);
+}
+
+TEST_CASE("So do clusters with multicast, atomics between blocks and the TMA's reductions") {
+  check_threads_change_nothing({"tests/data/sass/share_rows.json", "--param", "rows=100", "--param",
+                                GENERATE("blocks=3", "blocks=8"), GENERATE("--instructions", "--untimed")},
+                               0, {2, 3, 7});
 }
 
 TEST_CASE("Of several faults, the same one is reported on any number of threads") {

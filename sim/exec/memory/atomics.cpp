@@ -128,8 +128,25 @@ bool defer_on_words(Warp& warp, const Access& access, const DeviceAddress* addre
   return true;
 }
 
-/// An operation that only global memory has gives a predicate, false elsewhere; the compiler then emulates it.
+/// Where the hardware has an atomic besides global memory: wherever compilers give it no emulation.
+struct AtomicReach {
+  bool own_shared = false;
+  bool other_blocks = false;
+
+  static AtomicReach of(const Instruction& atomic) {
+    return {atomic.has("EXCH") || atomic.has("CAS"), !atomic.has("F32") && !atomic.has("F64")};
+  }
+
+  [[nodiscard]] bool includes(const Block& block, DeviceAddress address) const {
+    const MemorySpace space = space_of(address);
+    if (space != MemorySpace::Shared) return space == MemorySpace::Global;
+    return block.place_of(static_cast<std::uint32_t>(address)).rank == block.rank() ? own_shared : other_blocks;
+  }
+};
+
+/// An operation that some memory lacks gives a predicate, false there; the compiler then emulates it.
 Operation bind_global_atomic(Binder& in) {
+  const AtomicReach reach = AtomicReach::of(in.instruction());
   in.require_one_of({"E"});
   allow_cache_modifiers(in);
   const AtomicOperation operation = bind_atomic_operation(in);
@@ -146,7 +163,7 @@ Operation bind_global_atomic(Binder& in) {
       const DeviceAddress* addresses = note_addresses(warp, pointer, first);
       if (is_common && defer_on_words(warp, access, addresses, first, mask)) return;
       for (const int lane : SetBits(mask)) {
-        if (done.is_discarded() || space_of(addresses[lane]) == MemorySpace::Global) {
+        if (done.is_discarded() || reach.includes(*warp.block, addresses[lane])) {
           perform(warp, first + lane, addresses[lane], access);
         } else {
           performed &= ~bit(first + lane);
