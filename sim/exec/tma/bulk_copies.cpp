@@ -5,6 +5,7 @@
 #include "exec/block.hpp"
 #include "exec/memory/bounds.hpp"
 #include "exec/memory/mbarriers.hpp"
+#include "support/arithmetic.hpp"
 
 namespace warpsim::exec {
 namespace {
@@ -31,14 +32,22 @@ std::uint32_t rounded_to_tf32(std::uint32_t bits) {
   return (bits + kDropped / 2 + (bits >> 13U & 1U)) & ~kDropped;
 }
 
-/// Faults unless every piece is in a buffer. Returns whether none has words that wait for the commit. A chunk may hang
-/// over a buffer's end, as a card has memory there; that part is dropped.
+/// Faults unless each of the piece's chunks starts in one buffer. The last may hang over its end, as a card has memory
+/// there.
+Allocation& buffer_of_chunks(Warp& warp, const GlobalPiece& piece, Intent intent) {
+  Allocation* buffer = warp.block->memory().near(piece.address);
+  const DeviceAddress last_chunk = piece.address + round_up(piece.bytes, kChunk) - kChunk;
+  if (buffer != nullptr && piece.address % kChunk == 0 && last_chunk - buffer->address() < buffer->size())
+    return *buffer;
+  return buffer_at(warp, leader_of(warp), piece.address, piece.bytes, kChunk, intent);
+}
+
+/// Faults likewise, and drops what hangs over. Returns whether no piece has words that wait for the commit.
 bool check_pieces(Warp& warp, Tile& tile, Intent intent, bool minds_deferred) {
   GlobalView& view = warp.block->view();
   bool is_settled = true;
   for (GlobalPiece& piece : tile.pieces) {
-    Allocation& buffer =
-        buffer_at(warp, leader_of(warp), piece.address, (piece.bytes - 1) / kChunk * kChunk + 1, kChunk, intent);
+    Allocation& buffer = buffer_of_chunks(warp, piece, intent);
     const std::uint64_t offset = piece.address - buffer.address();
     piece.bytes = static_cast<std::uint32_t>(std::min<std::uint64_t>(piece.bytes, buffer.size() - offset));
     if (minds_deferred && view.has_deferred())
