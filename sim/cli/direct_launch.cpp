@@ -41,10 +41,8 @@ struct KernelArgument {
   std::string value;
 };
 
-KernelArgument parse_kernel_argument(std::string_view text) {
-  const auto refuse = [whole = text](std::string_view cause) {
-    return InputError(fmt::format("--arg {}: {}", whole, cause));
-  };
+KernelArgument parse_kernel_argument(std::string_view text, std::string_view option) {
+  const auto refuse = [option](std::string_view cause) { return InputError(fmt::format("{}: {}", option, cause)); };
   KernelArgument argument;
   if (const std::size_t equals = text.find('='); equals != text.npos && is_identifier(text.substr(0, equals))) {
     argument.name = text.substr(0, equals);
@@ -128,7 +126,9 @@ void add_given_arguments(const Arguments& arguments, WorkloadBuilder& workload, 
       pass_buffer(text);
       continue;
     }
-    KernelArgument argument = parse_kernel_argument(text);
+    if (map && is_identifier(text))
+      throw InputError(fmt::format("{}: no earlier buffer is named {}", option, in_quotes(text)));
+    KernelArgument argument = parse_kernel_argument(text, option);
     if (!argument.count) {
       if (map) throw InputError(option + ": a tensor map describes a buffer, not a scalar");
       refuse_any_power(JsonInput::from_text_argument(argument.value, option));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <map>
+#include <set>
 
 #include "support/suggest.hpp"
 #include "warpsim/errors.hpp"
@@ -76,20 +77,25 @@ std::vector<WorkloadValue> split_values(std::string text) {
 
 std::optional<WorkloadBuilder::TensorMap> take_tensor_map(std::string& text) {
   constexpr std::string_view kOpening = "tensor_map(";
-  if (!text.starts_with(kOpening)) return std::nullopt;
+  if (text.find(kOpening) == std::string::npos) return std::nullopt;
   const std::size_t close = closing_bracket(text);
-  if (close == std::string::npos || text.compare(close, 2, "):") != 0) {
+  if (!text.starts_with(kOpening) || close == std::string::npos || text.compare(close, 2, "):") != 0) {
     throw InputError(
         "expected its keys and then its buffer, as in 'tensor_map(sizes=64x512,box=64x128):a=f16[64*512]'");
   }
   WorkloadBuilder::TensorMap map;
+  std::set<std::string> keys;
   for (const std::string& field : split_at_outer_commas(text.substr(kOpening.size(), close - kOpening.size()))) {
     const std::size_t equals = field.find('=');
     if (equals == std::string::npos) {
       throw InputError(
-          fmt::format("expected KEY=VALUE, not {}; a list goes in brackets, as in box=(64,128)", in_quotes(field)));
+          fmt::format("expected KEY=VALUE, not {}; a list goes in parentheses, as in box=(64,128)", in_quotes(field)));
     }
-    set_map_field(map, boost::trim_copy(field.substr(0, equals)), boost::trim_copy(field.substr(equals + 1)));
+    const std::string key = boost::trim_copy(field.substr(0, equals));
+    const std::string value = boost::trim_copy(field.substr(equals + 1));
+    if (value.empty()) throw InputError(in_quotes(key) + " has no value");
+    if (!keys.insert(key).second) throw InputError(in_quotes(key) + " is given twice");
+    set_map_field(map, key, value);
   }
   text.erase(0, close + 2);
   return map;

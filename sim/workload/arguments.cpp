@@ -75,8 +75,13 @@ void check_argument(const PackedArgument& argument, const KernelParameter& param
                            describe_argument(*argument.type, is_pointer)));
   }
   if (argument.bytes.size() != parameter.size) {
-    place.fail(fmt::format("{} takes {} bytes, but this {} has {}", name, parameter.size,
-                           is_pointer && argument.type ? "buffer's address" : "argument", argument.bytes.size()));
+    const bool is_buffer = is_pointer && argument.type;
+    const char* const hint = is_buffer && parameter.size == TensorMap::kBytes ? "; is it a tensor_map?"
+                             : !argument.tensor_maps.empty() && parameter.size == sizeof(DeviceAddress)
+                                 ? "; a tensor map can be passed only by value"
+                                 : "";
+    place.fail(fmt::format("{} takes {} bytes, but this {} has {}{}", name, parameter.size,
+                           is_buffer ? "buffer's address" : "argument", argument.bytes.size(), hint));
   }
 }
 
@@ -111,6 +116,11 @@ class ArgumentPacker {
         parameters_.contains(input.string())) {
       input.fail(fmt::format(R"(a compiled kernel's scalar needs its type, as in {{"i32": "{}"}})", input.string()));
     }
+    // CUDA 13 aligns a tensor map to 128 bytes, and CUDA 12 to 64. Where that moves a field, it also changes the size.
+    map_alignment_ = 128;
+    PackedArgument argument = pack(input);
+    if (argument.tensor_maps.empty() || argument.bytes.size() == parameter.size) return argument;
+    map_alignment_ = 64;
     return pack(input);
   }
 
@@ -165,13 +175,12 @@ class ArgumentPacker {
 
   /// An encoded map starts with its address.
   PackedArgument pack_tensor_map(const JsonInput& input) {
-    constexpr std::size_t kAlignment = 64;
     const JsonInput name = input.at("buffer");
     const BufferId id = find_device_buffer(buffers_, name.string(), name, gpu_);
     const TensorMap map = parse_tensor_map(input, buffers_[id], parameters_);
     const TensorMap::Encoded words = map.encode();
     const auto bytes = std::as_bytes(std::span(words));
-    return {{bytes.begin(), bytes.end()}, kAlignment, {{0, {id, as_bytes(map.address)}}}, {0}};
+    return {{bytes.begin(), bytes.end()}, map_alignment_, {{0, {id, as_bytes(map.address)}}}, {0}};
   }
 
   PackedArgument pack_struct(const JsonInput& fields) {
@@ -191,6 +200,7 @@ class ArgumentPacker {
   const Parameters& parameters_;
   std::optional<int>& gpu_;
   const OnMismatch& on_mismatch_;
+  std::size_t map_alignment_ = 0;
 };
 
 std::string describe_parameters(const std::vector<KernelParameter>& parameters) {

@@ -2,12 +2,15 @@
 #include <cstdlib>
 #include <random>
 
+#include "cli/run_warpsim.hpp"
 #include "common/catch.hpp"
+#include "config/load_config.hpp"
 #include "exec/executor.hpp"
 #include "frontend/sass/cubin.hpp"
 #include "frontend/sass/list_kernels.hpp"
 #include "support/input_file.hpp"
 #include "warpsim/errors.hpp"
+#include "workload/workload.hpp"
 
 // Damaged files are read or refused with an InputError, and nothing else. WARPSIM_MUTATIONS sets how many are tried.
 namespace warpsim::sass {
@@ -19,6 +22,7 @@ void mutate_text(std::string& text, std::mt19937& random) {
   constexpr std::array<std::string_view, 16> kPieces{
       "\n", "\"",   "\\", ";",  "-", "0", "99999", "0xffffffff", "18446744073709551616",
       " ",  "R254", "[",  "`(", ".", ",", "\xff"};
+  if (text.empty()) return;
   const std::size_t at = random() % text.size();
   const std::size_t length = random() % 4 == 0 ? random() % 200 : random() % 3;
   text.replace(at, length,
@@ -56,9 +60,38 @@ void try_mutants(const std::string& original, Mutation mutate, const Reader& rea
 }  // namespace
 
 TEST_CASE("mutated listings are read or refused") {
-  try_mutants(read_text_file("tests/data/sass/features.sass", mebibytes(1)), mutate_text, [](const std::string& text) {
+  const std::string name = GENERATE("features.sass", "async_copies.sass");
+  try_mutants(read_text_file("tests/data/sass/" + name, mebibytes(1)), mutate_text, [](const std::string& text) {
     DeviceMemory memory(gibibytes(1));
-    const LoadedModule loaded(std::make_shared<Module>(assemble_module(read_listing(text, "mutant").front())), memory);
+    const LoadedModule loaded(std::make_shared<Module>(assemble_module(read_listing(text, "mutant").back())), memory);
+  });
+}
+
+TEST_CASE("mutated workloads with tensor maps and clusters are read or refused") {
+  const GpuConfig gpu = load_config({"h100"}, builtin_policies());
+  const std::string launch = R"("cluster": [2, 1], "args": [
+    {"tensor_map": {"buffer": "a", "offset": 8, "type": "tf32", "sizes": [8, 4, 4], "strides": [32, 128], "box": [8, 2, 2],
+     "element_strides": [1, 2, 1], "swizzle": 32, "interleave": 32, "l2_promotion": 64, "fill": "nan"}},
+    {"tensor_map": {"buffer": "a", "sizes": [8, 4, 4, 2], "box": [8, 9], "im2col": {"lower": [-1, 0], "upper": [0, -1]}}})";
+  try_mutants(launch, mutate_text, [&](const std::string& text) {
+    const std::string workload = R"({"buffers": {"a": {"type": "u32", "count": 256}},
+      "kernels": {"share_rows": {"source": "async_copies.sass"}},
+      "steps": [{"launch": "share_rows", "grid": 4, "block": 64, )" +
+                                 text + R"(, "a", "a"]}]})";
+    const Workload read(parse_workload(workload, "mutant.json", "tests/data/sass"), gpu, {});
+  });
+}
+
+TEST_CASE("mutated tensor maps on the command line are read or refused") {
+  const std::string original =
+      "tensor_map(sizes=8x4x4,box=(8,ceil_div(9,2)),im2col_lower=-1,im2col_upper=0,fill=nan):f32[128]";
+  try_mutants(original, mutate_text, [](const std::string& text) {
+    const CommandOutcome outcome = run_warpsim({"run", "tests/data/sass/async_copies.sass", "--entry=show_tile",
+                                                "--grid=1", "--block=256", "--listing", "--arg=" + text, "--arg=i32:0",
+                                                "--arg=i32:0", "--arg=u32:0", "--arg=i32:0", "--arg=u32[256]"});
+    if (outcome.status == 0) return;
+    CHECK_THAT(outcome.error, ContainsSubstring("error: --arg"));
+    throw InputError(outcome.error);
   });
 }
 

@@ -66,6 +66,28 @@ TEST_CASE("A session gives the command line's figures and reports") {
   CHECK_THAT(run.report(ReportFormat::Html), ContainsSubstring("vector_add on a100"));
 }
 
+TEST_CASE("A built workload has tensor maps and clusters") {
+  const std::vector<float> ones(128, 1);
+  Builder builder("rows");
+  builder.add_buffer("in", {.type = "f32", .init = std::as_bytes(std::span(ones))})
+      .add_buffer("sums", {.type = "f32", .count = 68})
+      .add_buffer("totals", {.type = "u32", .count = 2})
+      .add_buffer("tickets", {.type = "u32", .count = 384})
+      .add_kernel("share_rows", {.source = "tests/data/sass/async_copies.sass"})
+      .launch({.kernel = "share_rows",
+               .grid = {6},
+               .block = {64},
+               .arguments = {Builder::TensorMap{.buffer = "in", .sizes = {60, 2}, .box = {64, 1}, .strides = {256}},
+                             Builder::TensorMap{.buffer = "sums", .sizes = {64, 1}, .box = {64, 1}, .offset = 4},
+                             "totals", "tickets"},
+               .cluster = {3}});
+  const Run run = Session({.gpu = "h100"}).run(builder.build(), {.kept_buffers = {"sums", "totals"}});
+  std::vector<float> sums(68);
+  std::fill_n(&sums[4], 60, 6);
+  CHECK(elements_of<float>(run.buffer("sums")) == sums);
+  CHECK(elements_of<unsigned>(run.buffer("totals")) == std::vector<unsigned>(2, 3 * 60));
+}
+
 TEST_CASE("A workload that is built in memory takes and gives arrays") {
   const std::vector<float> x{1, 10, 100, 1000};
   const Session session({.gpu = "a100"});
