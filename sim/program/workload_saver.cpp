@@ -135,6 +135,9 @@ struct WorkloadSaver::State {
   /// Returns the "init" that names it.
   [[nodiscard]] Json save_data(const std::string& bytes) const {
     for (std::size_t offset = 0; offset + sizeof(Address) <= bytes.size(); offset += sizeof(Address)) {
+      if (is_device_address(word_at(bytes, offset)) && tensor_map_at(bytes, offset)) {
+        refuse_to_save("the program stores a tensor map in GPU memory");
+      }
       if (is_pointer(word_at(bytes, offset))) refuse_to_save("the program stores a pointer in GPU memory");
     }
     const std::string file = content_digest(bytes).substr(0, 16) + ".npy";

@@ -18,7 +18,8 @@ struct RecordedPrograms : ExecFixture {
     INFO(run << '\n' << outcome.error);
     std::string expected = read_binary_file(program("h100/" + run + ".txt"), mebibytes(1));
     // Unlike a card, warpsim does not let a program whose kernel faulted pass for a success.
-    if (run.starts_with("faults") && expected.ends_with(" 0\n")) expected[expected.size() - 2] = '1';
+    const bool faults = dot != std::string::npos;
+    if (faults && expected.ends_with(" 0\n")) expected[expected.size() - 2] = '1';
     CHECK(fmt::format("{}exit status {}\n", outcome.out, outcome.status) == expected);
   }
 };
@@ -49,6 +50,21 @@ TEST_CASE_METHOD(RecordedPrograms, "Textures and surfaces give an H100's bits, i
                  "[toolkit][textures]") {
   const std::string run = GENERATE("texture_sampling", "surfaces");
   check_against_h100(run, {}, GENERATE("h100", "a100"));
+}
+
+// One folder for all these runs, so that each program is compiled once.
+TEST_CASE_METHOD(RecordedPrograms, "So do those with the TMA, clusters and persisting lines", "[toolkit]") {
+  for (const char* run : {"tensor_copies", "tensor_maps", "clusters", "persisting_lines"}) {
+    check_against_h100(run);
+    check_against_h100(run, {"--untimed", "--check"});
+  }
+  for (const std::string fault : {"byte_sum", "float_minimum", "outside_corners", "past_buffer", "past_shared",
+                                  "store_before_start", "unaligned_column", "unaligned_tile"}) {
+    check_against_h100("tensor_copies.fault_" + fault);
+  }
+  for (const std::string fault : {"no_such_block", "exited_block", "unaligned_copy"}) {
+    check_against_h100("clusters." + fault);
+  }
 }
 
 TEST_CASE_METHOD(RecordedPrograms, "So does one that compiles its kernels with NVRTC", "[toolkit]") {

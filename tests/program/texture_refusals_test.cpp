@@ -39,6 +39,7 @@ TEST_CASE_METHOD(ExecFixture, "What textures lack is refused by name", "[toolkit
   CHECK_THAT(refusal_of({"sparse"}), ContainsSubstring("sparse"));
   CHECK_THAT(refusal_of({"integers"}), ContainsSubstring("read as integers"));
   CHECK_THAT(refusal_of({"plain", "--save-workload", "saved"}), ContainsSubstring("CUDA arrays"));
+  CHECK_THAT(refusal_of({"plain", "--write-traces", "traces"}), ContainsSubstring("the format cannot describe TXD"));
 }
 
 }  // namespace

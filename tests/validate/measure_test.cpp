@@ -66,6 +66,27 @@ TEST_CASE_METHOD(MockCard, "Without a driver or a GPU, the commands that need on
   }
 }
 
+TEST_CASE_METHOD(MockCard, "The card's driver encodes tensor maps anew, and launches clusters", "[toolkit]") {
+  const std::string source = std::filesystem::absolute("tests/data/sass/async_copies.cu");
+  const std::string workload = folder.write("maps.json", R"({
+    "buffers": {"a": {"type": "u32", "count": 1024, "init": "i + 100"}},
+    "kernels": {"share_rows": {"source": ")" + source + R"("}},
+    "steps": [{"launch": "share_rows", "grid": [4, 3], "block": 64, "cluster": [2, 3], "args": [
+      {"tensor_map": {"buffer": "a", "offset": 8, "type": "bf16", "sizes": [64, 5], "box": [32, 4],
+                      "element_strides": [1, 2], "swizzle": 64, "l2_promotion": 256, "fill": "nan"}},
+      {"tensor_map": {"buffer": "a", "sizes": [8, 4, 3], "box": [4, 9], "im2col": {"lower": -1, "upper": -2}}},
+      "a", "a"]}]})");
+  const auto mock = SharedLibrary::open(WARPSIM_MOCK_DRIVER);
+  REQUIRE(mock);
+  CHECK(measure({workload}).workloads.at(0).launches.size() == 1);
+  // The numbers of types and modes are cuda.h's.
+  CHECK_THAT(reinterpret_cast<const char* (*)()>(mock->symbol("mock_notes"))(),
+             ContainsSubstring(
+                 "box=32,4 type=9 sizes=64,5 strides=128 steps=1,2 modes=0,2,3,1 "
+                 "lower=-1 upper=-2 channels=4 pixels=9 type=2 sizes=8,4,3 strides=32,128 steps=1,1,1 modes=0,0,0,0 "
+                 "grid=4,3,1 block=64,1,1 cluster=2,3,1 map=108 map=100"));
+}
+
 TEST_CASE_METHOD(MockCard, "Copies and memsets are done, timed and recorded, and the simulator computes the same") {
   const Recording recording = measure({copies, "--caches", "warm"});
   CHECK(recording.card.name == "NVIDIA H100 80GB HBM3");

@@ -26,6 +26,7 @@ struct Activity {
 double now_ns = 0;
 int fault = 0, live_objects = 0, emptyings = 0, races = 0;
 bool traces = false;
+std::string notes;  // what it was told of tensor maps and of launches in clusters
 std::set<std::string> names;
 std::vector<Activity> activities;
 void (*request_buffer)(Activity**, std::size_t*, std::size_t*);
@@ -52,15 +53,35 @@ int fill(char* to, std::size_t pitch, T value, std::size_t count) {
   return 0;
 }
 
+template <class T>
+void note(const char* name, const T* values, std::size_t count) {
+  notes += std::string(" ") + name;
+  for (std::size_t i = 0; i < count; ++i) notes += (i == 0 ? "=" : ",") + std::to_string(values[i]);
+}
+
+/// The mock's tensor map is the first word that it points to, in each of its own.
+int encode(std::uint32_t* map, int type, unsigned rank, const std::uint32_t* address, const std::uint64_t* sizes,
+           const std::uint64_t* strides, const std::uint32_t* steps, std::vector<int> modes) {
+  note("type", &type, 1);
+  note("sizes", sizes, rank);
+  note("strides", strides, rank - 1);
+  note("steps", steps, rank);
+  note("modes", modes.data(), modes.size());
+  for (int i = 0; i < 32; ++i) map[i] = *address;
+  return reinterpret_cast<std::uintptr_t>(map) % 64 != 0;
+}
+
 }  // namespace
 
 extern "C" {
 
 int mock_live_objects() { return live_objects; }
 int mock_emptyings() { return emptyings; }
+const char* mock_notes() { return notes.c_str(); }
 
 int cuInit(unsigned) {
   fault = emptyings = 0;
+  notes.clear();
   if (is_set("CUDA_INJECTION64_PATH")) {
     void* tool = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
     reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
@@ -138,6 +159,43 @@ int cuLaunchKernel(const std::string* name, unsigned blocks, unsigned, unsigned,
   return 0;
 }
 int cuLaunchCooperativeKernel() { return 801; }
+
+struct CUlaunchAttribute {
+  int id;
+  char pad[4];
+  unsigned value[16];
+};
+struct CUlaunchConfig {
+  unsigned grid[3], block[3], shared;
+  void* stream;
+  const CUlaunchAttribute* attributes;
+  unsigned count;
+};
+
+int cuLaunchKernelEx(const CUlaunchConfig* config, const std::string* name, void** arguments, void**) {
+  note("grid", config->grid, 3);
+  note("block", config->block, 3);
+  for (unsigned i = 0; i < config->count; ++i)
+    note(config->attributes[i].id == 4 ? "cluster" : "other", config->attributes[i].value, 3);
+  for (int i = 0; i < 2; ++i) note("map", static_cast<const std::uint32_t*>(arguments[i]) + 31, 1);
+  return cuLaunchKernel(name, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
+}
+int cuTensorMapEncodeTiled(std::uint32_t* map, int type, unsigned rank, const std::uint32_t* address,
+                           const std::uint64_t* sizes, const std::uint64_t* strides, const std::uint32_t* box,
+                           const std::uint32_t* steps, int interleave, int swizzle, int promotion, int fill) {
+  note("box", box, rank);
+  return encode(map, type, rank, address, sizes, strides, steps, {interleave, swizzle, promotion, fill});
+}
+int cuTensorMapEncodeIm2col(std::uint32_t* map, int type, unsigned rank, const std::uint32_t* address,
+                            const std::uint64_t* sizes, const std::uint64_t* strides, const int* lower,
+                            const int* upper, unsigned channels, unsigned pixels, const std::uint32_t* steps,
+                            int interleave, int swizzle, int promotion, int fill) {
+  note("lower", lower, rank - 2);
+  note("upper", upper, rank - 2);
+  note("channels", &channels, 1);
+  note("pixels", &pixels, 1);
+  return encode(map, type, rank, address, sizes, strides, steps, {interleave, swizzle, promotion, fill});
+}
 
 int cuStreamCreate(void** stream, unsigned) { return make(stream, 1); }
 int cuStreamDestroy_v2(void* stream) { return destroy(stream); }
