@@ -23,7 +23,7 @@ void add_link_width(Settings& settings, std::string_view name, double& value, st
 
 void declare_crossbar(Settings& settings, CrossbarConfig& crossbar) {
   settings.add("clusters", crossbar.clusters, {1, 1024}, "clusters",
-               "Groups of SMs that share a way into the crossbar (GPCs, Hopper's CPCs, shader engines). SMs are dealt "
+               "Groups of SMs that share a way into the crossbar (GPCs, shader engines). SMs are dealt "
                "to them in turn, and they to the L2's partitions.");
   settings.add("latency", crossbar.latency, kHopDelays, "One way between an SM and the L2, unloaded.");
   settings.add(
@@ -87,6 +87,8 @@ void declare_l2(Settings& settings, L2Config& l2) {
   settings.add("fabric_latency", l2.fabric_latency, kHopDelays, "One way between two partitions, unloaded.");
   add_link_width(settings, "fabric_bytes_per_cycle", l2.fabric_bytes_per_cycle,
                  "The data that one slice can send to other partitions: writes, atomics and replies together.");
+  settings.add("keeps_far_writes", l2.keeps_far_writes,
+               "A write to a line of another partition leaves a copy in the writer's, as a read does.");
   settings.add_policy("replacement", l2.replacement, "cache_replacement", "Chooses the line to evict.");
   settings.add_policy("bypass", l2.bypass, "cache_bypass", "Chooses the reads that take no line.");
   settings.add_policy("prefetcher", l2.prefetcher, "cache_prefetcher",

@@ -46,6 +46,7 @@ struct L2Config {
   int partitions = 2;
   Picoseconds fabric_latency = nanoseconds(53);
   double fabric_bytes_per_cycle = 32;
+  bool keeps_far_writes = false;
   PolicyChoice replacement{"lru"};
   PolicyChoice bypass{"none"};
   PolicyChoice prefetcher{"none"};

@@ -48,7 +48,7 @@ void declare_tensor(Settings& s, TensorConfig& c) {
   s.add("compiled_latency", c.compiled_latency, kDelay,
         "The `latency` that SASS stall counts assume; a longer one, or a lower rate than the code's architecture has, "
         "adds an interlock");
-  s.add("warp_group_latency", c.warp_group_latency, kDelay, "The same for a warp-group instruction");
+  s.add("warp_group_latency", c.warp_group_latency, kDelay, "As `latency`, for a warp-group instruction");
   s.add("warp_group_shared_latency", c.warp_group_shared_latency, kDelay,
         "What it adds to that if its A is in shared memory");
   s.add("warp_group_interval", c.warp_group_interval, kDelay, "The least that one spends in the pipe");

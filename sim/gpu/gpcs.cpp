@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <deque>
 
-#include "gpu/memory/cpc.hpp"
+#include "gpu/memory/gpc_port.hpp"
 
 namespace warpsim {
 
 std::vector<std::vector<int>> list_gpcs(const GpuConfig& gpu) {
-  const int cpcs = gpu.memory.crossbar.clusters;
+  const int ports = gpu.memory.crossbar.clusters;
   std::vector<std::deque<int>> sides(gpu.memory.l2.partitions);
-  for (int cpc = 0; cpc < cpcs; ++cpc) {
-    std::deque<int>& side = sides[memory::Cpc::partition_of(cpc, gpu.memory.l2.partitions)];
-    for (int sm = cpc; sm < gpu.sm.count; sm += cpcs) side.push_back(sm);
+  for (int port = 0; port < ports; ++port) {
+    std::deque<int>& side = sides[memory::GpcPort::partition_of(port, gpu.memory.l2.partitions)];
+    for (int sm = port; sm < gpu.sm.count; sm += ports) side.push_back(sm);
   }
   const auto fullest = [&] { return &*std::ranges::max_element(sides, {}, &std::deque<int>::size); };
   const std::vector<int>& sizes = gpu.sm.cluster.gpc_sizes;

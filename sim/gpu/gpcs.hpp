@@ -7,7 +7,7 @@
 
 namespace warpsim {
 
-/// The SMs of each GPC, CPC by CPC. As far as the sizes allow, a GPC has whole CPCs, on one partition of the L2.
+/// The SMs of each GPC. As far as the sizes allow, they share a port of the crossbar, and so a partition of the L2.
 std::vector<std::vector<int>> list_gpcs(const GpuConfig& gpu);
 
 /// How many clusters of this many blocks the GPU holds at once. A cluster's blocks are on different SMs of one GPC.

@@ -72,6 +72,7 @@ struct MemoryUsage {
   bool combines_lanes = false;
   bool is_mbarrier = false;
   EvictionPriority priority = EvictionPriority::Unchanged;
+  L2Promotion promotion = L2Promotion::None;
 };
 
 struct ConstantLocation {

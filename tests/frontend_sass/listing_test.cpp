@@ -65,7 +65,9 @@ TEST_CASE("a listing gives a module") {
 
 TEST_CASE("reading and writing a listing loses nothing") {
   const std::string text = read_text_file("tests/data/sass/features.sass", mebibytes(1));
-  CHECK(write_listing(read_listing(text, "features.sass")) == text);
+  std::string newest = text;
+  newest.replace(text.find("_version 1\n"), 10, "_version 2");
+  CHECK(write_listing(read_listing(text, "features.sass")) == newest);
 }
 
 TEST_CASE("a listing gives the code that suits the GPU") {
@@ -84,7 +86,7 @@ TEST_CASE("a listing gives the code that suits the GPU") {
 
 TEST_CASE("a bad listing is refused with its line and cause") {
   const auto [from, to, message] = GENERATE(table<std::string, std::string, std::string>({
-      {"version 1", "version 2", "k.sass:1: format version 2 needs a newer warpsim"},
+      {"version 1", "version 3", "k.sass:1: format version 3 needs a newer warpsim"},
       {"sm_80", "sm_75", "k.sass:2: code for sm_75 cannot be run"},
       {".architecture", ".target", "k.sass:2: expected .architecture"},
       {"\"table\" 64", "\"table\" 36", "k.sass:5: there is room for only 36 bytes"},
@@ -101,7 +103,7 @@ TEST_CASE("a bad listing is refused with its line and cause") {
       {".end", "", "has no .end"},
       {".L_0010", ".L_0040", ".L_0040"},
       {"S2R", "FROB", "kernel spin, spin.cu:3: "},
-      {".registers 8", ".registers 8\n.cluster_blocks 2", "thread block clusters"},
+      {".registers 8", ".registers 8\n.cluster 2 0 1", "k.sass:9: .cluster must be from 1"},
   }));
   CHECK_THROWS_WITH(load_listing(edited(from, to)), ContainsSubstring(message));
 }

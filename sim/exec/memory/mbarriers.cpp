@@ -31,6 +31,10 @@ class Mbarrier {
     return ((bits ^ std::uint64_t{state} << 32) & kPhase) != 0;
   }
 
+  static bool in_one_phase(std::uint32_t state, std::uint32_t other) {
+    return !has_passed(std::uint64_t{other} << 32, state);
+  }
+
   static std::int64_t expected_arrivals(std::uint64_t bits) { return -signed_field(bits, kExpected); }
   static std::int64_t pending_arrivals(std::uint64_t bits) { return -signed_field(bits, kPending); }
   static std::int64_t pending_bytes(std::uint64_t bits) { return signed_field(bits, kTransactions); }
@@ -124,7 +128,8 @@ Operation bind_phase_check(Binder& in) {
                             passed.index};
     LaneMask alike = is_uniform ? warp.executed : 0;
     for (const int lane : SetBits(warp.executed & ~alike)) {
-      if (block.own_offset(address.at(warp, lane)) == wait.mbarrier && state.at(warp, lane) == wait.state)
+      if (block.own_offset(address.at(warp, lane)) == wait.mbarrier &&
+          Mbarrier::in_one_phase(state.at(warp, lane), wait.state))
         alike |= bit(lane);
     }
     LaneMask passing = 0;

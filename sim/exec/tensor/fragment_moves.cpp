@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "exec/memory/staging.hpp"
 #include "exec/tensor/shared_rows.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
 #include "support/arithmetic.hpp"
@@ -23,14 +24,8 @@ struct MatrixRows {
   /// Leaves the rows' addresses for the timing model, before a load can overwrite the register that they come from.
   const std::uint32_t* locate(Warp& warp) const {
     require_whole_warp(warp);
-    alignas(32) ChunkWords scratch;
-    const std::uint32_t* bases = address.base.chunk(warp, 0, scratch);
-    const std::uint32_t common = address.uniform.scalar(warp) + address.displacement;
-    const std::uint32_t scale = address.scale;
-    std::uint32_t* offsets = warp.issued->offsets.data();
-    for (int lane = 0; lane < kChunkLanes; ++lane) offsets[lane] = bases[lane] * scale + common;
     warp.issued->shared_lanes = low_bits(count * kCoreRows);
-    return offsets;
+    return note_offsets(warp, address, 0);
   }
 };
 

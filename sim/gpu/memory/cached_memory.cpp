@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "config/peaks.hpp"
-#include "gpu/memory/cpc.hpp"
 #include "gpu/memory/footprints.hpp"
+#include "gpu/memory/gpc_port.hpp"
 #include "gpu/memory/hub.hpp"
 #include "gpu/memory/unit_groups.hpp"
 #include "gpu/policy_counters.hpp"
@@ -22,21 +22,21 @@ class CachedMemory final : public MemorySystem {
  public:
   CachedMemory(const GpuConfig& config, const PolicyRegistry& policies, Workers& workers)
       : config_(config.memory),
-        plan_(config_, config.sm.count),
+        host_partition_(config_, config.sm.count),
         dram_lead_(
             std::max(EventQueue::kTick, EventQueue::start_of_tick(config_.dram.timings.column + config_.dram.latency))),
         reply_latency_(config_.l2.latency + config_.crossbar.latency),
-        processes_(plan_.processes()),
-        due_(plan_.processes(), Picoseconds::never()),
-        requests_due_(plan_.cpcs(), Picoseconds::never()),
-        requests_(workers, 0, plan_.cpcs()),
-        slices_(workers, plan_.first_slice_group(), plan_.first_channel_group()),
-        channels_(workers, plan_.first_channel_group(), plan_.processes()),
-        replies_(workers, 0, plan_.cpcs()) {
+        processes_(host_partition_.processes()),
+        due_(host_partition_.processes(), Picoseconds::never()),
+        requests_due_(host_partition_.ports(), Picoseconds::never()),
+        requests_(workers, 0, host_partition_.ports()),
+        slices_(workers, host_partition_.first_slice_group(), host_partition_.first_channel_group()),
+        channels_(workers, host_partition_.first_channel_group(), host_partition_.processes()),
+        replies_(workers, 0, host_partition_.ports()) {
     ParallelLoop(workers).run(processes_.size(), [&](std::size_t index, int /*thread*/) {
       processes_[index] = make_process(config, policies, static_cast<int>(index));
     });
-    for (int index = plan_.first_channel_group(); index < plan_.hub(); ++index) {
+    for (int index = host_partition_.first_channel_group(); index < host_partition_.hub(); ++index) {
       const std::vector<DramChannel*>& own = static_cast<ChannelGroup&>(*processes_[index]).channels();
       dram_channels_.insert(dram_channels_.end(), own.begin(), own.end());
     }
@@ -47,7 +47,7 @@ class CachedMemory final : public MemorySystem {
     for (const std::unique_ptr<LogicalProcess>& process : processes_) process->connect(surroundings);
   }
 
-  SmPort& port(int sm) override { return cpc(plan_.process_of_sm(sm)).port(sm); }
+  SmPort& port(int sm) override { return gpc_port(host_partition_.process_of_sm(sm)).port(sm); }
 
   // Each stage stops at a whole tick.
   [[nodiscard]] Picoseconds shortest_round_trip() const override {
@@ -56,7 +56,7 @@ class CachedMemory final : public MemorySystem {
 
   void advance(Picoseconds horizon, const std::vector<int>& senders, std::vector<Delivery>& deliveries) override {
     if (surroundings_ != nullptr && !senders.empty()) catch_up_with_copies();
-    for (const int sm : senders) requests_due_[plan_.process_of_sm(sm)] = Picoseconds(-1);
+    for (const int sm : senders) requests_due_[host_partition_.process_of_sm(sm)] = Picoseconds(-1);
     send_requests(horizon);
     const Picoseconds reached =
         EventQueue::start_of_tick(EventQueue::start_of_tick(horizon) + config_.crossbar.latency);
@@ -66,17 +66,20 @@ class CachedMemory final : public MemorySystem {
       run(channels_, end);
     }
     run(replies_, EventQueue::start_of_tick(reached + reply_latency_));
-    for (const int index : replies_.running) cpc(index).report_deliveries(deliveries);
+    for (const int index : replies_.running) gpc_port(index).report_deliveries(deliveries);
   }
 
   [[nodiscard]] Picoseconds earliest_reply() const override {
     const Picoseconds request = std::ranges::min(requests_due_);
-    const auto owes = [](const std::unique_ptr<LogicalProcess>& one) { return static_cast<Cpc&>(*one).owes_replies(); };
-    if (request == Picoseconds::never() && std::ranges::none_of(std::span(processes_).first(plan_.cpcs()), owes)) {
+    const auto owes = [](const std::unique_ptr<LogicalProcess>& one) {
+      return static_cast<GpcPort&>(*one).owes_replies();
+    };
+    if (request == Picoseconds::never() &&
+        std::ranges::none_of(std::span(processes_).first(host_partition_.ports()), owes)) {
       return Picoseconds::never();
     }
     const Picoseconds at_slice = std::min(request + config_.crossbar.latency, next_beyond_crossbar());
-    return std::min(at_slice + reply_latency_, std::ranges::min(std::span(due_).first(plan_.cpcs())));
+    return std::min(at_slice + reply_latency_, std::ranges::min(std::span(due_).first(host_partition_.ports())));
   }
 
   void empty_caches() override {
@@ -136,10 +139,12 @@ class CachedMemory final : public MemorySystem {
   };
 
   std::unique_ptr<LogicalProcess> make_process(const GpuConfig& config, const PolicyRegistry& policies, int index) {
-    if (index < plan_.first_slice_group()) return std::make_unique<Cpc>(config, policies, plan_, index);
-    if (index < plan_.first_channel_group()) return std::make_unique<SliceGroup>(config_, policies, plan_, index);
-    if (index < plan_.hub()) return std::make_unique<ChannelGroup>(config_, policies, plan_, index);
-    return std::make_unique<Hub>(config, policies, plan_, dram_lead_);
+    if (index < host_partition_.first_slice_group())
+      return std::make_unique<GpcPort>(config, policies, host_partition_, index);
+    if (index < host_partition_.first_channel_group())
+      return std::make_unique<SliceGroup>(config_, policies, host_partition_, index);
+    if (index < host_partition_.hub()) return std::make_unique<ChannelGroup>(config_, policies, host_partition_, index);
+    return std::make_unique<Hub>(config, policies, host_partition_, dram_lead_);
   }
 
   void catch_up_with_copies() {
@@ -148,29 +153,29 @@ class CachedMemory final : public MemorySystem {
     }
     const bool was_empty = std::exchange(is_l2_empty_, false);
     if (surroundings_->footprints.empty()) return;
-    FootprintReplay(config_, cpc(0).wiring().addresses, all_slices()).replay(surroundings_->footprints, was_empty);
+    FootprintReplay(config_, gpc_port(0).wiring().addresses, all_slices()).replay(surroundings_->footprints, was_empty);
     surroundings_->footprints.clear();
   }
 
   std::vector<L2Slice*> all_slices() {
     std::vector<L2Slice*> slices;
-    for (int index = plan_.first_slice_group(); index < plan_.first_channel_group(); ++index) {
+    for (int index = host_partition_.first_slice_group(); index < host_partition_.first_channel_group(); ++index) {
       static_cast<SliceGroup&>(*processes_[index]).list_slices(slices);
     }
     return slices;
   }
 
-  Cpc& cpc(int index) { return static_cast<Cpc&>(*processes_[index]); }
+  GpcPort& gpc_port(int index) { return static_cast<GpcPort&>(*processes_[index]); }
 
   [[nodiscard]] Picoseconds next_beyond_crossbar() const {
-    return std::ranges::min(std::span(due_).subspan(plan_.first_slice_group()));
+    return std::ranges::min(std::span(due_).subspan(host_partition_.first_slice_group()));
   }
 
   void send_requests(Picoseconds horizon) {
     requests_.choose(requests_due_, horizon);
     requests_.loop.run(requests_.running.size(), [this, horizon](std::size_t job, int /*thread*/) {
       const int index = requests_.running[job];
-      requests_due_[index] = cpc(index).send_requests(horizon);
+      requests_due_[index] = gpc_port(index).send_requests(horizon);
     });
     carry_mail_from(requests_);
   }
@@ -206,13 +211,13 @@ class CachedMemory final : public MemorySystem {
   }
 
   const MemoryConfig& config_;
-  HostPartition plan_;
+  HostPartition host_partition_;
   Picoseconds dram_lead_;  ///< no channel answers a slice sooner
   Picoseconds reply_latency_;
   std::vector<std::unique_ptr<LogicalProcess>> processes_;
   std::vector<Picoseconds>
       due_;  ///< by logical process: the first tick with a packet, in its event queue or in its mail
-  std::vector<Picoseconds> requests_due_;  ///< by CPC
+  std::vector<Picoseconds> requests_due_;  ///< by GPC
   Stage requests_;
   Stage slices_;
   Stage channels_;

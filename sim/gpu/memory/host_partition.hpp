@@ -7,7 +7,7 @@
 
 namespace warpsim::memory {
 
-/// Divides the memory system into logical processes, which can run at the same time: first come the CPCs of SMs, then
+/// Divides the memory system into logical processes, which can run at the same time: first come the GPCs of SMs, then
 /// the groups of slices, then the groups of channels, then the hub. A group has the units of the same numbers in every
 /// partition, because those slices talk to one another. The division depends on the GPU alone, never on the host's
 /// threads.
@@ -17,24 +17,24 @@ class HostPartition {
   static constexpr int kMostGroups = 40;
 
   HostPartition(const MemoryConfig& memory, int sms)
-      : cpcs_(std::min(memory.crossbar.clusters, sms)),
+      : ports_(std::min(memory.crossbar.clusters, sms)),
         // A prefetcher in one slice asks any other for a line, with no delay.
         slice_groups_(memory.l2.prefetcher.name != "none" ? 1 : groups_for(memory.l2.slices, memory)),
         channel_groups_(groups_for(memory.dram.channels, memory)),
         byte_masks_(sms) {}
 
-  [[nodiscard]] int cpcs() const { return cpcs_; }
-  [[nodiscard]] int first_slice_group() const { return cpcs_; }
-  [[nodiscard]] int first_channel_group() const { return cpcs_ + slice_groups_; }
+  [[nodiscard]] int ports() const { return ports_; }
+  [[nodiscard]] int first_slice_group() const { return ports_; }
+  [[nodiscard]] int first_channel_group() const { return ports_ + slice_groups_; }
   [[nodiscard]] int hub() const { return first_channel_group() + channel_groups_; }
   [[nodiscard]] int processes() const { return hub() + 1; }
 
-  [[nodiscard]] int process_of_sm(int sm) const { return sm % cpcs_; }
+  [[nodiscard]] int process_of_sm(int sm) const { return sm % ports_; }
   /// Slices and channels are numbered within their partition.
   [[nodiscard]] int process_of_slice(int slice) const { return first_slice_group() + slice % slice_groups_; }
   [[nodiscard]] int process_of_channel(int channel) const { return first_channel_group() + channel % channel_groups_; }
 
-  /// Of an SM's writes that have partial sectors. Its CPC changes them, and slices read them.
+  /// Of an SM's writes that have partial sectors. Its GPC changes them, and slices read them.
   [[nodiscard]] Pool<ByteMask>& byte_masks(int sm) { return byte_masks_[sm].pool; }
 
  private:
@@ -46,7 +46,7 @@ class HostPartition {
     return std::min(units / memory.l2.partitions, kMostGroups);
   }
 
-  int cpcs_;
+  int ports_;
   int slice_groups_;
   int channel_groups_;
   std::vector<ByteMasks> byte_masks_;

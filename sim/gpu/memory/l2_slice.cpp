@@ -206,7 +206,7 @@ void L2Slice::write(Packet& packet) {
   Packet* write_back = nullptr;
   const Slot slot = slot_for_change(packet, write_back);
   const ByteMask* bytes =
-      packet.partial_sectors == 0 ? nullptr : &wiring_.plan.byte_masks(packet.sm)[packet.written_bytes];
+      packet.partial_sectors == 0 ? nullptr : &wiring_.host_partition.byte_masks(packet.sm)[packet.written_bytes];
   make_dirty(slot, packet, bytes, write_back);
   count(packet, sectors_touched(packet));
   finish_after(write_back, packet);
@@ -236,9 +236,19 @@ void L2Slice::finish_after(Packet* write_back, Packet& change) {
   }
 }
 
+bool L2Slice::leaves_copy(const Packet& far) const {
+  return config_.keeps_far_writes && far.kind == RequestKind::Write && far.sectors != far.partial_sectors;
+}
+
 /// A write keeps this partition's copy up to date on its way; an atomic, whose result only the home knows, cannot.
 void L2Slice::pass_home(Packet& packet) {
-  if (const Slot slot = store_.find(packet); slot != TagArray::kAbsent) {
+  Slot slot = store_.find(packet);
+  if (slot == TagArray::kAbsent && leaves_copy(packet)) {
+    Packet* write_back = nullptr;
+    slot = allocate(packet, write_back);
+    prioritise(slot, packet);
+  }
+  if (slot != TagArray::kAbsent) {
     L2Store::Line& copy = store_[slot];
     copy.valid = packet.is_atomic() ? without(copy.valid, packet.sectors)
                                     : copy.valid | without(packet.sectors, packet.partial_sectors);
@@ -256,6 +266,7 @@ L2Slice::Slot L2Slice::slot_for_change(const Packet& packet, Packet*& write_back
     store_.touch(slot, packet);
     if (store_[slot].copied) invalidate_copies(store_[slot], packet);
   }
+  if (packet.origin != partition_ && leaves_copy(packet)) store_[slot].copied = true;
   prioritise(slot, packet);
   return slot;
 }

@@ -38,7 +38,7 @@ class L2Slice {
     } else if (packet.step <= Step::LookUp) {
       store_.host_prefetch(packet);
       if (packet.partial_sectors != 0 && packet.kind == RequestKind::Write) {
-        host_prefetch_line(&wiring_.plan.byte_masks(packet.sm)[packet.written_bytes]);
+        host_prefetch_line(&wiring_.host_partition.byte_masks(packet.sm)[packet.written_bytes]);
       }
     }
   }
@@ -82,6 +82,7 @@ class L2Slice {
   void update(Packet& atomic);
   void make_dirty(Slot slot, const Packet& packet, const ByteMask* bytes, Packet*& write_back);
   void finish_after(Packet* write_back, Packet& change);
+  [[nodiscard]] bool leaves_copy(const Packet& far) const;
   void pass_home(Packet& packet);
   Slot slot_for_change(const Packet& packet, Packet*& write_back);
   Slot allocate(const Packet& packet, Packet*& write_back);

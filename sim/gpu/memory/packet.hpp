@@ -18,7 +18,7 @@ enum class Step : std::uint8_t {
   Discard,       ///< a write-back is done, and goes back to its slice's pool
   EnterChannel,  ///< it reaches a DRAM channel
   WakeChannel,   ///< no request: a channel's next choice is due
-  Reply,         ///< it comes back to the SM's CPC
+  Reply,         ///< it comes back to the SM's GPC
   SharedReply,   ///< likewise, in another request's reply
   EnterHub,      ///< it reaches the hub, as its line is not in the GPU's own memory
   CrossLink,     ///< its turn has come to leave the GPU

@@ -14,10 +14,10 @@ SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registr
 
 void SliceGroup::run(Picoseconds until) {
   EventQueue& events = wiring().events;
-  const HostPartition& plan = wiring().plan;
+  const HostPartition& host_partition = wiring().host_partition;
   // Each pass follows the links that the one before has fetched, so that the host's cache misses overlap.
   for (const L2Slice* slice : own_) host_prefetch_object(*slice);
-  wiring().outbox.host_prefetch(0, plan.first_slice_group());
+  wiring().outbox.host_prefetch(0, host_partition.first_slice_group());
   wiring().packets.host_prefetch();
   events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
   events.preview(until, [this](const Packet& packet) { slice_for(packet).prepare(packet); });

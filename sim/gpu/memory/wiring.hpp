@@ -11,24 +11,24 @@ namespace warpsim::memory {
 /// another: each is handed the packets that are due, and posts packets for later. A test can therefore stand in for its
 /// neighbours.
 struct alignas(64) Wiring {
-  Wiring(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition)
+  Wiring(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& partition)
       : config(memory),
         policies(registry),
-        plan(host_partition),
+        host_partition(partition),
         addresses(memory, registry, policy_counters),
-        outbox(host_partition.processes()),
+        outbox(partition.processes()),
         reply_latency(memory.l2.latency + memory.crossbar.latency) {}
 
   /// Sends a served request back to its SM from a slice of `partition`. The L2's latency is all spent here.
   void answer(Packet& packet, int partition, Picoseconds time) {
     const Picoseconds fabric = packet.origin == partition ? Picoseconds(0) : config.l2.fabric_latency;
-    outbox.post(plan.process_of_sm(packet.sm), packet, Step::Reply, time + fabric + reply_latency);
+    outbox.post(host_partition.process_of_sm(packet.sm), packet, Step::Reply, time + fabric + reply_latency);
   }
 
-  /// From a CPC or a channel, to the slice of the packet's origin.
+  /// From a GPC or a channel, to the slice of the packet's origin.
   void send_to_slice(Packet& packet, Step step, Picoseconds time) {
     packet.place.partition = packet.origin;
-    outbox.post(plan.process_of_slice(packet.place.slice), packet, step, time);
+    outbox.post(host_partition.process_of_slice(packet.place.slice), packet, step, time);
   }
 
   /// From a slice, to the packet's slice in `partition`.
@@ -39,12 +39,12 @@ struct alignas(64) Wiring {
 
   void send_to_channel(Packet& packet, Picoseconds time) {
     const int channel = addresses.channel_of(packet.line, packet.place.slice);
-    outbox.post(plan.process_of_channel(channel), packet, Step::EnterChannel, time);
+    outbox.post(host_partition.process_of_channel(channel), packet, Step::EnterChannel, time);
   }
 
   const MemoryConfig& config;
   const PolicyRegistry& policies;
-  HostPartition& plan;
+  HostPartition& host_partition;
   PolicyCounters policy_counters;
   AddressMap addresses;
   PacketPool packets;  ///< a packet goes back to the logical process that made it

@@ -19,11 +19,15 @@ class ByGpcPlacement final : public BlockPlacement {
 
   int place(std::int64_t block, std::span<const SmLoad> sms) override {
     if (block % std::ssize(lap_) == 0) start_lap(blocks_ - block);
-    while (true) {
-      const int sm = lap_[next_];
-      if (++next_ == lap_.size()) next_ = 0;
-      if (sms[sm].has_room) return sm;
+    int chosen = -1;
+    for (std::size_t step = 0, at = next_; step < lap_.size(); ++step) {
+      const int sm = lap_[at];
+      if (++at == lap_.size()) at = 0;
+      if (!sms[sm].has_room || (chosen >= 0 && sms[sm].blocks >= sms[chosen].blocks)) continue;
+      chosen = sm;
+      next_ = at;
     }
+    return chosen;
   }
 
  private:
@@ -44,8 +48,7 @@ class ByGpcPlacement final : public BlockPlacement {
 
 void register_by_gpc_placement(PolicyRegistry& registry) {
   registry.add<BlockPlacement, ByGpcPlacement>(
-      {"by_gpc",
-       "SMs with room take turns, all of one GPC before the next, so that neighbouring blocks run close together"});
+      {"by_gpc", "The SMs with the fewest blocks take turns, all of one GPC before the next"});
 }
 
 }  // namespace warpsim

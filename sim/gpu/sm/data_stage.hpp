@@ -11,11 +11,21 @@ class DataStage {
   /// Returns the cycle in which the work starts.
   Cycles reserve(SmKernelState& kernel_state, Cycles earliest, FineCycles duration) {
     kernel_state.unit_time[SmUnit::DataStage] += duration;
+    bulk_free_at_ += duration;
     return server_.reserve(earliest, duration);
+  }
+
+  /// For a wgmma's operands and the TMA's tiles, which take the wavefronts that instructions leave, and so hold none
+  /// of them up. Returns the cycle in which the work ends.
+  Cycles reserve_bulk(SmKernelState& kernel_state, Cycles earliest, FineCycles duration) {
+    kernel_state.unit_time[SmUnit::DataStage] += duration;
+    bulk_free_at_ = std::max({bulk_free_at_, fine(earliest), fine(server_.free_at())}) + duration;
+    return whole(bulk_free_at_);
   }
 
  private:
   Server server_;
+  FineCycles bulk_free_at_;
 };
 
 /// How much longer than a plain access one of `time` keeps its scheduler waiting. The stage serves the schedulers in

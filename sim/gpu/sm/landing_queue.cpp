@@ -32,7 +32,7 @@ Cycles LandingQueue::take_in(Landing& landing) {
   const std::optional<Cycles> first_data = std::exchange(landing.first_data, std::nullopt);
   if (!first_data) return {};
   const double bytes = landing.operation->shared_bytes;
-  stage_.reserve(*landing.sender, *first_data, fine_cycles(bytes / sm_.shared_memory.bytes_per_cycle));
+  stage_.reserve_bulk(*landing.sender, *first_data, fine_cycles(bytes / sm_.shared_memory.bytes_per_cycle));
   const FineCycles time = fine_cycles(bytes / sm_.tma.load_bytes_per_cycle);
   return input_.reserve(*first_data, time) + whole(time);
 }

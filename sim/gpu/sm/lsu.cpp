@@ -30,7 +30,8 @@ Lsu::Lsu(const Wiring& wiring)
       address_time_(fine_cycles(static_cast<double>(sm_.warp_size) / sm_.load_store.lanes)),
       plain_time_(std::max(address_time_, line_time_ * (sm_.warp_size * 4 / kLineBytes))),
       queues_(sm_.schedulers, IssueQueue(sm_.load_store.queue_depth)),
-      unacknowledged_writes_(round_up(sm_.max_warps, sm_.schedulers)) {}
+      unacknowledged_writes_(round_up(sm_.max_warps, sm_.schedulers)),
+      last_in_order_(unacknowledged_writes_.size()) {}
 
 OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
   const IssuedInstruction& effect = issue.effect;
@@ -64,8 +65,29 @@ OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
 
   queues_[issue.scheduler].enter(now);
   waiting_.push_back(operations_.add(operation));
+  if (detour.in_order) keep_in_order(waiting_.back());
   if (waiting_.size() == 1) advance(now);
   return {OperationTimes::kPending, OperationTimes::kPending};
+}
+
+void Lsu::keep_in_order(OperationId id) {
+  Operation& operation = operations_[id];
+  LastInOrder& last = last_in_order_[operation.ticket.warp];
+  operation.in_order = true;
+  operation.done = std::max(operation.done, last.done - operation.tail);
+  if (last.pending != Pool<Operation>::kNone) {
+    operations_[last.pending].follower = id;
+    ++operation.awaited;
+  }
+  last.pending = id;
+}
+
+[[gnu::noinline]] void Lsu::pass_turn(const Operation& operation, Cycles done) {
+  if (operation.follower == Pool<Operation>::kNone) {
+    last_in_order_[operation.ticket.warp] = {.done = done};
+  } else {
+    settle(operation.follower, done - operations_[operation.follower].tail);
+  }
 }
 
 int Lsu::gather_lines(const Issue& issue) {
@@ -225,6 +247,7 @@ void Lsu::send(const Operation& operation, Request request, const LineAccess& li
   (returns_data(request.kind) ? read_sectors_out_ : write_sectors_out_) += request.sectors;
   const RequestHints hints{
       .priority = eviction_priority(line.line, usage.memory.priority, operation.l2_policy, state.access_window),
+      .promotion = usage.memory.promotion,
       .floating_point = usage.arithmetic == Arithmetic::Fp32};
   wiring_.port.send(
       request_for(line, request.kind, hints, {requests_.add(request), operation.pc, operation.ticket.warp}), at, state);
@@ -255,6 +278,7 @@ void Lsu::settle(OperationId id, Cycles done) {
   operation.done = std::max(operation.done, done);
   if (--operation.awaited > 0) return;
   wiring_.completions.push_back({Completion::Kind::Done, operation.done + operation.tail, operation.ticket});
+  if (operation.in_order) pass_turn(operation, operation.done + operation.tail);
   operations_.remove(id);
 }
 

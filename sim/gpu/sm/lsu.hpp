@@ -32,6 +32,7 @@ class Lsu {
   struct Detour {
     Cycles earliest;  ///< start here
     Cycles latency;   ///< from its data to its result
+    bool in_order;    ///< its result follows those of its warp's earlier such accesses
   };
 
   explicit Lsu(const Wiring& wiring);
@@ -64,13 +65,21 @@ class Lsu {
     Pc pc = 0;
     std::uint32_t l2_policy = 0;
     int unsent_lines = 0;
-    int awaited = 1;  ///< replies, and its own passage through the L1
+    int awaited = 1;                                  ///< replies, and its own passage through the L1
+    std::uint32_t follower = Pool<Operation>::kNone;  ///< whose result waits for this one's
     std::uint8_t scheduler = 0;
     bool started = false;
+    bool in_order = false;
 
     [[nodiscard]] const Usage& usage() const { return *ticket.instruction->usage; }
   };
   using OperationId = Pool<Operation>::Id;
+
+  /// The latest of a warp's operations whose results come in order.
+  struct LastInOrder {
+    OperationId pending = Pool<Operation>::kNone;
+    Cycles done;
+  };
 
   /// One line at the memory system.
   struct Request {
@@ -82,6 +91,8 @@ class Lsu {
     bool fills_l1 = true;  ///< an asynchronous copy's data goes straight to shared memory
   };
 
+  void keep_in_order(OperationId id);
+  void pass_turn(const Operation& operation, Cycles done);
   int gather_lines(const Issue& issue);
   CoalescedTotals gather_local_lines(const Issue& issue);
   int passes_of(const Issue& issue, int lines);
@@ -104,6 +115,7 @@ class Lsu {
 
   std::vector<IssueQueue> queues_;          ///< by scheduler
   std::vector<int> unacknowledged_writes_;  ///< lines, by warp slot
+  std::vector<LastInOrder> last_in_order_;  ///< by warp slot
   int read_sectors_out_ = 0;
   int write_sectors_out_ = 0;
   Pool<Operation> operations_;

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "engine/clock.hpp"
 #include "gpu/memory/sectors.hpp"
-#include "gpu/sm/running_launch.hpp"
+#include "gpu/sm/unit.hpp"
 
 namespace warpsim {
 
@@ -23,7 +24,8 @@ class MemoryPort {
   /// Set in the tags of the TMA's requests.
   static constexpr std::uint32_t kTmaTag = 1U << 31U;
 
-  MemoryPort(const Clock& clock, SmPort& port) : clock_(clock), port_(port) {}
+  MemoryPort(const Clock& clock, SmPort& port, Completions& completions)
+      : clock_(clock), port_(port), completions_(completions) {}
 
   /// Fills in the request's time and launch.
   void send(MemoryRequest request, Cycles at, SmKernelState& sender) {
@@ -35,6 +37,13 @@ class MemoryPort {
     request.time = clock_.time_of(last_sent_);
     request.launch_slot = sender.launch_slot;
     port_.requests.push_back(request);
+    ++sent_;
+  }
+
+  /// A fence queues behind all that the SM has sent, so it is back once as many replies are. False if that is now.
+  bool send_fence(WarpSlot warp) {
+    if (answered_ < sent_) fences_.push_back({sent_, warp});
+    return answered_ < sent_;
   }
 
   /// The memory system has added replies.
@@ -49,7 +58,10 @@ class MemoryPort {
   void receive(Cycles now, Accept accept) {
     std::vector<MemoryReply>& replies = port_.replies;
     const Picoseconds time = clock_.time_of(now);
-    for (; taken_ < replies.size() && replies[taken_].time <= time; ++taken_) accept(replies[taken_].tag);
+    for (; taken_ < replies.size() && replies[taken_].time <= time; ++taken_, ++answered_) accept(replies[taken_].tag);
+    for (; !fences_.empty() && fences_.front().behind <= answered_; fences_.pop_front()) {
+      completions_.push_back({Completion::Kind::FenceReturned, now, {.warp = fences_.front().warp}});
+    }
     drop_used(replies, taken_);
     notice_replies();
   }
@@ -66,11 +78,20 @@ class MemoryPort {
   }
 
  private:
+  struct Fence {
+    std::int64_t behind = 0;  ///< this many requests
+    WarpSlot warp = 0;
+  };
+
   const Clock& clock_;
   SmPort& port_;
+  Completions& completions_;
+  std::int64_t sent_ = 0;
+  std::int64_t answered_ = 0;
   Cycles next_reply_ = Cycles::never();
   std::size_t taken_ = 0;
   Cycles last_sent_;
+  std::deque<Fence> fences_;
 };
 
 }  // namespace warpsim

@@ -96,7 +96,7 @@ Cycles Mio::feed_tensor_core(const Issue& issue) {
   issue.counters.shared_bytes += Bytes(bytes);
   // The group's warps share wavefronts.
   const FineCycles time(wavefront_time_.count() * bytes / (4 * sm_.shared_memory.banks));
-  return stage_.reserve(issue.kernel_state, issue.now, time) + whole(time);
+  return stage_.reserve_bulk(issue.kernel_state, issue.now, time);
 }
 
 }  // namespace warpsim

@@ -11,7 +11,7 @@ int lane_count(LaneMask lanes) { return lanes == low_bits(32) ? 32 : std::popcou
 Sm::Sm(const Context& context, const PolicyRegistry& policies)
     : config_(context.config),
       index_(context.sm),
-      port_(context.clock, context.port),
+      port_(context.clock, context.port, completions_),
       l1_(config_.sm.l1, policies, policy_counters_, *this),
       fetch_(config_.sm),
       control_(config_.sm, context.commit_delay),
@@ -220,6 +220,9 @@ void Sm::record(const Completion& completion) {
     case Completion::Kind::CommonQueueHasRoom:
       for (const std::unique_ptr<SubCore>& sub_core : sub_cores_)
         sub_core->reconsider(std::max(at, now_.sm_cycle + Cycles(1)));
+      return;
+    case Completion::Kind::FenceReturned:
+      warp.has_fence_out = false;
       return;
     case Completion::Kind::WritesAcknowledged:
       return;

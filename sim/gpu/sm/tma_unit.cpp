@@ -105,7 +105,7 @@ void TmaUnit::send(CopyId id, const GlobalPiece& piece, Cycles now) {
     kind = operation.kind == AsyncKind::Store ? RequestKind::Write : RequestKind::Reduction;
     const bool has_mask = line.partial_sectors != 0 || kind == RequestKind::Reduction;
     spend(copy, std::max(request_time_, sector_time_ * (sectors + (has_mask ? 1 : 0))));
-    stage_.reserve(state, now, fine_cycles(static_cast<double>(piece.bytes) / sm_.shared_memory.bytes_per_cycle));
+    stage_.reserve_bulk(state, now, fine_cycles(static_cast<double>(piece.bytes) / sm_.shared_memory.bytes_per_cycle));
     write_sectors_out_ += sectors;
     state.counters.tma_store_bytes += Bytes(piece.bytes);
   }

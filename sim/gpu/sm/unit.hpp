@@ -51,6 +51,7 @@ struct Completion {
     Done,
     // These name no instruction.
     WritesAcknowledged,
+    FenceReturned,
     ClusterBarrierOpened,
     CommonQueueHasRoom,  ///< one that all the schedulers use
   };

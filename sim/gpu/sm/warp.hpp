@@ -61,6 +61,7 @@ struct alignas(64) Warp {
   ResidentBlock* block = nullptr;
   SmKernelState* kernel_state = nullptr;
   WarpSlot sm_slot = 0;
+  bool has_fence_out = false;
   int pending_operations = 0;
   Cycles operations_done;  ///< the latest end of one that was pending
   Cycles started;

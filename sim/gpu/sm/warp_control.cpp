@@ -47,7 +47,8 @@ bool Sm::is_held_by_fence(Warp& warp, const Usage& usage) {
   warp.wait_until(control_.fence(usage, now_.sm_cycle), WarpState::Membar);
   if (!usage.device_scope) return false;
   warp.wait_until(network_.last_write_lands(), WarpState::Membar);
-  if (!lsu_.has_unacknowledged_writes(warp.sm_slot)) return false;
+  warp.has_fence_out = port_.send_fence(warp.sm_slot);
+  if (!warp.has_fence_out && !lsu_.has_unacknowledged_writes(warp.sm_slot)) return false;
   warp.status = WarpStatus::AtFence;
   sub_cores_[warp.scheduler]->note_memory_wait(warp);
   return true;
@@ -121,7 +122,8 @@ void Sm::schedule(Warp& warp) {
     warp.wait_until(now, WarpState::LongScoreboard);
     schedule(warp);
     if (warp.status == WarpStatus::Scheduled) warp.block->execution->host_prefetch_registers(warp.index_in_block);
-  } else if (warp.status == WarpStatus::AtFence && !lsu_.has_unacknowledged_writes(warp.sm_slot)) {
+  } else if (warp.status == WarpStatus::AtFence && !warp.has_fence_out &&
+             !lsu_.has_unacknowledged_writes(warp.sm_slot)) {
     warp.wait_until(now, WarpState::Membar);
     fetch_and_schedule(warp);
   } else if (warp.status == WarpStatus::Draining && warp.pending_operations == 0) {

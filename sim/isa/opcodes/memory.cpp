@@ -18,6 +18,9 @@ void refine_access(Form& form) {
   memory.bypasses_l1 = has_device_scope(form) || form.has("BYPASS");
   memory.combines_lanes = form.has("POPC");
   if (form.has("EF") && Space != MemorySpace::Local) memory.priority = EvictionPriority::First;
+  if (form.has("LTC64B")) memory.promotion = L2Promotion::To64Bytes;
+  if (form.has("LTC128B")) memory.promotion = L2Promotion::To128Bytes;
+  if (form.has("LTC256B")) memory.promotion = L2Promotion::To256Bytes;
   // Only floating-point atomics round.
   if (form.has("RN")) form.usage.arithmetic = Arithmetic::Fp32;
   const bool wide = Space == MemorySpace::Global || Space == MemorySpace::Generic;

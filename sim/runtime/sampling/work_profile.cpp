@@ -24,7 +24,6 @@ constexpr double kProbedShare = 0.03;
 constexpr double kLargestError = 0.03;
 constexpr double kLargestTrend = 0.1;
 
-/// What such a block does depends on the blocks before it, so it cannot be judged alone.
 /// Their work is not in the instructions that a sample counts.
 bool has_async_units(const Program& program) {
   return std::ranges::any_of(program.instructions, [](const Instruction& instruction) {
@@ -32,6 +31,7 @@ bool has_async_units(const Program& program) {
   });
 }
 
+/// What such a block does depends on the blocks before it, so it cannot be judged alone.
 bool has_returning_global_atomic(const Program& program) {
   return std::ranges::any_of(program.instructions, [](const Instruction& instruction) {
     return instruction.usage.memory.action == MemoryAction::Atomic &&

@@ -1,15 +1,15 @@
-#include "gpu/memory/cpc.hpp"
+#include "gpu/memory/gpc_port.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace warpsim::memory {
 
-std::uint8_t Cpc::partition_of(int cpc, int partitions) {
-  return static_cast<std::uint8_t>(rotate_by_hash(cpc / partitions, cpc % partitions, partitions));
+std::uint8_t GpcPort::partition_of(int port, int partitions) {
+  return static_cast<std::uint8_t>(rotate_by_hash(port / partitions, port % partitions, partitions));
 }
 
-Cpc::Cpc(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, int index)
+GpcPort::GpcPort(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, int index)
     : LogicalProcess(config.memory, registry, host_partition),
       config_(config.memory.crossbar),
       partition_(partition_of(index, config.memory.l2.partitions)),
@@ -27,15 +27,16 @@ Cpc::Cpc(const GpuConfig& config, const PolicyRegistry& registry, HostPartition&
   }
 }
 
-void Cpc::connect(Surroundings& surroundings) {
+void GpcPort::connect(Surroundings& surroundings) {
   page_table_ = surroundings.pages == nullptr ? nullptr : &surroundings.pages->table();
   gpu_ = surroundings.gpu;
 }
 
-Picoseconds Cpc::send_requests(Picoseconds horizon) {
+Picoseconds GpcPort::send_requests(Picoseconds horizon) {
   host_prefetch_object(*this);
   host_prefetch_items(sms_);
-  wiring().outbox.host_prefetch(wiring().plan.first_slice_group(), wiring().plan.first_channel_group());
+  wiring().outbox.host_prefetch(wiring().host_partition.first_slice_group(),
+                                wiring().host_partition.first_channel_group());
   for (const SmLinks& links : sms_) {
     host_prefetch_items(links.port.requests);
     if (!links.port.requests.empty()) links.writes.host_prefetch();
@@ -60,7 +61,7 @@ Picoseconds Cpc::send_requests(Picoseconds horizon) {
   return std::min(next, requests_.next_time());
 }
 
-void Cpc::run(Picoseconds until) {
+void GpcPort::run(Picoseconds until) {
   host_prefetch_items(sms_);
   wiring().events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
   for (const SmLinks& links : sms_) host_prefetch_end(links.port.replies, 16);
@@ -73,12 +74,12 @@ void Cpc::run(Picoseconds until) {
   for (SmLinks& links : sms_) links.answered = false;
 }
 
-void Cpc::report_deliveries(std::vector<Delivery>& deliveries) {
+void GpcPort::report_deliveries(std::vector<Delivery>& deliveries) {
   deliveries.insert(deliveries.end(), deliveries_.begin(), deliveries_.end());
   deliveries_.clear();
 }
 
-void Cpc::accept(SmLinks& links, const MemoryRequest& request) {
+void GpcPort::accept(SmLinks& links, const MemoryRequest& request) {
   Packet& packet = wiring().packets.add({.time = request.time,
                                          .line = request.line,
                                          .place = wiring().addresses.in_l2(request.line),
@@ -96,7 +97,7 @@ void Cpc::accept(SmLinks& links, const MemoryRequest& request) {
   ++unanswered_;
   if (request.kind == RequestKind::Write) {
     if (packet.partial_sectors != 0)
-      packet.written_bytes = wiring().plan.byte_masks(links.sm).add(request.written_bytes);
+      packet.written_bytes = wiring().host_partition.byte_masks(links.sm).add(request.written_bytes);
     accept_write(packet, links);
   } else {
     links.writes.end_holds();
@@ -105,7 +106,7 @@ void Cpc::accept(SmLinks& links, const MemoryRequest& request) {
   }
 }
 
-void Cpc::accept_write(Packet& write, SmLinks& links) {
+void GpcPort::accept_write(Packet& write, SmLinks& links) {
   const WriteMerger::Entry* const earlier = links.writes.find(write);
   if (earlier != nullptr && earlier->closes > write.time) {
     merge_write(*earlier->packet, write, links.requests);
@@ -117,15 +118,15 @@ void Cpc::accept_write(Packet& write, SmLinks& links) {
   links.writes.remember(write, link_free);
 }
 
-void Cpc::merge_write(Packet& into, Packet& write, Link& link) {
+void GpcPort::merge_write(Packet& into, Packet& write, Link& link) {
   const int flits_before = request_flits(into);
   wiring().counters[write.launch_slot].merged_write_sectors += count_sectors(into.sectors & write.sectors);
-  merge_written_bytes(into, write, wiring().plan.byte_masks(write.sm));
+  merge_written_bytes(into, write, wiring().host_partition.byte_masks(write.sm));
   link.send(write.time, std::max(0, request_flits(into) - flits_before));
   write.companion = std::exchange(into.companion, &write);
 }
 
-void Cpc::send_on(Packet& packet) {
+void GpcPort::send_on(Packet& packet) {
   const Picoseconds start = l1_tlb_.translate(packet.line, request_link_.send(packet.time, payload_flits(packet)));
   if (packet.kind == RequestKind::Read && config_.reads_per_reply > 1 && !packet.hints.is_prefetch &&
       joins_open_read(packet))
@@ -133,16 +134,16 @@ void Cpc::send_on(Packet& packet) {
   if (page_table_ == nullptr || page_table_->empty() || is_local(packet)) {
     wiring().send_to_slice(packet, Step::EnterSlice, start + config_.latency);
   } else {
-    wiring().outbox.post(wiring().plan.hub(), packet, Step::EnterHub, start + config_.latency);
+    wiring().outbox.post(wiring().host_partition.hub(), packet, Step::EnterHub, start + config_.latency);
   }
 }
 
-bool Cpc::is_local(const Packet& packet) const {
+bool GpcPort::is_local(const Packet& packet) const {
   const Translation found = page_table_->translate(gpu_, packet.line, packet.kind != RequestKind::Read);
   return !found.faults && found.holder == gpu_ && found.ready <= packet.time;
 }
 
-bool Cpc::joins_open_read(Packet& read) {
+bool GpcPort::joins_open_read(Packet& read) {
   OpenRead& open = open_read_for(read.line);
   if (open.line != read.line || open.room == 0 || without(read.sectors, open.packet->sectors) != 0) {
     open = {read.line, &read, config_.reads_per_reply - 1};
@@ -154,11 +155,11 @@ bool Cpc::joins_open_read(Packet& read) {
   return true;
 }
 
-Cpc::OpenRead& Cpc::open_read_for(LineAddress line) {
+GpcPort::OpenRead& GpcPort::open_read_for(LineAddress line) {
   return open_reads_[hash_below(line_number(line), static_cast<int>(open_reads_.size()))];
 }
 
-void Cpc::receive(Packet& packet) {
+void GpcPort::receive(Packet& packet) {
   if (packet.step == Step::SharedReply) {
     deliver(packet, packet.time);
     return;
@@ -181,14 +182,14 @@ void Cpc::receive(Packet& packet) {
   deliver(packet, arrival);
 }
 
-void Cpc::deliver(Packet& packet, Picoseconds time) {
+void GpcPort::deliver(Packet& packet, Picoseconds time) {
   SmLinks& links = links_of(packet.sm);
   const Picoseconds arrival = links.replies.send_all(time, packet.hints.is_bulk ? 0 : reply_flits(packet));
   links.port.replies.push_back({arrival, packet.tag});
   if (!std::exchange(links.answered, true)) deliveries_.push_back({links.sm, arrival});
   --unanswered_;
   if (packet.kind == RequestKind::Write && packet.partial_sectors != 0) {
-    wiring().plan.byte_masks(packet.sm).remove(packet.written_bytes);
+    wiring().host_partition.byte_masks(packet.sm).remove(packet.written_bytes);
   }
   wiring().packets.remove(packet);
 }

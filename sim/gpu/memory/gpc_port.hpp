@@ -11,16 +11,16 @@
 
 namespace warpsim::memory {
 
-/// The part of the crossbar that one CPC has: on Hopper up to six SMs, and on other GPUs a GPC or a shader engine. It
+/// The part of the crossbar that one GPC has: on Hopper up to six SMs, and on other GPUs a GPC or a shader engine. It
 /// carries requests from its SMs' ports to the slices, and replies back, over each SM's own links and the links that
 /// they share. Its SMs' reads of one line, or one SM's writes to one, can share a request. It translates their
 /// addresses, and sends those that are not in the GPU's own memory to the hub.
-class Cpc final : public LogicalProcess {
+class GpcPort final : public LogicalProcess {
  public:
-  Cpc(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, int index);
+  GpcPort(const GpuConfig& config, const PolicyRegistry& registry, HostPartition& host_partition, int index);
 
   /// Cards deal SMs to the L2's partitions in no simple pattern, so an SM's number should not tell its side.
-  static std::uint8_t partition_of(int cpc, int partitions);
+  static std::uint8_t partition_of(int port, int partitions);
 
   void connect(Surroundings& surroundings) override;
   [[nodiscard]] SmPort& port(int sm) { return links_of(sm).port; }
@@ -28,7 +28,7 @@ class Cpc final : public LogicalProcess {
   /// Takes the ports' requests that are earlier than `horizon`, and sends on those of the ticks that end by then.
   /// Returns the time of the first that has yet to be sent on.
   Picoseconds send_requests(Picoseconds horizon);
-  /// Puts in the ports the replies that have reached the CPC by `until`.
+  /// Puts in the ports the replies that have reached the GPC by `until`.
   void run(Picoseconds until) override;
 
   /// Appends the SMs that have had a reply since the last call.

@@ -1,0 +1,32 @@
+#include "cli/async_kernels.hpp"
+
+namespace warpsim {
+namespace {
+
+TEST_CASE_METHOD(AsyncKernels, "One warp's wait for a wgmma covers what its whole warp group reads") {
+  const std::string mode = GENERATE("--quiet", "--untimed");
+  const auto multiply = [&](const std::string& waits, const Words& options) {
+    return launch("multiply_and_clear", "1", 128, {"out=f32[512]", waits}, options);
+  };
+  CHECK(result_of<float>(multiply("i32:1", {mode}), 512) == std::vector<float>(512, 16));
+  CHECK(result_of<float>(multiply("i32:1", {mode, "--check"}), 512) == std::vector<float>(512, 16));
+  check_failure(multiply("i32:0", {mode, "--check"}), 1, "shared-memory race");
+}
+
+TEST_CASE_METHOD(AsyncKernels, "A wgmma that a warp of the group skips is a deadlock") {
+  listing = folder.write("skip.sass", R"(.architecture sm_90a
+.kernel "skip"
+.registers 32
+0000 S2R R0, SR_TID.X ; stall=2 write=0
+0010 ISETP.LT.AND P0, PT, R0, 0x60, PT ; stall=13 wait=0
+0020 @P0 HGMMA.64x8x16.F16 RZ, gdesc[URZ], RZ, !UPT, gsb0 ;
+0030 WARPGROUP.DEPBAR.LE gsb0, 0x0 ;
+0040 BAR.SYNC 0x0 ;
+0050 EXIT ;
+.end)");
+  check_failure(launch("skip", "1", 128, {}, {GENERATE("--quiet", "--untimed")}), 1,
+                "its warpgroup's wgmma, where 96 of 128 threads have arrived");
+}
+
+}  // namespace
+}  // namespace warpsim
