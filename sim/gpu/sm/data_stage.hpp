@@ -15,7 +15,7 @@ class DataStage {
     return server_.reserve(earliest, duration);
   }
 
-  /// For a wgmma's operands and the TMA's tiles, which take the wavefronts that instructions leave, and so hold none
+  /// For a wgmma's operands and the TMA's stores, which take the wavefronts that instructions leave, and so hold none
   /// of them up. Returns the cycle in which the work ends.
   Cycles reserve_bulk(SmKernelState& kernel_state, Cycles earliest, FineCycles duration) {
     kernel_state.unit_time[SmUnit::DataStage] += duration;

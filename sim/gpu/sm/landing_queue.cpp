@@ -27,12 +27,11 @@ void LandingQueue::advance(Cycles now) {
 }
 
 /// Returns when a copy's last byte is in. Its bytes have been coming since `first_data`, so it takes its share of the
-/// input and of the banks from then on.
+/// input from then on. An H100's GEMMs show no cost in the banks.
 Cycles LandingQueue::take_in(Landing& landing) {
   const std::optional<Cycles> first_data = std::exchange(landing.first_data, std::nullopt);
   if (!first_data) return {};
   const double bytes = landing.operation->shared_bytes;
-  stage_.reserve_bulk(*landing.sender, *first_data, fine_cycles(bytes / sm_.shared_memory.bytes_per_cycle));
   const FineCycles time = fine_cycles(bytes / sm_.tma.load_bytes_per_cycle);
   return input_.reserve(*first_data, time) + whole(time);
 }

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 
-#include "gpu/sm/data_stage.hpp"
 #include "gpu/sm/unit.hpp"
 
 namespace warpsim {
@@ -23,8 +22,7 @@ struct Landing {
 /// mbarrier count it.
 class LandingQueue {
  public:
-  LandingQueue(const SmConfig& sm, DataStage& stage, Completions& completions)
-      : sm_(sm), stage_(stage), completions_(completions) {}
+  LandingQueue(const SmConfig& sm, Completions& completions) : sm_(sm), completions_(completions) {}
 
   void post(Cycles at, Landing landing);
   [[nodiscard]] Cycles next_event() const { return next_event_; }
@@ -34,7 +32,6 @@ class LandingQueue {
   Cycles take_in(Landing& landing);
 
   const SmConfig& sm_;
-  DataStage& stage_;
   Completions& completions_;
   Cycles next_event_ = Cycles::never();
   Server input_;  ///< for its own copies and for others' multicasts

@@ -18,7 +18,7 @@ Sm::Sm(const Context& context, const PolicyRegistry& policies)
       pipes_(config_.sm),
       mio_(config_.sm, data_stage_, fetch_),
       tensor_cores_(config_.sm.tensor, pipes_, mio_),
-      landings_(config_.sm, data_stage_, completions_),
+      landings_(config_.sm, completions_),
       network_(config_.sm, mio_, landings_, completions_),
       lsu_({config_, index_, context.commit_delay, data_stage_, l1_, mio_, network_, port_, completions_}),
       texture_unit_(lsu_),
