@@ -15,8 +15,14 @@ class DataStage {
     return server_.reserve(earliest, duration);
   }
 
-  /// For a wgmma's operands and the TMA's stores, which take the wavefronts that instructions leave, and so hold none
-  /// of them up. Returns the cycle in which the work ends.
+  /// For an access through the L1, which also waits for the bulk work before it.
+  Cycles reserve_after_bulk(SmKernelState& kernel_state, Cycles earliest, FineCycles duration) {
+    const Cycles bulk_end = whole(bulk_free_at_);
+    return std::max(reserve(kernel_state, earliest, duration), bulk_end);
+  }
+
+  /// For a wgmma's operands and the TMA's stores, which let accesses to shared memory and mbarriers go ahead. Returns
+  /// the cycle in which the work ends.
   Cycles reserve_bulk(SmKernelState& kernel_state, Cycles earliest, FineCycles duration) {
     kernel_state.unit_time[SmUnit::DataStage] += duration;
     bulk_free_at_ = std::max({bulk_free_at_, fine(earliest), fine(server_.free_at())}) + duration;

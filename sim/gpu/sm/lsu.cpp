@@ -186,7 +186,7 @@ bool Lsu::has_credit(MemoryAction action) const {
 Cycles Lsu::take_turn(Operation& operation, Cycles now) {
   if (!operation.started) {
     operation.started = true;
-    const Cycles turn = wiring_.stage.reserve(*operation.kernel_state, now, operation.stage_time);
+    const Cycles turn = wiring_.stage.reserve_after_bulk(*operation.kernel_state, now, operation.stage_time);
     if (!flat_) operation.replays = replay_time(operation.stage_time, plain_time_, line_time_, sm_.load_store);
     const Cycles interval =
         std::max(sm_.load_store.global_interval, operation.replays + sm_.load_store.replay_interval);
