@@ -13,6 +13,8 @@ check reference --only 'micro_*' --tolerance 5 --times-only \
   --skip 'micro_diverge_[28]way' --skip micro_loop_body_256kb --skip 'micro_throughput_[fh]fma*'
 check reference --skip 'micro_*' --tolerance 6 --worst-tolerance 20
 check tuning --tolerance 7 --worst-tolerance 20
+check pipeline --tolerance 3 --worst-tolerance 6
+check hopper_tuning --tolerance 12
 check synthetic --tolerance 15 --skip vector_add_copies
 
 # Launched back to back, those that take under 22 us on the card.

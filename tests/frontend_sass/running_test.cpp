@@ -66,6 +66,13 @@ TEST_CASE("tensor-core code runs where there are tensor cores, and is refused by
   }
 }
 
+TEST_CASE("the specialised matrix product is right at every depth, and is refused before Hopper") {
+  run_expecting("cuda_hopper_matmul", "h100",
+                with_parameters({"n=256", "k=1024", GENERATE("stages=1", "stages=4", "stages=7")}));
+  CHECK_THROWS_WITH(run_workload(open_workload("cuda_hopper_matmul"), preset("a100"), test_policies()),
+                    ContainsSubstring("a100 cannot run"));
+}
+
 TEST_CASE("spin locks and messages between blocks finish with right values") {
   run_expecting("tests/data/sass/waiting.json", GENERATE(every_gpu()));
 }

@@ -166,14 +166,26 @@ TEST_CASE("Data that both partitions read has half of the L2") {
 }
 
 TEST_CASE("Writes fetch nothing, and leave the set share of the L2 dirty") {
-  Traffic traffic(
-      small_gpu({"memory.l2.dirty_share=0.5", "memory.dram.write_batch=1", "memory.l2.replacement.candidates=1"}));
+  Traffic traffic(small_gpu({"memory.l2.dirty_share=0.5", "memory.dram.write_batch=1",
+                             "memory.l2.replacement.candidates=1", "memory.l2.keeps_far_writes=false"}));
   traffic.stream(kWrite, 0, 4096);
   CHECK(traffic.take_counters().dram_written == Bytes(0));
   traffic.stream(kWrite, 4096, 16384);
   const MemoryCounters counters = traffic.take_counters();
   CHECK(counters.dram_written == Bytes(kLineBytes) * 16384);
   CHECK(counters.dram_read == Bytes(0));
+}
+
+TEST_CASE("A write can leave a copy on its own side of the L2") {
+  const bool keeps = GENERATE(false, true);
+  Traffic traffic(small_gpu({fmt::format("memory.l2.keeps_far_writes={}", keeps)}));
+  const auto sectors_across = [&](RequestKind kind) {
+    traffic.run(1, 512, 16, [=](int, int line) { return request_for(kind, line); });
+    return traffic.take_counters().l2_sectors_from_fabric;
+  };
+  const auto written = sectors_across(kWrite);
+  CHECK(written == 512 * kSectorsPerLine / 2);
+  CHECK(sectors_across(kRead) == (keeps ? 0 : written));
 }
 
 TEST_CASE("Atomics on one word go one at a time") {

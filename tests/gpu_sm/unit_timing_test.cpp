@@ -39,10 +39,11 @@ TEST_CASE_METHOD(UnitTiming, "a wgmma takes its operations at the tensor core's 
   const TensorConfig& tensor = gpu.config().sm.tensor;
   const double in_pipe = 2.0 * 64 * n * 16 / tensor.flops_per_cycle[TensorFormat::Fp16];
   const std::string multiply = fmt::format("[s2] HGMMA.64x{}x16.F32 R24, R4, gdesc[UR4], R24", n);
-  CHECK(gpu.cycles_per_step(sass(), multiply + ", gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x0;") ==
+  CHECK(gpu.cycles_per_step(sass("", 4), multiply + ", gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x0;") ==
         in_pipe + cycles(tensor.warp_group_latency) + 1);
   // With one group left in flight, the next hides the tail.
-  if (n > 128) CHECK(gpu.cycles_per_step(sass(), multiply + ", gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x1;") == in_pipe);
+  if (n > 128)
+    CHECK(gpu.cycles_per_step(sass("", 4), multiply + ", gsb0; [s1] WARPGROUP.DEPBAR.LE gsb0, 0x1;") == in_pipe);
   CHECK(gpu.cycles_per_step(sass("", 4), multiply + ";") == in_pipe);
 }
 
@@ -79,6 +80,43 @@ TEST_CASE_METHOD(UnitTiming, "a fence takes its latency, and a device-wide one w
   const double store_and_fence = slow.cycles_per_step(sass(), "[s1] STG.E [R2.64], R0; [s1] MEMBAR.SC.GPU;");
   CHECK(store_and_fence > slow.cycles_per_step(sass(), "[s1] MEMBAR.SC.GPU;") + 1);
   CHECK(store_and_fence > 2e-6 * slow.config().sm.clock.real());
+}
+
+TEST_CASE_METHOD(UnitTiming, "a device-wide fence queues behind its SM's reads") {
+  TestGpu gpu = h100({"memory.flat=true", "memory.flat_latency=5000"});
+  CHECK(gpu.cycles_per_step(sass(), "[s1] LDG.E R4, [R2.64]; [s1] MEMBAR.SC.GPU;") == 5000);
+}
+
+TEST_CASE_METHOD(UnitTiming, "a bulk copy that an mbarrier awaits costs the memory's latency, and its bytes' time") {
+  const auto lap = [](int latency, int bytes) {
+    TestGpu gpu =
+        h100({"memory.flat=true", fmt::format("memory.flat_latency={}", latency), "sm.tma.load_bytes_per_cycle=32"});
+    // One thread, with an mbarrier at 0x400 that expects one arrival.
+    const TestKernel start = sass(
+        fmt::format("[s15] ISETP.NE.AND P0, PT, R0, RZ, PT; [s15] @P0 EXIT; [s15] MOV R4, {0:#x}; [s15] MOV R5, RZ;"
+                    "[s15] UMOV UR4, 0x1ffffe; [s15] UMOV UR5, 0x7ffff800; [s15] UMOV UR9, 0x400;"
+                    "[s15] SYNCS.EXCH.64 URZ, [UR9], UR4; [s15] UMOV UR8, 0x800; [s15] ULDC.64 UR6, c[0x0][0x210];"
+                    "[s15] UMOV UR10, {1:#x};",
+                    bytes, bytes / 16));
+    return gpu.cycles_per_step(start,
+                               "[s1] SYNCS.ARRIVE.TRANS64 RZ, [UR9], R4; [s1] UBLKCP.S.G [UR8], [UR6], UR10;"
+                               "[s2 w1] SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR9], R5;"
+                               "[s4 b1] LOP3.LUT R5, R5, 0x80000000, RZ, 0x3c, !PT;");
+  };
+  const SmConfig sm = h100().config().sm;
+  CHECK(lap(600, 32) > 600 + cycles(sm.tma.start_latency + sm.tma.landing_latency + sm.mbarrier.wake_latency));
+  CHECK(lap(1000, 32) - lap(600, 32) == 400);
+  CHECK(lap(600, 4096) - lap(600, 2048) == 2048 / 32);
+}
+
+TEST_CASE_METHOD(UnitTiming, "lanes that arrived in one phase sleep together, though their tokens differ") {
+  TestGpu gpu = h100();
+  // The mbarrier expects 33 arrivals, and gets 32.
+  const std::string code =
+      "[s15] UMOV UR4, 0x1fffbe; [s15] UMOV UR5, 0x7ffef800; [s15] UMOV UR9, 0x400;"
+      "[s15] SYNCS.EXCH.64 URZ, [UR9], UR4; [s2 w1] SYNCS.ARRIVE.TRANS64.A1T0 R4, [UR9], RZ;"
+      "[s2 w1 b1] SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR9], R5; [s1 b1] EXIT";
+  CHECK(gpu.run(sass(code)).cycles > gpu.config().sm.mbarrier.time_out);
 }
 
 TEST_CASE_METHOD(UnitTiming, "a shuffle has a latency, and a rate for each scheduler and for the SM") {

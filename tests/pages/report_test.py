@@ -48,6 +48,16 @@ class ReportTest(PageTest):
         expect(page.locator("#roofline")).to_contain_text("0.125 operations a DRAM byte")
         expect(page.locator("#occupancy .marked")).to_contain_text("warp slots")
 
+    def test_shows_the_tma_and_who_waits_on_mbarriers(self) -> None:
+        expect(self.page_of(*ONE_WARP).locator("#mbarriers")).to_have_count(0)
+        page = self.page_of("cuda_hopper_matmul", "--gpu", "h100", "--param", "n=128", "--param", "stages=1")
+        self.assert_well_formed(page)
+        expect(page.locator("#speed-of-light")).to_contain_text("TMA")
+        expect(page.locator("#mbarriers")).to_contain_text("warps 4-11 at cuda_hopper_matmul.cu:")
+        # The two matrices of 128 x 2,048 halves pass the registers by.
+        expect(page.locator("#memory")).to_contain_text("1 MiB")
+        expect(page.locator("#activity")).to_contain_text("ensor")
+
     def test_says_why_figures_may_mislead(self) -> None:
         expect(self.page_of(*ONE_WARP).locator(".alarm")).to_have_count(0)
         page = self.page_of(*ONE_WARP, "--sample", "--waive-results")

@@ -52,7 +52,7 @@ ConfigRequest random_config(std::uint32_t seed) {
       {"sm.load_store.suspends_warp", {"true"}},
       {"sm.load_store.operand_release", {"0", "50"}},
       {"sm.control.branch_latency", {"0", "30"}},
-      {"launch.placement", {"least_loaded"}},
+      {"launch.placement", {"least_loaded", "by_gpc"}},
       {"launch.dispatch_latency", {"1", "500"}},
       {"launch.blocks_per_cycle", {"0.01", "9"}},
       {"memory.address_hash", {"interleaved"}},

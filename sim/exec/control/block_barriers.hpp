@@ -30,6 +30,7 @@ class BlockBarriers {
  public:
   static constexpr int kWarpGroupWarps = 4;
   static constexpr int kCount = kNamedBarriers + 32 / kWarpGroupWarps;
+  static constexpr int of_warp_group(int warp) { return kNamedBarriers + warp / kWarpGroupWarps; }
 
   /// A barrier that has just opened; `arrived` is empty if none has.
   struct Opening {

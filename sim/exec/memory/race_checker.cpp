@@ -68,9 +68,15 @@ void RaceChecker::arrive(const Warp& warp, int barrier) {
 
 void RaceChecker::open(int rank, const BlockBarriers::Opening& opening) {
   report_unwritten_read();
+  if (opening.barrier >= kNamedBarriers) return;
   Clock& gathered = barrier_clocks_[rank * BlockBarriers::kCount + opening.barrier];
   for (const int warp : SetBits(opening.released)) catch_up(warps_[rank * warps_per_block_ + warp].clock, gathered);
   gathered.clear();
+}
+
+void RaceChecker::await_warp_group(const Warp& warp) {
+  const int barrier = BlockBarriers::of_warp_group(warp.index);
+  catch_up(warps_[agent_of(warp)].clock, barrier_clocks_[warp.block->rank() * BlockBarriers::kCount + barrier]);
 }
 
 void RaceChecker::open_cluster_barrier() {

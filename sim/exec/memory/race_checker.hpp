@@ -52,6 +52,8 @@ class RaceChecker {
 
   void arrive(const Warp& warp, int barrier);
   void open(int rank, const BlockBarriers::Opening& opening);
+  /// A warpgroup's meeting orders nothing until a warp has waited for the wgmma.
+  void await_warp_group(const Warp& warp);
   void arrive_at_cluster_barrier(const Warp& warp) { release(agent_of(warp), cluster_barrier_.gathered); }
   void open_cluster_barrier();
   /// `has_opened` is false for a warp that has to wait.

@@ -79,8 +79,8 @@ class WarpGroupMultiply {
 
  private:
   static void meet_warp_group(Warp& warp) {
-    constexpr int kWarps = BlockBarriers::kWarpGroupWarps;
-    warp.block->next_arrival(warp) = {.barrier = kNamedBarriers + warp.index / kWarps, .warps = kWarps};
+    warp.block->next_arrival(warp) = {.barrier = BlockBarriers::of_warp_group(warp.index),
+                                      .warps = BlockBarriers::kWarpGroupWarps};
     warp.block->arrive_at_barrier(warp);
   }
 
@@ -170,12 +170,13 @@ class WarpGroupMultiply {
 Operation bind_warp_group_multiply(Binder& in) { return Operation::vectorised(WarpGroupMultiply(in)); }
 
 Operation bind_warp_group_control(Binder& in) {
-  if (in.require_one_of({"ARRIVE", "DEPBAR"}) == 1) {
-    in.require_one_of({"LE"});
-    if (in.next(OperandKind::Name).name != "gsb0") Binder::refuse("expected gsb0");
-    in.immediate();
-  }
-  return Operation::nothing();
+  if (in.require_one_of({"ARRIVE", "DEPBAR"}) == 0) return Operation::nothing();
+  in.require_one_of({"LE"});
+  if (in.next(OperandKind::Name).name != "gsb0") Binder::refuse("expected gsb0");
+  in.immediate();
+  return Operation::of([](Warp& warp) {
+    if (RaceChecker* checker = warp.block->checker()) checker->await_warp_group(warp);
+  });
 }
 
 }  // namespace warpsim::exec

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/activity.hpp"
+#include "report/mbarrier_waits.hpp"
 #include "report/record_json.hpp"
 #include "report/source_profile.hpp"
 #include "report/timeline/spans.hpp"
@@ -159,6 +160,13 @@ Json kernel_page_data(const KernelGroup& kernel, const RunResults& run, const Ke
       data["findings"].push_back(json_of(finding, *launch.program));
       data["findings"].back()["is_waste"] = find == find_waste;
     }
+  }
+  data["mbarrier_waits"] = Json::array();
+  for (const MbarrierWaitGroup& group : group_mbarrier_waits(launch)) {
+    data["mbarrier_waits"].push_back({{"mbarriers", mbarriers_text(group)},
+                                      {"warps", warps_text(group)},
+                                      {"place", group.place},
+                                      {"cycles", group.sleeps.cycles.count()}});
   }
   data["code"] = code_data(launch, gpu, allowance.instructions);
   data["instructions_run"] = instructions_shown(launch, gpu, launch.statistics.instructions.size()).size();

@@ -2,7 +2,8 @@
 "use strict";
 
 // `draw` gets a view, all the views, and a function that chooses another kernel for that view. A section that is
-// `stacked` needs the page's whole width, so two runs go one above the other.
+// `stacked` needs the page's whole width, so two runs go one above the other. One with `shown` is there only for a
+// kernel that passes that test.
 const SECTIONS = [
   { title: "Verdict", draw: drawVerdict, wide: true, ofRun: true },
   { title: "Kernel", draw: drawKernel, wide: true },
@@ -12,6 +13,8 @@ const SECTIONS = [
   { title: "Memory", question: "Where do the bytes go?", draw: drawMemoryChart, wide: true, stacked: true },
   { title: "Stalls", question: "What does a warp wait for? Cycles for each instruction", draw: drawStalls },
   { title: "Occupancy", question: "How many warps can hide the wait?", draw: drawOccupancy },
+  { title: "Mbarriers", question: "Who waits on which? Shares of all warps' time", draw: drawMbarriers, wide: true,
+    shown: (kernel) => kernel.mbarrier_waits?.length > 0 },
   { title: "Activity", question: "What does the whole GPU do over time?", draw: drawActivity, wide: true, stacked: true },
   { title: "Warps", question: "Who issues, and who waits?", draw: drawWarpTimeline, wide: true, stacked: true },
   { title: "Code", question: "Which line takes the time?", draw: drawCode, wide: true, stacked: true },
@@ -43,7 +46,8 @@ function drawSection(section, views) {
 }
 
 function drawReport(views) {
-  const sections = SECTIONS.filter((section) => section.ofRun || views.some((view) => view.kernel));
+  const sections = SECTIONS.filter(({ ofRun, shown = () => true }) =>
+    ofRun || views.some((view) => view.kernel && shown(view.kernel)));
   replaceContents(document.getElementById("contents"),
     sections.map(({ title }) => element("a", { href: `#${anchorOf(title)}` }, title)));
   replaceContents(document.getElementById("report"),

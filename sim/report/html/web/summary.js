@@ -46,6 +46,7 @@ function drawKernel({ run, kernel }, _views, chooseKernel) {
   const shape = [
     kernel.launches > 1 && `${format.count(kernel.launches)} launches, summed; the longest has `,
     `${extentText(kernel.grid)} ${kernel.blocks === 1 ? "block" : "blocks"} of ${extentText(kernel.block)} threads, `,
+    kernel.cluster?.x * kernel.cluster?.y * kernel.cluster?.z > 1 && `in clusters of ${extentText(kernel.cluster)}, `,
     format.counted(kernel.registers_per_thread, "register"),
     kernel.shared_bytes_per_block > 0 && `, ${format.bytes(kernel.shared_bytes_per_block)} shared`,
     `; ${kernel.architecture ? `${kernel.architecture} SASS` : "synthetic code"}`,
@@ -111,6 +112,8 @@ function drawSpeedOfLight({ run, kernel }) {
     pipes.slice(0, 3).map(([name, percent]) =>
       row(`${name} pipe`, percent, run.machine.pipes[name] !== name && run.machine.pipes[name])),
     row("load/store unit", kernel.load_store_pct),
+    [["TMA", kernel.tma_pct], ["texture unit", kernel.texture_pct]].filter(([, percent]) => percent > 0)
+      .map(([label, percent]) => row(label, percent)),
     "Bandwidth, over the whole launch",
     levels.map(([label, key]) =>
       row(label, kernel[`${key}_peak_pct`] ?? 0, format.decimal(kernel[`${key}_bytes_per_second`], "B/s"))),
@@ -119,6 +122,16 @@ function drawSpeedOfLight({ run, kernel }) {
   if (busiest) Object.assign(busiest, { marked: true, colour: "var(--warning)" });
   return [meters(rows), note(`The mean SM has warps for ${format.percent(100 * kernel.sm_active_cycles / (kernel.cycles || 1))}
     of the launch, and launch overhead takes ${format.nanoseconds(kernel.launch_overhead_ns)}.`)];
+}
+
+function drawMbarriers({ kernel }) {
+  if (!kernel.mbarrier_waits?.length) return note("No warp sleeps on an mbarrier.");
+  return meters(kernel.mbarrier_waits.slice(0, 8).map((wait) => ({
+    label: `warps ${wait.warps} at ${wait.place}`,
+    remark: `bytes: ${wait.mbarriers}`,
+    share: wait.cycles / kernel.warp_cycles,
+    value: format.percent(100 * wait.cycles / kernel.warp_cycles),
+  })));
 }
 
 function drawStalls({ kernel }, views) {
