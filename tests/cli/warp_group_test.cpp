@@ -35,7 +35,8 @@ TEST_CASE_METHOD(AsyncKernels, "stmatrix and ldmatrix reach their own block by i
 .end)");
   std::vector<std::uint32_t> threads(64);
   std::iota(threads.begin(), threads.end(), 0);
-  CHECK(result_of(launch("fragments", "2", 32, {"out=u32[64]"}, {"--cluster", "2", "--shared", "128"}), 64) == threads);
+  CHECK(result_of(launch("fragments", "2", 32, {"out=u32[64]"}, {"--cluster", "2", "--shared-bytes", "128"}), 64) ==
+        threads);
 }
 
 TEST_CASE_METHOD(AsyncKernels, "A wgmma that a warp of the group skips is a deadlock") {
