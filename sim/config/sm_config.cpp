@@ -201,6 +201,8 @@ void declare_cluster(Settings& s, ClusterConfig& c) {
   s.add("store_latency", c.store_latency, kLatency,
         "Until another block's mbarrier counts an arrival or an asynchronous store");
   s.add("bytes_per_cycle", c.bytes_per_cycle, {0.01, 4096}, "B/cycle", "What an SM can send to others, and receive");
+  s.add("gpc_bytes_per_cycle", c.gpc_bytes_per_cycle, {0.01, 65536}, "B/cycle",
+        "What all of a GPC's SMs can send to one another");
 }
 
 void declare_issue(Settings& s, SmConfig& sm) {

@@ -143,7 +143,7 @@ struct TmaConfig {
   double load_bytes_per_cycle = 104;
   double store_bytes_per_cycle = 32;
   int pending_read_sectors = 2560;
-  int pending_write_sectors = 3584;
+  int pending_write_sectors = 768;
   int cached_maps = 128;
   Cycles map_miss_latency{390};
 };
@@ -163,6 +163,7 @@ struct ClusterConfig {
   Cycles load_latency{192};
   Cycles store_latency{100};
   double bytes_per_cycle = 21.3;
+  double gpc_bytes_per_cycle = 296;
 };
 
 inline constexpr int kMostSchedulers = 16;

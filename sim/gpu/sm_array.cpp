@@ -4,6 +4,8 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <functional>
 
+#include "gpu/gpcs.hpp"
+
 namespace warpsim {
 namespace {
 
@@ -17,6 +19,7 @@ SmArray::SmArray(const Context& context, Workers& workers)
       slots_(context.config.sm.count),
       next_events_(context.config.sm.count, Cycles::never()) {
   form_groups();
+  for (std::vector<int>& gpc : list_gpcs(context.config)) switches_.push_back({std::move(gpc), {}});
 }
 
 void SmArray::assign(const BlockEvent& arrival) {
@@ -46,6 +49,20 @@ void SmArray::form_groups() {
   }
   groups_.assign(slots_.size(), {});
   for (int sm = 0; sm < std::ssize(slots_); ++sm) groups_[joined.find_set(sm)].push_back(sm);
+}
+
+void SmArray::share_switches(Cycles window_start) {
+  for (auto& [sms, free_at] : switches_) {
+    FineCycles use;
+    for (const int index : sms) {
+      if (slots_[index].sm) use += slots_[index].sm->cluster_network().take_switch_use();
+    }
+    if (use == FineCycles(0)) continue;
+    free_at = std::max(free_at, fine(window_start)) + use;
+    for (const int index : sms) {
+      if (slots_[index].sm) slots_[index].sm->cluster_network().note_switch_busy(free_at);
+    }
+  }
 }
 
 void SmArray::release_waiting_warps(const RunningLaunch& launch, Cycles at) {
@@ -80,6 +97,7 @@ int SmArray::run(Cycles start, Cycles end, bool concurrently, std::vector<BlockE
   } else {
     ParallelLoop::run_in_order(running_.size(), std::ref(job));
   }
+  if (!clusters_.empty() || any_left) share_switches(start);
   int visits = 0;
   for (const int group : running_) {
     for (const int index : groups_[group]) {

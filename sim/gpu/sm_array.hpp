@@ -56,8 +56,15 @@ class SmArray {
     bool has_requests = false;
   };
 
+  /// What carries a GPC's traffic between SMs.
+  struct GpcSwitch {
+    std::vector<int> sms;
+    FineCycles free_at;
+  };
+
   Sm& sm_at(int index);
   void form_groups();
+  void share_switches(Cycles window_start);
   Sm& begin_turn(int index, Cycles end, int thread);
   void end_turn(int index);
   void run_group(std::span<const int> group, Picoseconds window_start, Cycles end, int thread);
@@ -67,6 +74,7 @@ class SmArray {
   std::vector<Slot> slots_;
   std::vector<Cycles> next_events_;
   std::vector<std::weak_ptr<ResidentCluster>> clusters_;
+  std::vector<GpcSwitch> switches_;
   bool has_new_clusters_ = false;
   std::vector<std::vector<int>> groups_;  ///< each at one of its SMs; empty at the others
   std::vector<int> running_;              ///< the groups that run in this window

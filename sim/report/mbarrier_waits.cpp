@@ -50,7 +50,7 @@ std::string warps_text(const MbarrierWaitGroup& group) {
 }
 
 std::string mbarriers_text(const MbarrierWaitGroup& group) {
-  const std::string first = with_commas(*group.mbarriers.begin());
+  std::string first = with_commas(*group.mbarriers.begin());
   if (group.mbarriers.size() == 1) return first;
   return fmt::format("{} from {} to {}", group.mbarriers.size(), first, with_commas(*group.mbarriers.rbegin()));
 }

@@ -106,7 +106,7 @@ TEST_CASE_METHOD(UnitTiming, "a bulk copy that an mbarrier awaits costs the memo
   const SmConfig sm = h100().config().sm;
   CHECK(lap(600, 32) > 600 + cycles(sm.tma.start_latency + sm.tma.landing_latency + sm.mbarrier.wake_latency));
   CHECK(lap(1000, 32) - lap(600, 32) == 400);
-  CHECK(lap(600, 4096) - lap(600, 2048) == 2048 / 32);
+  CHECK(lap(600, 4096) - lap(600, 2048) == 2048.0 / 32);
 }
 
 TEST_CASE_METHOD(UnitTiming, "lanes that arrived in one phase sleep together, though their tokens differ") {

@@ -39,6 +39,10 @@ TEST_CASE_METHOD(HopperProbes, "The TMA, mbarriers and clusters take an H100's t
   check_within_a_tenth("clusters", "^((relaxed_)?sync_4_(32|512)|(chase|stores|atomics)_4|multicast_4_98304)$", 8);
 }
 
+TEST_CASE_METHOD(HopperProbes, "Random writes between blocks are bound as on an H100", "[toolkit]") {
+  check_within_a_tenth("cluster_traffic", "^(store_32768_2_next|atomic_512_2_next|gpu_atomic_128_8_any)$", 3);
+}
+
 TEST_CASE_METHOD(HopperProbes, "Neighbouring blocks share their reads as on an H100, and distant ones do not",
                  "[toolkit]") {
   check_within_a_tenth("sharing", "^read_4_", 2);

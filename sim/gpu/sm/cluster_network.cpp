@@ -1,6 +1,7 @@
 #include "gpu/sm/cluster_network.hpp"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "gpu/memory/sectors.hpp"
@@ -16,12 +17,33 @@ struct Flits {
 };
 
 /// A packet has one line's worth of an access. An address, or a mask of bytes, takes a flit of its own, which has
-/// room for a lone atomic's operand.
+/// room for a lone operand.
 Flits flits_of(const LineAccess& line, MemoryAction action) {
   const int sectors = memory::count_sectors(line.sectors);
   if (action == MemoryAction::Load) return {1, sectors};
-  if (action == MemoryAction::Store) return {sectors + (line.partial_sectors != 0 ? 1 : 0), 0};
-  return {sectors > 1 ? sectors + 1 : 1, sectors};
+  const bool is_store = action == MemoryAction::Store;
+  const bool has_header = sectors > 1 && (!is_store || line.partial_sectors != 0);
+  return {sectors + (has_header ? 1 : 0), is_store ? 0 : sectors};
+}
+
+/// How many flits' time a packet and its reply take in the GPC's switch. Fitted to
+/// tools/hopper_probes/cluster_traffic.cu.
+double switch_flits(const LineAccess& line, MemoryAction action, Flits flits) {
+  constexpr double kScatteredWriteCost = 2.3;
+  const bool is_lone = memory::count_sectors(line.sectors) == 1;
+  if (action == MemoryAction::Load && is_lone) return flits.reply;
+  const bool is_scattered_write = action != MemoryAction::Load && !is_lone && line.partial_sectors != 0;
+  return (flits.request + flits.reply) * (is_scattered_write ? kScatteredWriteCost : 1);
+}
+
+/// The first of the lanes that name each address.
+LaneMask distinct_lanes(const LaneAddresses& addresses, LaneMask lanes) {
+  for (const int lane : SetBits(lanes)) {
+    for (const int earlier : SetBits(lanes & low_bits(lane))) {
+      if (addresses[earlier] == addresses[lane]) lanes &= ~bit(lane);
+    }
+  }
+  return lanes;
 }
 
 }  // namespace
@@ -32,7 +54,8 @@ ClusterNetwork::ClusterNetwork(const SmConfig& sm, Mio& mio, LandingQueue& landi
       mio_(mio),
       landings_(landings),
       completions_(completions),
-      flit_time_(fine_cycles(kSectorBytes / config_.bytes_per_cycle)) {}
+      flit_time_(fine_cycles(kSectorBytes / config_.bytes_per_cycle)),
+      switch_time_(fine_cycles(kSectorBytes / config_.gpc_bytes_per_cycle)) {}
 
 /// Returns when the last flit leaves. The other SM may be up to a hop ahead, and what it has reserved since `now` must
 /// not hold these up, so all reservations are dated back by that much.
@@ -43,20 +66,33 @@ Cycles ClusterNetwork::send(ClusterNetwork& to, int flits, Cycles now) {
   return std::max({now, output_.reserve(dated, time), to.input_.reserve(dated, time)}) + whole(time - flit_time_);
 }
 
+Cycles ClusterNetwork::cross_switch(int flits, Cycles now) {
+  const FineCycles start = std::max(switch_free_at_, fine(now));
+  switch_use_ += switch_time_ * flits;
+  switch_free_at_ = start + switch_time_ * flits;
+  return whole(start);
+}
+
 OperationTimes ClusterNetwork::access(const Issue& issue) {
   const MemoryUsage& usage = issue.usage().memory;
   LaneAddresses addresses{};
   for (const int lane : SetBits(issue.effect.remote_lanes)) addresses[lane] = issue.effect.offsets[lane];
   std::vector<LineAccess> lines;
-  const CoalescedTotals totals = coalesce(addresses, issue.effect.remote_lanes, usage.bytes_per_lane, false, lines);
-  issue.kernel_state.counters.remote_shared_bytes += Bytes(totals.bytes);
+  // Lanes that change one word take turns.
+  for (LaneMask left = issue.effect.remote_lanes; left != 0;) {
+    const LaneMask round = usage.action == MemoryAction::Load ? left : distinct_lanes(addresses, left);
+    const CoalescedTotals totals = coalesce(addresses, round, usage.bytes_per_lane, false, lines);
+    issue.kernel_state.counters.remote_shared_bytes += Bytes(totals.bytes);
+    left &= ~round;
+  }
 
   Cycles sent = issue.now;
   Cycles answered = issue.now;
   for (const LineAccess& line : lines) {
     ClusterNetwork& peer = port_of(issue.block, static_cast<int>(line_number(line.line) * kLineBytes >> kRankShift));
     const Flits flits = flits_of(line, usage.action);
-    sent = std::max(sent, send(peer, flits.request, issue.now));
+    const auto turns = static_cast<int>(std::lround(switch_flits(line, usage.action, flits)));
+    sent = std::max({sent, send(peer, flits.request, issue.now), cross_switch(turns, issue.now)});
     answered = std::max({answered, sent, peer.send(*this, flits.reply, issue.now)});
   }
   if (usage.action != MemoryAction::Load) last_write_lands_ = std::max(last_write_lands_, sent + config_.hop_latency);
@@ -68,7 +104,8 @@ Cycles ClusterNetwork::carry(const ResidentBlock& from, const AsyncOperation& op
   Cycles sent = now;
   for (const int rank : SetBits(operation.blocks)) {
     if (rank == from.rank) continue;
-    sent = std::max(sent, send(port_of(from, rank), std::max(1, ceil_div(each, kSectorBytes)), now));
+    const int flits = std::max(1, ceil_div(each, kSectorBytes));
+    sent = std::max({sent, send(port_of(from, rank), flits, now), cross_switch(flits, now)});
     from.kernel_state->counters.remote_shared_bytes += Bytes(each);
   }
   return sent;

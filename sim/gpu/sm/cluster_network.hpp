@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "gpu/sm/landing_queue.hpp"
@@ -40,6 +41,11 @@ class ClusterNetwork {
   void arrive(const ResidentBlock& block, bool is_last, Cycles now);
   void await_barrier(const ResidentBlock& block, WarpSlot warp) { waiters_.push_back({block.cluster.get(), warp}); }
 
+  /// The GPC's switch is shared with SMs on other host threads. So each SM queues behind what all had sent by the last
+  /// window's end, and behind its own flits since then.
+  FineCycles take_switch_use() { return std::exchange(switch_use_, {}); }
+  void note_switch_busy(FineCycles until) { switch_free_at_ = until; }
+
  private:
   struct Waiter {
     const ResidentCluster* cluster;
@@ -47,6 +53,7 @@ class ClusterNetwork {
   };
 
   Cycles send(ClusterNetwork& to, int flits, Cycles now);
+  Cycles cross_switch(int flits, Cycles now);
   ClusterNetwork& port_of(const ResidentBlock& block, int rank) {
     return block.cluster ? *block.cluster->ports[rank] : *this;
   }
@@ -57,6 +64,9 @@ class ClusterNetwork {
   LandingQueue& landings_;
   Completions& completions_;
   FineCycles flit_time_;
+  FineCycles switch_time_;  ///< of a flit
+  FineCycles switch_use_;
+  FineCycles switch_free_at_;
   Server output_;
   Server input_;
   Server barrier_unit_;

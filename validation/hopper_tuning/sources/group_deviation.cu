@@ -1,7 +1,7 @@
 // Groups each day's sales by shop in a cluster's shared memory, then finds every shop's total and its spread.
 #include <cooperative_groups.h>
 
-#include "../../hopper_tuning/sources/hopper.cuh"
+#include "hopper.cuh"
 
 constexpr int kDays = 60, kCluster = 6, kThreads = 256, kPerBlock = 4096, kSalesPerDay = kCluster * kPerBlock;
 constexpr int kOwned = 128, kShops = kCluster * kOwned, kCapacity = 81;
