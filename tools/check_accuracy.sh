@@ -14,7 +14,7 @@ check reference --only 'micro_*' --tolerance 5 --times-only \
 check reference --skip 'micro_*' --tolerance 6 --worst-tolerance 20
 check tuning --tolerance 7 --worst-tolerance 20
 check pipeline --tolerance 3 --worst-tolerance 6
-check hopper_tuning --tolerance 12
+check hopper_tuning --tolerance 11
 check synthetic --tolerance 15 --skip vector_add_copies
 
 # Launched back to back, those that take under 22 us on the card.
@@ -33,4 +33,5 @@ check_unseen() {
 }
 check_unseen held_out --tolerance 9 --p90-tolerance 12
 check_unseen programs
+check_unseen hopper --tolerance 8
 exit $status

@@ -55,8 +55,11 @@ class ReportTest(PageTest):
         expect(page.locator("#speed-of-light")).to_contain_text("TMA")
         expect(page.locator("#mbarriers")).to_contain_text("warps 4-11 at cuda_hopper_matmul.cu:")
         # The two matrices of 128 x 2,048 halves pass the registers by.
-        expect(page.locator("#memory")).to_contain_text("1 MiB")
-        expect(page.locator("#activity")).to_contain_text("ensor")
+        expect(page.locator("#memory")).to_contain_text("1 MiB copied in")
+        lines = page.locator("#activity canvas").evaluate_all(
+            "all => all.flatMap(canvas => Chart.getChart(canvas).data.datasets.map(line => line.label))"
+        )
+        self.assertIn("tensor cores", lines)
 
     def test_says_why_figures_may_mislead(self) -> None:
         expect(self.page_of(*ONE_WARP).locator(".alarm")).to_have_count(0)

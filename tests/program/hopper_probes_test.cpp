@@ -45,7 +45,7 @@ TEST_CASE_METHOD(HopperProbes, "Random writes between blocks are bound as on an 
 
 TEST_CASE_METHOD(HopperProbes, "Neighbouring blocks share their reads as on an H100, and distant ones do not",
                  "[toolkit]") {
-  check_within_a_tenth("sharing", "^read_4_", 2);
+  check_within_a_tenth("sharing", "^read_(1_near|2_near|4_far)$", 3);
 }
 
 }  // namespace

@@ -35,9 +35,9 @@ function memoryArrow({ from, to, y, bytes, verb, both }, mostBytes) {
       svgElement("tspan", { class: "amount" }, format.bytes(bytes)), ` ${verb}`));
 }
 
-/** What cp.async and the TMA move between global and shared memory, past the registers. */
-function asyncCopies(kernel) {
-  return { copiedIn: SECTOR_BYTES * kernel.async_copy_sectors + kernel.tma_load_bytes, copiedOut: kernel.tma_store_bytes };
+/** What cp.async and the TMA move between global and shared memory, past the registers. An older page has no counts. */
+function asyncCopies({ async_copy_sectors: sectors = 0, tma_load_bytes: loaded = 0, tma_store_bytes: stored = 0 }) {
+  return { copiedIn: SECTOR_BYTES * sectors + loaded, copiedOut: stored };
 }
 
 function memoryArrows({ run, kernel }) {
@@ -45,7 +45,7 @@ function memoryArrows({ run, kernel }) {
     { from: far, to: near, y: 46, bytes: read, verb: verbs[0] },
     { from: near, to: far, y: 100, bytes: written, verb: verbs[1] },
   ];
-  const bytesOf = (...keys) => SECTOR_BYTES * sum(keys.map((key) => kernel[key]));
+  const bytesOf = (...keys) => SECTOR_BYTES * sum(keys.map((key) => kernel[key] ?? 0));
   const { copiedIn, copiedOut } = asyncCopies(kernel);
   // The L2 does not say whose reads it merged, so each way gets its share of those that it served.
   const asked = bytesOf("l2_read_sectors_from_l1", "merged_read_sectors");
