@@ -12,14 +12,14 @@ namespace warpsim {
 
 BlockDispatcher::BlockDispatcher(const GpuConfig& config, const PolicyRegistry& policies, PolicyCounters& counters)
     : config_(config),
-      placement_(policies.create<BlockPlacement>(config.launch.placement, {config.sm.count, list_gpcs(config)},
-                                                 "placement", counters)),
+      gpcs_(list_gpcs(config)),
+      placement_(
+          policies.create<BlockPlacement>(config.launch.placement, {config.sm.count, gpcs_}, "placement", counters)),
       interval_(fine_cycles(1 / config.launch.blocks_per_cycle)),
       used_(config.sm.count),
       carve_outs_(config.sm.count),
       loads_(config.sm.count),
-      blocks_by_launch_(config.launch.max_concurrent_kernels),
-      gpcs_(list_gpcs(config)) {}
+      blocks_by_launch_(config.launch.max_concurrent_kernels) {}
 
 BlockDispatcher::Resources BlockDispatcher::demand_of(const RunningLaunch& launch) const {
   const Occupancy& occupancy = launch.statistics.occupancy;

@@ -69,6 +69,7 @@ class BlockDispatcher {
   void reassess_all();
 
   const GpuConfig& config_;
+  std::vector<std::vector<int>> gpcs_;
   std::unique_ptr<BlockPlacement> placement_;
   const RunningLaunch* placed_last_ = nullptr;  ///< only compared
   FineCycles interval_;
@@ -82,7 +83,6 @@ class BlockDispatcher {
   std::vector<SmLoad> loads_;
   std::vector<std::vector<int>> blocks_by_launch_;  ///< then by SM
   int sms_with_room_ = 0;
-  std::vector<std::vector<int>> gpcs_;
   std::size_t next_gpc_ = 0;
 };
 

@@ -34,7 +34,7 @@ class ByGpcPlacement final : public BlockPlacement {
   /// Too few blocks for every SM go to those with the lowest numbers, which are spread over all the links.
   void start_lap(std::int64_t blocks_left) {
     lap_ = all_sms_;
-    std::ranges::stable_partition(lap_, [&](int sm) { return sm < blocks_left; });
+    if (blocks_left < std::ssize(lap_)) std::ranges::stable_partition(lap_, [&](int sm) { return sm < blocks_left; });
     next_ = 0;
   }
 

@@ -101,10 +101,10 @@ OperationTimes ClusterNetwork::access(const Issue& issue) {
 
 Cycles ClusterNetwork::carry(const ResidentBlock& from, const AsyncOperation& operation, Cycles now) {
   const int each = ceil_div(static_cast<int>(operation.shared_bytes), std::popcount(operation.blocks));
+  const int flits = std::max(1, ceil_div(each, kSectorBytes));
   Cycles sent = now;
   for (const int rank : SetBits(operation.blocks)) {
     if (rank == from.rank) continue;
-    const int flits = std::max(1, ceil_div(each, kSectorBytes));
     sent = std::max({sent, send(port_of(from, rank), flits, now), cross_switch(flits, now)});
     from.kernel_state->counters.remote_shared_bytes += Bytes(each);
   }
