@@ -189,6 +189,15 @@ TEST_CASE("Asynchronous copies fill with zeros what they do not read") {
   CHECK(rig.run() == Values{1111, 111, 11, 1, 0});
 }
 
+TEST_CASE("Lanes of an asynchronous copy that do not read write zeros, where all others read one address") {
+  Rig rig(R"(MOV R6, c[0x0][0x160]; MOV R7, c[0x0][0x164]; SHF.L.U32 R5, R0, 0x2, RZ
+             ISETP.LT.AND P0, PT, R0, 0x2, PT
+             LDGSTS.E [R5], [R6.64], P0; LDGDEPBAR; DEPBAR.LE SB0, 0x0; LDS R4, [R5])",
+          {.threads = 4, .shared_bytes = 16});
+  rig.set_data({7});
+  CHECK(rig.run() == Values{7, 7, 0, 0});
+}
+
 TEST_CASE("A bulk copy completes the transactions that its mbarrier expects") {
   Rig rig(R"(ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA `(wait)
              UMOV UR4, 0x1ffffe; UMOV UR5, 0x7ffff800; SYNCS.EXCH.64 URZ, [0x800], UR4

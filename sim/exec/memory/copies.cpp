@@ -50,10 +50,9 @@ Operation asynchronous_copy(Binder& in) {
       const DeviceAddress* addresses = note_addresses(warp, from, first);
       const auto reading = static_cast<std::uint32_t>(warp.issued->global_lanes >> first);
       alignas(32) Staged<T> staged;
-      if (reading != mask) staged = {};
-      if ((reading == 0 || move_global<Direction::Load>(staged, warp, addresses, reading)) &&
-          move_shared<Direction::Store>(staged, warp, offsets, mask)) {
-        return;
+      if (reading == 0 || move_global<Direction::Load>(staged, warp, addresses, reading)) {
+        for (const int lane : SetBits(mask & ~reading)) staged[lane] = {};
+        if (move_shared<Direction::Store>(staged, warp, offsets, mask)) return;
       }
       for (const int lane : SetBits(mask)) copy_lane(warp, first + lane, sizeof(T), fills);
     });
