@@ -1,6 +1,11 @@
 # Sets `warpsim_dependencies` to the libraries that warpsim links, and `warpsim_header_dependencies` to those that only
 # compiling it needs. warpsimConfig.cmake.in finds the former again for users of the installed library.
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options filesystem iostreams)
+find_package(Boost 1.74 CONFIG COMPONENTS program_options filesystem iostreams)
+# Those who come by pip have seen no README.
+if(NOT Boost_FOUND)
+  message(FATAL_ERROR "Building warpsim needs Boost and a few other libraries. On Debian or Ubuntu, "
+                      "tools/install_dependencies.sh installs them; docs/install.md lists them for other systems.")
+endif()
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)

@@ -1,6 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/DataFolder.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/EmbedLibrary.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/WebFiles.cmake)
 
 # Each file in gpu/policies defines register_<file name>; this writes the function that calls them all.
@@ -19,7 +19,7 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 list(FILTER sources EXCLUDE REGEX "/(guest|hardware/injected)/[^/]*$")
 
 # What reads input and writes reports takes over half of the compiler's time at -O3, and little of a run's.
-foreach(folder cli config cuda driver frontend/sass frontend/synthetic program report runtime/hardware session sweep validate)
+foreach(folder blas cli config cuda driver frontend/sass frontend/synthetic program report runtime/hardware session sweep validate)
   warpsim_sources(folder_sources ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   list(APPEND outer_sources ${folder_sources})
 endforeach()
@@ -33,6 +33,8 @@ add_library(warpsim::warpsim ALIAS warpsim_library)
 set_target_properties(warpsim_library PROPERTIES OUTPUT_NAME warpsim EXPORT_NAME warpsim)
 foreach(target warpsim_library warpsim_outer)
   warpsim_build_options(${target})
+  # So that it can go into a shared library, such as Python's module, and still inline as a program does.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                              PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_include_directories(${target} SYSTEM PRIVATE ${WARPSIM_XXHASH_DIR})
@@ -44,9 +46,9 @@ target_link_libraries(warpsim_library PRIVATE $<BUILD_INTERFACE:warpsim_data_fol
 include(cli/commands.cmake)
 add_subdirectory(guest)
 add_subdirectory(runtime/hardware/injected)
-foreach(library guest guest_driver guest_runtime_12 guest_runtime_13 injected_tracer)
-  warpsim_embed_library(${library})
-endforeach()
+file(GLOB embedded CONFIGURE_DEPENDS blas/listings/*.xz guest/python/*.py)
+warpsim_embed_files(warpsim_library ${embedded} guest guest_driver guest_runtime_12 guest_runtime_13 guest_cublas_12
+                    guest_cublas_13 guest_cublasLt_12 guest_cublasLt_13 injected_tracer)
 warpsim_embed_web_files(warpsim_library)
 
 add_executable(warpsim main.cpp)

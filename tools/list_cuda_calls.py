@@ -36,6 +36,13 @@ def forwards(names: set[str]) -> list[str]:
     return [f"FORWARD({name})" for name in sorted(names)]
 
 
+def blas_calls(toolkit: Path) -> set[str]:
+    """Only those that the headers declare: the libraries also export private ones."""
+    headers = "".join(header.read_text() for header in (toolkit / "include").glob("cublas*.h"))
+    exported = exports_of(toolkit / "lib/libcublas.so.13") | exports_of(toolkit / "lib/libcublasLt.so.13")
+    return exported & set(re.findall(r"cublas\w+", headers))
+
+
 def driver_versions(toolkit: Path, names: set[str]) -> list[str]:
     """A function's nth signature in the headers is that of its name with _vN."""
     versions: dict[str, set[int]] = {}
@@ -75,6 +82,8 @@ def main() -> int:
     driver = exports_of(toolkit / "lib/stubs/libcuda.so")
     write_list("runtime_calls.inc", "What libcudart 12 or 13 exports.", forwards(in_12 | in_13))
     write_list("driver_calls.inc", "What libcuda exports.", forwards(driver - written_out("driver_library.cpp")))
+    blas = blas_calls(toolkit) - written_out("blas_library.cpp")
+    write_list("blas_calls.inc", "What libcublas and libcublasLt export.", forwards(blas))
     write_list("driver_versions.inc", "When each signature came.", driver_versions(toolkit, driver))
     write_list("error_texts.inc", "What CUDA 13.0 says of each code.", error_texts(toolkit))
     return 0

@@ -10,7 +10,7 @@ mkdir -p "$built"
 for recording in h100/*.txt; do
   IFS=. read -r program argument <<<"$(basename "$recording" .txt)"
   [[ -x $built/$program ]] ||
-    nvcc -O3 -std=c++17 -gencode arch=compute_90a,code=sm_90a "$program.cu" -o "$built/$program" -Xlinker --as-needed -lcuda -lnvrtc
+    nvcc -O3 -std=c++17 -gencode arch=compute_90a,code=sm_90a "$program.cu" -o "$built/$program" -Xlinker --as-needed -lcuda -lnvrtc -lcublas -lcublasLt
   status=0
   timeout 15 "$built/$program" ${argument:+"$argument"} >"$recording" || status=$?
   echo "exit status $status" >>"$recording"

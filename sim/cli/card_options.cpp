@@ -18,6 +18,7 @@ namespace warpsim {
 namespace {
 
 bool is_cuda_source(const std::string& operand) { return extension_of(operand) == ".cu"; }
+bool is_source(const std::string& operand) { return is_cuda_source(operand) || extension_of(operand) == ".py"; }
 
 void refuse_options(const Arguments& arguments, std::initializer_list<std::string_view> options,
                     std::string_view reason) {
@@ -38,11 +39,11 @@ int chosen_repeats(const Arguments& arguments) {
   return static_cast<int>(arguments.integer("repeats", 1, 1000).value_or(5));
 }
 
-/// Several .cu files are a program each. Otherwise what follows the first operand is its arguments.
+/// Several .cu or .py files are a program each. Otherwise what follows the first operand is its arguments.
 std::vector<ProgramCommand> chosen_programs(const std::vector<std::string>& operands, const Arguments& arguments) {
   if (!is_cuda_source(operands.front()))
     refuse_options(arguments, {"compiler-flag"}, "is for a .cu file, and the program is compiled already");
-  const auto first_argument = std::ranges::all_of(operands, is_cuda_source) ? operands.end() : operands.begin() + 1;
+  const auto first_argument = std::ranges::all_of(operands, is_source) ? operands.end() : operands.begin() + 1;
   std::vector<ProgramCommand> programs;
   for (auto file = operands.begin(); file != first_argument; ++file) {
     programs.push_back({std::filesystem::absolute(*file).lexically_normal(),
@@ -121,7 +122,7 @@ MeasureRequest measure_request(const std::vector<std::string>& workloads, const 
 
 bool names_programs(const std::vector<std::string>& operands) {
   const std::string& first = operands.front();
-  if (is_cuda_source(first)) return true;
+  if (is_source(first)) return true;
   std::error_code absent;
   // As in a shell, a program is named by a path: a bare name may be a shipped workload's.
   if (first.find('/') == std::string::npos || !std::filesystem::is_regular_file(first, absent)) return false;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
+#include <cstdlib>
 #include <limits>
 #include <set>
 
 #include "cli/gpu_options.hpp"
 #include "cli/run_outputs.hpp"
 #include "cli/simulation.hpp"
+#include "support/input_file.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
 #include "warpsim/errors.hpp"
@@ -38,7 +40,6 @@ class TimedLaunches {
     seen_.emplace(kernel);
     const bool timed = (ranges_.empty() || std::ranges::any_of(ranges_, holds_it)) &&
                        (kernels_.empty() || std::ranges::count(kernels_, kernel) > 0);
-    any_untimed_ = any_untimed_ || !timed;
     return timed;
   }
 
@@ -48,15 +49,21 @@ class TimedLaunches {
       log.warning(fmt::format("--timed-kernel: the program launches no {}{}", in_quotes(kernel),
                               did_you_mean(kernel, std::vector(seen_.begin(), seen_.end()))));
     }
-    if (any_untimed_) log.note(run.warnings().back());
+    if (!run.warnings().empty() && run.warnings().back().ends_with("took no time")) log.note(run.warnings().back());
   }
 
  private:
   std::vector<std::string> kernels_;
   std::vector<std::pair<std::int64_t, std::int64_t>> ranges_;
   std::set<std::string> seen_;
-  bool any_untimed_ = false;
 };
+
+/// A virtual environment's Python may be named by its path, with the environment not active.
+void use_tools_beside(const std::filesystem::path& program) {
+  const std::filesystem::path prefix = program.parent_path().parent_path();
+  if (program.has_parent_path() && is_ordinary_file(prefix / "pyvenv.cfg"))
+    setenv("VIRTUAL_ENV", absolute(prefix / ".").c_str(), /*overwrite=*/0);
+}
 
 ExecCommand chosen_program(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
@@ -65,6 +72,12 @@ ExecCommand chosen_program(const Invocation& invocation) {
                       .compiler_flags = arguments.values("compiler-flag"),
                       .save_workload = arguments.value("save-workload"),
                       .on_fault = [&log = invocation.log](std::string_view text) { log.error(text); }};
+  request.timed_ranges = arguments.values("timed-range");
+  request.times_repeats = arguments.has("time-repeats");
+  const std::string from_start = arguments.value("profile-from-start");
+  if (arguments.has("profile-from-start") && from_start != "on" && from_start != "off")
+    throw InputError(fmt::format("--profile-from-start: expected on or off, not {}", in_quotes(from_start)));
+  request.profiles_from_start = from_start != "off";
   if (arguments.has("gpus"))
     request.gpus = static_cast<int>(parse_integer(arguments.value("gpus"), 1, kMostGpus, "--gpus"));
   for (const std::string& macro : arguments.values("define")) request.compiler_flags.push_back("-D" + macro);
@@ -78,6 +91,9 @@ ExitStatus exec_from_arguments(const Invocation& invocation) {
   RunOutputs outputs(invocation);
   outputs.leave_standard_output_alone();
   outputs.ask_for_recording(session.config(), simulation);
+  // A model has many kernels, and the longest may come late.
+  if (simulation.recording) simulation.recording->most_kernels = 64;
+  use_tools_beside(arguments.value("PROGRAM"));
   TimedLaunches timed(arguments);
   ExecCommand request = chosen_program(invocation);
   request.is_timed = [&timed](std::int64_t number, std::string_view kernel) { return timed.choose(number, kernel); };
@@ -107,6 +123,9 @@ OptionGroup program_options() {
           {{"gpus", "N", "let it see this many GPUs of the kind (default 1)"},
            {"timed-launches", "LIST", "time only these, counted from 0, such as 3,10-19,500-; the rest only compute"},
            {"timed-kernel", "NAME", "time only this kernel's launches", true},
+           {"timed-range", "NAME", "time and report only the work within this NVTX range", true},
+           {"profile-from-start", "on|off", "off: likewise, only from cudaProfilerStart to cudaProfilerStop"},
+           {"time-repeats", "", "simulate even the launches that do just what an earlier one did"},
            {"save-workload", "FOLDER", "save the run as FOLDER/workload.json, for run, sweep and measure"},
            {"define", "NAME[=TEXT]", "define a macro for the compiler", true, 'D'},
            {"compiler-flag", "FLAG", "pass a flag on: --compiler-flag=--use_fast_math", true}}};
@@ -115,18 +134,21 @@ OptionGroup program_options() {
 }  // namespace
 
 Command exec_command() {
-  return {.name = "exec",
-          .summary = "run a whole CUDA program on a simulated GPU",
-          .description =
-              "Runs a CUDA program with warpsim in place of CUDA's runtime and driver, so that it needs no GPU.\n\n"
-              "The program's output and exit status pass through, and the report goes to standard error. "
-              "If a kernel faults, a status of 0 becomes 1; if warpsim has to stop the program, it is 2.",
-          .operands = {{"PROGRAM", "a .cu file with a main, or a program built with 'nvcc -cudart shared'"},
-                       {"ARGUMENT", "for the program; put -- before it if any begins with a dash", false, true}},
-          .groups = {gpu_options("h100"), simulation_options(), program_options(), report_options()},
-          .examples = {"warpsim exec vecadd.cu", "warpsim exec --gpu a100 --json run.json -- ./bfs -n 4096",
-                       "warpsim exec --timed-launches 100-109 --save-workload saved -- ./solver"},
-          .run = exec_from_arguments};
+  return {
+      .name = "exec",
+      .summary = "run a whole CUDA or PyTorch program on a simulated GPU",
+      .description =
+          "Runs a CUDA program with warpsim in place of CUDA's runtime, driver and cuBLAS, so that it needs no GPU.\n\n"
+          "The program's output and exit status pass through, and the report goes to standard error. "
+          "If a kernel faults, a status of 0 becomes 1; if warpsim has to stop the program, it is 2.",
+      .operands = {{"PROGRAM",
+                    "a Python script, a .cu file with a main, or a program built with 'nvcc -cudart shared'"},
+                   {"ARGUMENT", "for the program; put -- before it if any begins with a dash", false, true}},
+      .groups = {gpu_options("h100"), simulation_options(), program_options(), report_options()},
+      .examples = {"warpsim exec vecadd.cu", "warpsim exec --gpu a100 --html run.html -- python train.py",
+                   "warpsim exec --gpu a100 --json run.json -- ./bfs -n 4096",
+                   "warpsim exec --timed-launches 100-109 --save-workload saved -- ./solver"},
+      .run = exec_from_arguments};
 }
 
 }  // namespace warpsim

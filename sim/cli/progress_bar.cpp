@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "report/launch_figures.hpp"
+#include "report/wording.hpp"
 #include "support/quantity_text.hpp"
 
 namespace warpsim {
@@ -23,6 +24,15 @@ std::string time_left_text(double seconds) {
 }
 
 std::string progress_line(const RunProgress& progress, std::chrono::seconds elapsed, const TerminalStyle& style) {
+  if (progress.launches == 0) {
+    const std::string running =
+        progress.kernel.empty()
+            ? ""
+            : fmt::format("; {:.0f}% of {}", std::floor(100 * ratio(progress.blocks_finished, progress.blocks)),
+                          shortened(printable(progress.kernel), 28));
+    return fmt::format("{} done, {} simulated{}", counted(progress.launches_finished, "launch", "launches"),
+                       rounded_text(progress.time), running);
+  }
   const double launches_done =
       static_cast<double>(progress.launches_finished) + ratio(progress.blocks_finished, progress.blocks);
   const double done = std::min(launches_done / static_cast<double>(std::max(progress.launches, std::int64_t{1})), 1.0);

@@ -79,8 +79,15 @@ std::optional<Run> simulate_attended(const Invocation& invocation, SessionOption
   const Console& console = invocation.console;
   const bool shows_progress = console.error_is_terminal && !invocation.arguments.has("quiet");
   ProgressBar bar(console.error, console.error_style);
+  constexpr std::chrono::seconds kBetweenNotes{30};
+  auto next_note = std::chrono::steady_clock::now() + kBetweenNotes;
   options.keep_going = [&](const RunProgress& progress) {
     if (shows_progress) bar.update(progress);
+    // A log or a notebook cannot redraw a line.
+    if (!console.error_is_terminal && std::chrono::steady_clock::now() > next_note) {
+      invocation.log.note(progress_line(progress, {}, {}));
+      next_note = std::chrono::steady_clock::now() + kBetweenNotes;
+    }
     return !Interruption::requested();
   };
   options.warn = [&](std::string_view text) {

@@ -1,5 +1,7 @@
 #include "cuda/calls.hpp"
 
+#include "cuda/cublas/products.hpp"
+
 #include <fmt/format.h>
 
 #include <array>
@@ -14,7 +16,8 @@ std::string_view advice_for(std::string_view call) {
   constexpr std::string_view kTextures = "docs/textures.md says what there is of arrays, textures and surfaces";
   constexpr std::string_view kSharing = "Processes cannot share a simulated GPU; use threads";
   constexpr auto kAdvice = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"Graphics", "There is no graphics interoperation; build the program without its display"},
+      {{"cublas", "warpsim's cuBLAS has the real products and sums that docs/blas.md lists; do the rest on the CPU"},
+       {"Graphics", "There is no graphics interoperation; build the program without its display"},
        {"TexRef", "Use a texture object"},
        {"SurfRef", "Use a surface object"},
        {"Array", kTextures},
@@ -31,25 +34,41 @@ std::string_view advice_for(std::string_view call) {
 void refuse_export_table(Call& call, Address caller_path) {
   constexpr std::string_view kOpenKernels =
       "Replace its calls with kernels whose source you have, or replay an Accel-Sim trace of them with 'warpsim run'";
-  constexpr auto kClosedLibraries = std::to_array<std::array<std::string_view, 3>>({
-      {"libcublas", "cuBLAS", kOpenKernels},
-      {"libcudnn", "cuDNN", kOpenKernels},
-      {"libcufft", "cuFFT", kOpenKernels},
+  struct ClosedLibrary {
+    std::string_view prefix;
+    std::string_view name;
+    std::string_view advice = kOpenKernels;
+    std::string_view in_pytorch{};
+  };
+  constexpr auto kClosedLibraries = std::to_array<ClosedLibrary>({
+      {"libcublas", "NVIDIA's own cuBLAS", "Load it by its name alone, and warpsim can stand in for it"},
+      {"libcudnn", "cuDNN", kOpenKernels, "set torch.backends.cudnn.enabled = False, and ask for no cuDNN attention"},
+      {"libcufft", "cuFFT", kOpenKernels, "give torch.fft a tensor on the CPU"},
       {"libcurand", "cuRAND's host API", "Its device API, curand_kernel.h, works"},
-      {"libcusolver", "cuSOLVER", kOpenKernels},
-      {"libcusparse", "cuSPARSE", kOpenKernels},
-      {"libnpp", "NPP", kOpenKernels},
+      {"libcusolver", "cuSOLVER", kOpenKernels, "give torch.linalg a tensor on the CPU"},
+      {"libcusparse", "cuSPARSE", kOpenKernels, "use dense tensors, or keep the sparse ones on the CPU"},
+      {"libnpp", "NPP"},
+      {"libnvjpeg", "nvJPEG", "Decode on the CPU"},
       {"libnccl", "NCCL", "Use peer copies; or a workload file can describe an all-reduce"},
-      {"libcupti", "CUPTI", "Run it with no profiler; warpsim's report has the times"},
+      {"libcupti", "CUPTI", "Run it with no profiler; warpsim's report has the times", "leave out torch.profiler"},
   });
   const std::string path = caller_path == 0 ? "" : call.driver.host.read_text(caller_path);
   const std::string file = std::filesystem::path(path).filename();
   // These only want to share the driver's cache of compiled code.
   require(!file.starts_with("libnvrtc") && !file.starts_with("libnvJitLink"), Error::NotSupported);
-  for (const auto& [prefix, name, advice] : kClosedLibraries) {
+  for (const auto& [prefix, name, advice, in_pytorch] : kClosedLibraries) {
     if (!file.starts_with(prefix)) continue;
-    throw InputError(
-        fmt::format("the program uses {}, which needs NVIDIA's driver and so cannot be simulated. {}.", name, advice));
+    const bool is_of_python = path.find("-packages/") != std::string::npos && !in_pytorch.empty();
+    throw InputError(fmt::format("the program uses {}, which needs NVIDIA's driver and so cannot be simulated. {}.",
+                                 name, is_of_python ? fmt::format("In PyTorch, {}", in_pytorch) : std::string(advice)));
+  }
+  if (const std::size_t packages = path.rfind("-packages/");
+      packages != std::string::npos && !file.starts_with("libcudart.")) {
+    const std::string package = std::next(std::filesystem::path(path.substr(packages)).begin())->string();
+    throw InputError(fmt::format(
+        "the program uses {}, which has NVIDIA's static runtime built in, and so cannot be simulated. PyTorch, Triton, "
+        "numba-cuda and cuda.bindings.driver work.",
+        package.starts_with("cupy") ? "CuPy" : fmt::format("{} of the Python package {}", file, package)));
   }
   if (file.starts_with("libcudart.")) {
     throw InputError(fmt::format(
@@ -67,9 +86,10 @@ void refuse_export_table(Call& call, Address caller_path) {
 
 CallTable::CallTable() {
   for (const auto add_some :
-       {add_array_calls, add_capture_calls, add_code_calls, add_context_calls, add_copy_calls, add_device_calls,
-        add_function_calls, add_graph_calls, add_launch_calls, add_managed_calls, add_memory_calls, add_node_calls,
-        add_pool_calls, add_stream_calls, add_tensor_map_calls, add_texture_calls, add_virtual_memory_calls}) {
+       {add_array_calls, cublas::add_blas_calls, cublas::add_lt_calls, add_capture_calls, add_code_calls,
+        add_context_calls, add_copy_calls, add_device_calls, add_function_calls, add_graph_calls, add_launch_calls,
+        add_managed_calls, add_memory_calls, add_node_calls, add_pool_calls, add_stream_calls, add_tensor_map_calls,
+        add_texture_calls, add_virtual_memory_calls}) {
     add_some(*this);
   }
   add_host_only({"cuGetExportTable"}, refuse_export_table);

@@ -73,6 +73,9 @@ class CallTable {
     add_entry(names, {bound(std::function(function)), false});
   }
 
+  /// For a function that takes the parameters as they come.
+  void add_unread(Names names, decltype(Entry::run) function) { add_entry(names, {std::move(function)}); }
+
   /// Carries out a call, or leaves its thread waiting. Throws CallFailed, and InputError for one that is not supported.
   void run(driver::Driver& driver, driver::HostThread& thread, Api api, std::string_view name,
            const guest::Words& words) const;

@@ -135,7 +135,8 @@ void add_device_calls(CallTable& calls) {
   calls.add_host_only({"cuDeviceGetExecAffinitySupport"}, get_zero);
   calls.add_host_only({"cuDeviceGetLuid", "cuFlushGPUDirectRDMAWrites", "cudaDeviceFlushGPUDirectRDMAWrites"},
                       [](Call&) { throw CallFailed(Error::NotSupported); });
-  calls.add({"cu*ProfilerStart", "cu*ProfilerStop"}, accept);
+  calls.add({"cu*ProfilerStart"}, [](Call& call) { call.driver.attribution.note_profiler(true); });
+  calls.add({"cu*ProfilerStop"}, [](Call& call) { call.driver.attribution.note_profiler(false); });
 }
 
 }  // namespace warpsim::cuda

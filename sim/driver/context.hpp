@@ -4,6 +4,7 @@
 #include <set>
 
 #include "driver/handles.hpp"
+#include "gpu/paging/page_table.hpp"
 #include "warpsim/units.hpp"
 
 namespace warpsim::driver {
@@ -39,6 +40,8 @@ struct Context {
   /// The contexts whose memory its kernels reach.
   std::set<Handle> peers{};
   Bytes own_memory{};
+  /// Those of built-in libraries, by stream and capture.
+  std::map<std::pair<Handle, std::uint64_t>, AddressRange> workspaces{};
 
   /// Its threads sleep while they wait, where others spin.
   [[nodiscard]] bool waits_asleep() const {

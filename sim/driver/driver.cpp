@@ -53,7 +53,7 @@ Driver::Driver(SimulatedDevice& simulated, Host& program, Observer& follower, Wa
       host(program),
       observer(follower),
       warnings(warning_list),
-      is_timed(std::move(choice)),
+      attribution(device.system().log(), std::move(choice)),
       time(device, observer),
       regions(device.system().memory(), gpus, host, observer),
       managed(device.system().placement(), regions, host, time),

@@ -4,6 +4,7 @@
 #include <list>
 #include <string_view>
 
+#include "driver/attribution.hpp"
 #include "driver/libraries.hpp"
 #include "driver/managed_memory.hpp"
 #include "driver/memory_pools.hpp"
@@ -13,9 +14,6 @@
 #include "runtime/warning_list.hpp"
 
 namespace warpsim::driver {
-
-/// Asked for each launch, with its number from 0 and its kernel. Those that are not timed only compute.
-using TimingChoice = std::function<bool(std::int64_t, std::string_view)>;
 
 struct Linker {
   std::vector<std::string> units;
@@ -38,7 +36,7 @@ struct Driver {
   Host& host;
   Observer& observer;
   WarningList& warnings;
-  TimingChoice is_timed;
+  Attribution attribution;
 
   HandleSource handles;
   HostTime time;
@@ -61,7 +59,6 @@ struct Driver {
   /// CUDA_LAUNCH_BLOCKING
   bool launches_block = false;
   Error fault = Error::None;
-  std::int64_t launches = 0;
   /// Launches, transfers and prefetches.
   std::int64_t work_issued = 0;
   std::int64_t host_functions_queued = 0;

@@ -36,8 +36,7 @@ class Issuer {
       launch.persisting.set_aside = Bytes(limit->second);
     }
     launch.in_graph = queue_.graph_branch > 0;
-    launch.timed = !driver_.is_timed || driver_.is_timed(driver_.launches, launch.kernel->name);
-    ++driver_.launches;
+    launch.timed = driver_.attribution.begin_launch(launch.kernel->name, kernel.origin);
     ++driver_.work_issued;
     bool is_gate = false;
     for (std::size_t at = 0; at + sizeof(Address) <= launch.parameters.size(); at += sizeof(Address)) {
@@ -47,6 +46,7 @@ class Issuer {
     }
     driver_.observer.on_launch(queue_, launch);
     driver_.device.launch(queue_, std::move(launch));
+    driver_.attribution.end_launch();
     if (is_gate) note_gate();
   }
 

@@ -7,8 +7,10 @@
 
 #include "driver/code_image.hpp"
 #include "frontend/sass/compiler.hpp"
+#include "frontend/sass/cubin_module.hpp"
 #include "frontend/sass/kernel_name.hpp"
 #include "isa/architecture.hpp"
+#include "support/content_digest.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim::driver {
@@ -79,7 +81,13 @@ Library& Libraries::load(std::string image, const std::vector<std::string>& flag
   }
 }
 
-const sass::CubinModule& Libraries::code_of(Library& library) try {
+Library& Libraries::built_in(const std::string& name,
+                             const std::function<std::shared_ptr<const sass::ModuleCode>()>& make) {
+  if (!built_in_.contains(name)) built_in_.emplace(name, libraries_.add({.code = make()}).handle);
+  return libraries_[built_in_[name]];
+}
+
+const sass::ModuleCode& Libraries::code_of(Library& library) try {
   const std::string& architecture = system_.config().architecture;
   if (!library.code) {
     library.code = std::make_shared<sass::CubinModule>(
@@ -198,7 +206,7 @@ LibraryKernel& Libraries::kernel(std::uint64_t name) {
 
 Function& Libraries::function(ContextModule& module, const std::string& symbol) {
   if (module.functions.contains(symbol)) return functions_[module.functions[symbol]];
-  const sass::CubinModule& code = code_of(libraries_[module.library]);
+  const sass::ModuleCode& code = code_of(libraries_[module.library]);
   require(code.has_kernel(symbol), Error::NotFound);
   Function& made = functions_.add({.module = module.handle,
                                    .context = module.context,
@@ -228,7 +236,7 @@ const std::shared_ptr<const Kernel>& Libraries::runnable(Function& function, Con
   ContextModule& module = modules_[function.module];
   if (!function.kernel && !loads_eagerly_)
     time_.spend(std::exchange(module.has_run, true) ? cost::kLoadKernel : cost::kLoadModule);
-  const sass::CubinModule& code = code_of(libraries_[module.library]);
+  const sass::ModuleCode& code = code_of(libraries_[module.library]);
   Program program = code.decode(function.header.symbol);
   program.name = function.header.name;
   if (makes_calls(program)) program.local_per_thread += extra_stack;
@@ -240,11 +248,15 @@ const std::shared_ptr<const Kernel>& Libraries::runnable(Function& function, Con
   return function.kernel = std::make_shared<const Kernel>(Kernel{name, module.data, shared, code.source()});
 }
 
-/// Reports sum kernels by name, so different ones must not share theirs.
+/// Reports sum kernels by name, so different ones must not share theirs. Code that is compiled as the program runs
+/// often has one symbol for many kernels.
 std::string Libraries::distinct_name(const Program& program) {
-  std::vector<std::string>& symbols = symbols_by_name_[program.name];
-  const auto earlier = std::ranges::find(symbols, program.symbol) - symbols.begin();
-  if (earlier == std::ssize(symbols)) symbols.push_back(program.symbol);
+  std::string code = program.symbol;
+  for (const Instruction& instruction : program.instructions) code += instruction.text;
+  const std::string digest = content_digest(code);
+  std::vector<std::string>& digests = digests_by_name_[program.name];
+  const auto earlier = std::ranges::find(digests, digest) - digests.begin();
+  if (earlier == std::ssize(digests)) digests.push_back(digest);
   return earlier == 0 ? program.name : fmt::format("{} ({})", program.name, earlier + 1);
 }
 
@@ -258,6 +270,7 @@ void Libraries::resize_heaps(const Context& context) {
 void Libraries::clear() {
   while (libraries_.begin() != libraries_.end()) unload(libraries_.begin()->first);
   units_.clear();
+  built_in_.clear();
   host_functions_.clear();
   host_variables_.clear();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,7 +10,7 @@
 #include "driver/context.hpp"
 #include "driver/host_time.hpp"
 #include "driver/regions.hpp"
-#include "frontend/sass/cubin_module.hpp"
+#include "frontend/sass/module_code.hpp"
 
 namespace warpsim::driver {
 
@@ -18,7 +19,7 @@ struct Library {
   Handle handle = 0;
   /// Of a unit that the program's constructors registered: its fat binary's wrapper.
   Address unit = 0;
-  std::shared_ptr<const sass::CubinModule> code{};
+  std::shared_ptr<const sass::ModuleCode> code{};
   /// The program loaded it as a module, and knows it by that alone.
   bool is_one_module = false;
   std::map<Handle, Handle> modules{};  ///< by context
@@ -88,11 +89,13 @@ class Libraries {
 
   /// `image` is in any form that choose_code takes. `flags` are for ptxas, should it be PTX.
   Library& load(std::string image, const std::vector<std::string>& flags);
+  /// One of warpsim's own, which `make` gives the first time.
+  Library& built_in(const std::string& name, const std::function<std::shared_ptr<const sass::ModuleCode>()>& make);
   /// These two need the GPUs idle.
   void unload(Handle library);
   void unload_modules_of(Handle context);
   Library& library(Handle handle) { return libraries_[handle]; }
-  const sass::CubinModule& code_of(Library& library);
+  const sass::ModuleCode& code_of(Library& library);
 
   ContextModule& module(Handle handle) { return modules_[handle]; }
   ContextModule& module_in(Library& library, const Context& context);
@@ -138,9 +141,10 @@ class Libraries {
   HandleTable<Function> functions_;
   bool loads_eagerly_ = false;
   std::map<Address, Handle> units_;
+  std::map<std::string, Handle> built_in_;
   std::map<Address, Registered> host_functions_;
   std::map<Address, Registered> host_variables_;
-  std::map<std::string, std::vector<std::string>> symbols_by_name_;  ///< in order of first use
+  std::map<std::string, std::vector<std::string>> digests_by_name_;  ///< in order of first use
 };
 
 }  // namespace warpsim::driver

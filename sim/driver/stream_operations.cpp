@@ -59,6 +59,7 @@ void prepare_stream(const Caller& caller, ProgramStream& stream) {
 
 void submit(const Caller& caller, ProgramStream& stream, Work work) {
   Driver& driver = caller.driver;
+  if (auto* launch = std::get_if<KernelWork>(&work)) launch->origin = driver.attribution.origin();
   if (stream.capture) return capture_work(driver, stream, std::move(work));
   prepare_stream(caller, stream);
   const auto* kernel = std::get_if<KernelWork>(&work);

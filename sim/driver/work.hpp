@@ -9,6 +9,7 @@
 
 #include "driver/region.hpp"
 #include "runtime/box.hpp"
+#include "runtime/origin.hpp"
 
 // What a stream can be given, or a graph's node hold.
 namespace warpsim::driver {
@@ -26,6 +27,8 @@ struct KernelWork {
   /// In place of its stream's.
   std::optional<int> priority{};
   Attributes attributes{};
+  /// Of the call that a graph captured.
+  SharedOrigin origin{};
 };
 
 struct CopyWork {

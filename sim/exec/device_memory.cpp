@@ -45,6 +45,7 @@ void DeviceMemory::take_room(const std::string& name, Bytes size) {
 void DeviceMemory::map(std::shared_ptr<Allocation> allocation) {
   Allocation* const added = allocation.get();
   if (mapped_.contains(added)) return;
+  if (watch_) added->watch_with(watch_);
   mapped_[added] = std::move(allocation);
   if (!addresses_->has_given(added->address())) return at_host_addresses_.push_back(added);
   const std::uint64_t first = (added->address() - first_address_) / kRegionBytes;

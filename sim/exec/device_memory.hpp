@@ -15,7 +15,8 @@
 namespace warpsim {
 namespace exec {
 class Allocation;
-}
+class PageWatch;
+}  // namespace exec
 
 /// Writes the initial contents of the bytes at `offset` in a buffer. Offsets are multiples of 4096.
 using BufferInitialiser = std::function<void(Bytes offset, std::span<std::byte> bytes)>;
@@ -59,6 +60,9 @@ class DeviceMemory {
   /// It need not be mapped.
   void unmap(const exec::Allocation& allocation);
 
+  /// For the buffers that are mapped from now on.
+  void watch_with(std::shared_ptr<exec::PageWatch> watch) { watch_ = std::move(watch); }
+
   [[nodiscard]] Bytes free_bytes() const { return capacity_ - used_; }
   /// Reading untouched pages does not make them resident.
   void read(DeviceAddress address, std::span<std::byte> bytes) const;
@@ -85,6 +89,7 @@ class DeviceMemory {
   /// Registered memory, which keeps the addresses that the host gave it.
   std::vector<exec::Allocation*> at_host_addresses_;
   TextureTable textures_;
+  std::shared_ptr<exec::PageWatch> watch_;
 };
 
 }  // namespace warpsim

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,8 @@ class LoadedModule {
   void free_memory();
   /// Whether all that the program does is in a Journal: it neither prints nor allocates.
   [[nodiscard]] bool can_be_undone(std::size_t program) const;
+  /// The bank of its `__constant__` variables, as it is now; empty if it has none.
+  [[nodiscard]] std::span<const std::byte> constants() const;
   /// Where a variable lies in global memory.
   [[nodiscard]] DeviceAddress address_of(const std::string& variable) const;
   /// Sets the room for its kernels' malloc, unless they have called it already.
@@ -84,6 +87,8 @@ struct UntimedOptions {
   int threads = 1;
   /// Asked now and then; false stops the run.
   std::function<bool()> keep_going{};
+  /// Asks for a digest of the work, with these bits of its global addresses.
+  std::optional<DeviceAddress> digested_bits{};
 };
 
 /// In warp instructions.
@@ -91,6 +96,8 @@ struct UntimedWork {
   std::int64_t instructions = 0;
   std::int64_t longest_block = 0;
   std::int64_t blocks = 0;  ///< that have ended
+  /// If it was asked for: of every instruction issued, with its lanes and addresses, and so of all that decides time.
+  std::uint64_t digest = 0;
 };
 
 /// Runs a launch with no timing, slice by slice. Threads change no result.

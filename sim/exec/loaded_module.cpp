@@ -224,6 +224,10 @@ bool LoadedModule::uses_heap(std::size_t program) const { return state_->program
 
 void LoadedModule::resize_heap(Bytes size) { state_->heap.resize(size); }
 
+std::span<const std::byte> LoadedModule::constants() const {
+  return {state_->variable_bank, state_->variable_bank == nullptr ? 0 : std::size_t{kConstantBankBytes}};
+}
+
 bool LoadedModule::can_be_undone(std::size_t program) const {
   const exec::BoundProgram& bound = state_->programs.at(program);
   return bound.heap == nullptr && !may_call(module(), *bound.program, "vprintf");

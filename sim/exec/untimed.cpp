@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "exec/executor.hpp"
 #include "exec/spin_detector.hpp"
 #include "support/arithmetic.hpp"
+#include "support/content_digest.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -33,6 +35,30 @@ std::vector<bool> find_polls(const Program& program) {
   return polls;
 }
 
+std::uint64_t mixed(std::uint64_t digest, std::uint64_t word) {
+  digest = (digest ^ word) * 0x9e37'79b9'7f4a'7c15;
+  return digest ^ digest >> 29;
+}
+
+[[gnu::noinline]] std::uint64_t digest_with(std::uint64_t digest, const IssuedInstruction& issued, DeviceAddress bits) {
+  digest = mixed(mixed(digest, issued.executed), std::uint64_t{issued.next_pc} << 8 | issued.rounds);
+  const auto add_lanes = [&](const auto& values, LaneMask lanes, std::uint64_t kept) {
+    if (lanes != low_bits(32)) {
+      for (const int lane : SetBits(lanes)) digest = mixed(digest, values[lane] & kept);
+      return;
+    }
+    std::array<std::uint64_t, 32> words{};
+    for (std::size_t lane = 0; lane < words.size(); ++lane) words[lane] = values[lane] & kept;
+    digest = mixed(digest, short_digest(std::as_bytes(std::span(words))));
+  };
+  add_lanes(issued.addresses, issued.global_lanes, bits);
+  add_lanes(issued.offsets, issued.shared_lanes | issued.local_lanes | issued.remote_lanes, ~std::uint64_t{0});
+  if (issued.started) {
+    for (const GlobalPiece& piece : issued.started->pieces) digest = mixed(digest, piece.address & bits);
+  }
+  return mixed(digest, static_cast<std::uint64_t>(issued.sleep.count()) ^ issued.l2_policy);
+}
+
 }  // namespace
 
 /// Runs every `stride`th block of a grid, or every such cluster. They go one after another while that works, which
@@ -44,6 +70,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
     std::int64_t first = 0;
     std::int64_t stride = 1;
     int room = 1;  ///< for resident blocks
+    std::optional<DeviceAddress> digested_bits{};
   };
 
   UntimedSm(KernelExecution& kernel, const std::vector<bool>& polls, const Share& share)
@@ -73,6 +100,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
   [[nodiscard]] std::int64_t instructions() const { return instructions_; }
   [[nodiscard]] std::int64_t longest_block() const { return longest_block_; }
   [[nodiscard]] std::int64_t blocks_ended() const { return blocks_ended_; }
+  [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] bool can_start_block() const { return has_blocks_left() && std::ssize(resident_) < share_.room; }
 
   void list_blocks(std::vector<BlockExecution*>& blocks) const {
@@ -146,6 +174,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
       if (issued_.outcome != WarpOutcome::Continues) block.runnable &= ~bit(warp);
       if (issued_.outcome == WarpOutcome::Exited) block.live &= ~bit(warp);
       if (issued_.completes_at_commit) block.needs_commit |= bit(warp);
+      if (share_.digested_bits) digest_ = digest_with(digest_, issued_, *share_.digested_bits);
       if (observer_) observer_(warp, std::exchange(pcs_[warp], issued_.next_pc), issued_);
       block.runnable |= issued_.released_warps;
       if (issued_.outcome == WarpOutcome::WaitsForCluster) block.awaits_cluster |= bit(warp);
@@ -190,6 +219,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
   std::int64_t instructions_ = 0;
   std::int64_t longest_block_ = 0;
   std::int64_t blocks_ended_ = 0;
+  std::uint64_t digest_ = 0;
   Moment moment_;
 };
 
@@ -225,6 +255,7 @@ struct UntimedRun::State {
       work.instructions += sm.instructions();
       work.longest_block = std::max(work.longest_block, sm.longest_block());
       work.blocks += sm.blocks_ended();
+      work.digest = mixed(work.digest, sm.digest());
     }
   }
 
@@ -243,8 +274,9 @@ UntimedRun::UntimedRun(KernelExecution& kernel, const UntimedOptions& options)
   const int count = kernel.allows_concurrent_sms() ? std::min(options.sms, kMostSms) : 1;
   const int room = std::max(1, ceil_div(options.resident_blocks, count));
   for (int sm = 0; sm < std::min<std::int64_t>(count, kernel.shape().clusters().volume()); ++sm) {
-    state_->sms.emplace_back(kernel, state_->polls,
-                             UntimedSm::Share{.sm = sm, .first = sm, .stride = count, .room = room});
+    state_->sms.emplace_back(
+        kernel, state_->polls,
+        UntimedSm::Share{.sm = sm, .first = sm, .stride = count, .room = room, .digested_bits = options.digested_bits});
   }
 }
 

@@ -56,9 +56,10 @@ struct LaunchStatistics : SmCounters {
   Picoseconds start;
   Picoseconds end;
   Hertz sm_clock;
-  Cycles cycles;         ///< of the SM clock from start to end, launch overhead included
-  Picoseconds overhead;  ///< the part of that before the first block and after the last
-  bool partial = false;  ///< stopped before the end
+  Cycles cycles;           ///< of the SM clock from start to end, launch overhead included
+  Picoseconds overhead;    ///< the part of that before the first block and after the last
+  bool partial = false;    ///< stopped before the end
+  bool is_repeat = false;  ///< these are the figures of an earlier launch that did just the same
   Dependences dependences = Dependences::Scoreboard;
   bool foreign_code = false;  ///< SASS of an architecture that is not this GPU's
   Occupancy occupancy;

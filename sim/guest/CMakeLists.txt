@@ -15,10 +15,19 @@ function(warpsim_guest_library target name exports)
   set_target_properties(${target} PROPERTIES NO_SONAME ON)
 endfunction()
 
-warpsim_guest_library(guest libwarpsim_guest.so "{ local: _Z*; };" connection.cpp clocks.cpp timed_waits.cpp)
+warpsim_guest_library(guest libwarpsim_guest.so "{ local: _Z*; };" call_site.cpp clocks.cpp connection.cpp nvtx.cpp
+                      timed_waits.cpp)
 warpsim_guest_library(guest_driver libcuda.so.1 "{ global: cu*; local: *; };" driver_library.cpp)
 foreach(release 12 13)
   warpsim_guest_library(guest_runtime_${release} libcudart.so.${release}
                         "libcudart.so.${release} { global: cuda*; __cuda*; local: *; };" runtime_library.cpp)
   target_compile_definitions(guest_runtime_${release} PRIVATE WARPSIM_RUNTIME=Runtime${release})
+
+  # Either has both sets of calls, since programs look for cuBLASLt's through cuBLAS.
+  foreach(name cublas cublasLt)
+    warpsim_guest_library(guest_${name}_${release} lib${name}.so.${release}
+                          "libcublasLt.so.${release} { global: cublasLt*; }; libcublas.so.${release} { global: cublas[A-KM-Z]*; cublasLo*; local: *; };"
+                          blas_library.cpp)
+    target_compile_definitions(guest_${name}_${release} PRIVATE WARPSIM_RELEASE=${release})
+  endforeach()
 endforeach()

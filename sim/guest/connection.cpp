@@ -12,6 +12,7 @@
 #include <cstring>
 #include <span>
 
+#include "guest/call_site.hpp"
 #include "guest/entry.hpp"
 #include "guest/signalling.hpp"
 
@@ -162,9 +163,14 @@ void exchange(Channel& connected, Slot& slot, Api api, const char* name) {
 }
 
 int ask(Channel& connected, Api api, const char* name, const Words& arguments) {
+  Slot& slot = own_slot(connected);
+  // Describing it runs Python, whose collector may make calls of its own, so the slot is filled afterwards.
+  decltype(slot.site) site;  // NOLINT(*-member-init): only what is written is read
+  const std::size_t site_bytes = describe_call_site(connected, api, name, site);
+  std::copy_n(site.begin(), site_bytes, slot.site.begin());
+  slot.site_bytes = static_cast<std::uint32_t>(site_bytes);
   connected.clock.hold(real_time(connected));
   const std::int64_t began = connected.clock.at(0);
-  Slot& slot = own_slot(connected);
   slot.arguments = arguments;
   const std::int64_t used = own_processor_time();
   exchange(connected, slot, api, name);
@@ -254,6 +260,18 @@ int warpsim_call(warpsim::guest::Api api, const char* name, const warpsim::guest
   thread.is_in_call = false;
   errno = callers_errno;
   return error;
+}
+
+int warpsim_count_gpus() {
+  using namespace warpsim::guest;
+  if (process.channel != nullptr || process.is_forked_child) return 0;
+  void* const mapped = map_file(nullptr, sizeof(Channel), 0, 0);
+  if (mapped == MAP_FAILED) return 0;
+  Channel& unjoined = *static_cast<Channel*>(mapped);
+  unjoined.was_counted = true;
+  const int gpus = unjoined.gpus;
+  munmap(mapped, sizeof(Channel));
+  return gpus;
 }
 
 void warpsim_register(const warpsim::guest::Registration& registration) {

@@ -8,6 +8,9 @@ extern "C" {
 
 /// Has warpsim carry out a call, and returns its error.
 [[gnu::weak]] int warpsim_call(warpsim::guest::Api api, const char* name, const warpsim::guest::Words& arguments);
+/// For a process that has made no other call, and otherwise 0. Launchers and workers ask only this, and must not take
+/// the GPUs from the process that uses them.
+[[gnu::weak]] int warpsim_count_gpus();
 [[gnu::weak]] void warpsim_register(const warpsim::guest::Registration& registration);
 }
 

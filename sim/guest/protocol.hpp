@@ -13,10 +13,26 @@ namespace warpsim::guest {
 /// Names the file that holds a Channel, and after it pinned and managed memory.
 inline constexpr const char* kChannelVariable = "WARPSIM_CHANNEL";
 
-enum class Api : std::uint8_t { Runtime12, Runtime13, Driver, Guest };
+enum class Api : std::uint8_t { Runtime12, Runtime13, Driver, Blas, Guest };
 
 /// A call's arguments, as the registers and stack slots held them. No supported call has more.
-using Words = std::array<std::uint64_t, 15>;
+using Words = std::array<std::uint64_t, 23>;
+
+/// Of the handles and descriptors that cuBLAS's calls create.
+inline constexpr std::size_t kBlasObjectBytes = 256;
+
+/// A call's site is a run of fields. Each is one of these letters, a text and a zero.
+enum class SiteField : char {
+  Operator = 'o',
+  Module = 'm',
+  Line = 'l',
+  LineText = 'x',
+  Range = 'r',
+  OtherThreadsRange = 'R',
+  Benchmark = 'b',  ///< the program times the call for itself; the text is that of a range
+  Timed = 't',
+  Untimed = 'u',
+};
 
 // The libraries' own calls.
 inline constexpr const char* kStartCall = "start";        ///< (whether launches block, whether code is loaded eagerly)
@@ -70,6 +86,8 @@ struct alignas(64) Slot {
   Api api = Api::Guest;
   std::array<char, 64> name{};
   Words arguments{};
+  std::uint32_t site_bytes = 0;
+  std::array<char, 3072> site{};
 
   std::int32_t error = 0;
   bool has_more = false;
@@ -84,6 +102,9 @@ struct alignas(64) Slot {
 struct Channel {
   std::int32_t server = 0;
   std::atomic<bool> is_closed = false;
+  std::int32_t gpus = 0;
+  /// A process has asked how many there are, and perhaps nothing else.
+  std::atomic<bool> was_counted = false;
   /// CLOCK_MONOTONIC when `clock` was made.
   std::int64_t origin = 0;
   SharedClock clock;

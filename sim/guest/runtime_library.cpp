@@ -89,6 +89,13 @@ int cudaMallocMipmappedArray(Word result, Word format, Extent extent, Word level
   return forward("cudaMallocMipmappedArray", {result, format, word_of(&extent), levels, flags});
 }
 
+int cudaGetDeviceCount(int* count) {
+  const int gpus = count == nullptr ? 0 : warpsim_count_gpus();
+  if (gpus == 0) return forward("cudaGetDeviceCount", {word_of(count)});
+  *count = gpus;
+  return 0;
+}
+
 int cudaGetLastError() { return std::exchange(last_error, 0); }
 int cudaPeekAtLastError() { return last_error; }
 const char* cudaGetErrorName(int code) { return text_of(code).runtime_name; }

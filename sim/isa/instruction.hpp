@@ -60,6 +60,7 @@ struct Operand {
   /// Of a label, a name, or a symbol whose address is not known before the module is loaded.
   std::string name{};
 
+  [[nodiscard]] bool is_clock() const { return name.starts_with("SR_CLOCK") || name.starts_with("SR_GLOBALTIMER"); }
   [[nodiscard]] bool is_predicate() const {
     return kind == OperandKind::Predicate || kind == OperandKind::UniformPredicate;
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "driver/attribution.hpp"
 #include "driver/host_time.hpp"
 #include "guest/protocol.hpp"
 
@@ -15,6 +16,7 @@ struct CallingThread {
   guest::Slot& slot;
   int id = 0;
   driver::HostThread state{};
+  driver::CallSite site{};  ///< of its latest call
   bool is_new = true;
   /// What did not fit into the slot waits for the thread to ask for more.
   std::deque<guest::Order> orders{};

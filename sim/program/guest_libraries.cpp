@@ -1,34 +1,35 @@
 #include "program/guest_libraries.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
+#include "cuda/device_description.hpp"
 #include "frontend/sass/compile_cache.hpp"
 #include "frontend/sass/toolchain.hpp"
 #include "guest/protocol.hpp"
+#include "support/embedded_files.hpp"
 
-namespace warpsim {
-
-// Written by warpsim_embed_library.
-std::string_view guest_bytes();
-std::string_view guest_driver_bytes();
-std::string_view guest_runtime_12_bytes();
-std::string_view guest_runtime_13_bytes();
-
-namespace program {
+namespace warpsim::program {
 namespace {
 
 struct Library {
-  std::string_view name;
-  std::string_view (*bytes)();
+  std::string_view embedded;
+  std::string_view name;      ///< of its link
+  std::string_view linked{};  ///< as -l takes it
 };
 
 /// A call with no version goes to the first that has it.
-constexpr auto kLibraries = std::to_array<Library>({{"libcudart.so", guest_runtime_13_bytes},
-                                                    {"libcuda.so", guest_driver_bytes},
-                                                    {"libcudart.so.12", guest_runtime_12_bytes},
-                                                    {"libwarpsim_guest.so", guest_bytes}});
+constexpr auto kLibraries = std::to_array<Library>({{"guest_runtime_13", "libcudart.so", "cudart"},
+                                                    {"guest_driver", "libcuda.so", "cuda"},
+                                                    {"guest_cublas_13", "libcublas.so", "cublas"},
+                                                    {"guest_cublasLt_13", "libcublasLt.so", "cublasLt"},
+                                                    {"guest_runtime_12", "libcudart.so.12"},
+                                                    {"guest_cublas_12", "libcublas.so.12"},
+                                                    {"guest_cublasLt_12", "libcublasLt.so.12"},
+                                                    {"guest", "libwarpsim_guest.so"}});
 
 /// An empty item would mean the current folder.
 std::string extended(const char* variable, const std::string& first, const std::string& last = {}) {
@@ -39,32 +40,65 @@ std::string extended(const char* variable, const std::string& first, const std::
   return fmt::format("{}={}", variable, list);
 }
 
+/// No real card has these, so they hide all, where "-1" would tell PyTorch that there is no GPU.
+std::string visible_devices(int gpus) {
+  std::vector<std::string> names;
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    const std::string digits =
+        fmt::format("{:02x}", fmt::join(std::as_bytes(std::span<const char>(cuda::uuid_of(gpu))), ""));
+    names.push_back(fmt::format("GPU-{}-{}-{}-{}-{}", digits.substr(0, 8), digits.substr(8, 4), digits.substr(12, 4),
+                                digits.substr(16, 4), digits.substr(20)));
+  }
+  return fmt::format("CUDA_VISIBLE_DEVICES={}", fmt::join(names, ","));
+}
+
 }  // namespace
 
 GuestLibraries::GuestLibraries()
     : open_links_(checked(open(links_.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open a scratch folder")) {
-  for (const auto& [name, bytes] : kLibraries) {
-    files_.push_back(std::filesystem::absolute(sass::keep_generated_file(bytes(), ".so")));
-    checked(symlink(files_.back().c_str(), (links_ / name).c_str()), "make a link in " + links_.path().string());
+  const auto link = [this](const std::filesystem::path& file, std::string_view name) {
+    checked(symlink(file.c_str(), (links_ / name).c_str()), "make a link in " + links_.path().string());
+  };
+  for (const Library& library : kLibraries) {
+    files_.push_back(std::filesystem::absolute(sass::keep_generated_file(embedded_file(library.embedded), ".so")));
+    link(files_.back(), library.name);
   }
+  link("libcuda.so", "libcuda.so.1");  // Triton links to that name
+  for (const std::string_view name : {"sitecustomize.py", "warpsim_call_sites.py"})
+    std::ignore = links_.write(name, embedded_file(name));
 }
 
-std::filesystem::path GuestLibraries::runtime() const { return files_[0]; }
-std::filesystem::path GuestLibraries::driver() const { return files_[1]; }
+std::vector<sass::StandInLibrary> GuestLibraries::stand_ins() const {
+  std::vector<sass::StandInLibrary> libraries;
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    if (!kLibraries[i].linked.empty()) libraries.push_back({std::string(kLibraries[i].linked), files_[i]});
+  }
+  return libraries;
+}
 
-Environment GuestLibraries::environment(const std::string& channel) const {
-  std::string preloaded;
+Environment GuestLibraries::environment(const std::string& channel, int gpus, std::string_view gpu_digest) const {
+  std::vector<std::string> preloaded;
   for (std::size_t i = 0; i < files_.size(); ++i) {
     // The loader's lists cannot hold every path. One in the cache is better, as background children outlast this.
     const bool can_be_listed = files_[i].string().find_first_of(" :$") == std::string::npos;
-    preloaded += i == 0 ? "" : ":";
-    preloaded += can_be_listed ? files_[i].string() : fmt::format("{}/{}", open_links_.path(), kLibraries[i].name);
+    preloaded.push_back(can_be_listed ? files_[i].string()
+                                      : fmt::format("{}/{}", open_links_.path(), kLibraries[i].name));
   }
-  return environment_with({extended("LD_PRELOAD", {}, preloaded), extended("LD_LIBRARY_PATH", open_links_.path()),
+  // torch.compile keeps the results of autotuning, which must not pass between GPUs, or to a real one.
+  const std::filesystem::path users_cache = sass::environment_variable("TORCHINDUCTOR_CACHE_DIR");
+  const std::filesystem::path cache =
+      users_cache.empty() ? files_[0].parent_path().parent_path() / "inductor" : users_cache / "warpsim";
+  return environment_with({extended("LD_PRELOAD", {}, fmt::format("{}", fmt::join(preloaded, ":"))),
+                           extended("LD_LIBRARY_PATH", open_links_.path()),
                            // AddressSanitizer otherwise insists on being loaded first.
-                           extended("ASAN_OPTIONS", "verify_asan_link_order=0"), "CUDA_VISIBLE_DEVICES=-1",
+                           extended("ASAN_OPTIONS", "verify_asan_link_order=0"), visible_devices(gpus),
+                           "NVTX_INJECTION64_PATH=" + preloaded.back(), extended("PYTHONPATH", open_links_.path()),
+                           "TRITON_LIBCUDA_PATH=" + open_links_.path(), "TORCH_CUDNN_SDPA_DEPRIORITIZED=1",
+
+                           // Its workers would each start CUDA.
+                           "TORCHINDUCTOR_COMPILE_THREADS=1",
+                           "TORCHINDUCTOR_CACHE_DIR=" + (cache / gpu_digest).string(),
                            fmt::format("{}={}", guest::kChannelVariable, channel)});
 }
 
-}  // namespace program
-}  // namespace warpsim
+}  // namespace warpsim::program

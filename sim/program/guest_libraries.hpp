@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/sass/compiler.hpp"
 #include "program/descriptor.hpp"
 #include "support/subprocess.hpp"
 
@@ -14,14 +15,15 @@ class GuestLibraries {
  public:
   GuestLibraries();
 
-  [[nodiscard]] std::filesystem::path runtime() const;
-  [[nodiscard]] std::filesystem::path driver() const;
-  /// `channel` is the path of the file that the program shares. Every real GPU is hidden. Valid while this lives.
-  [[nodiscard]] Environment environment(const std::string& channel) const;
+  /// For linking a program.
+  [[nodiscard]] std::vector<sass::StandInLibrary> stand_ins() const;
+  /// `channel` is the path of the file that the program shares, and `gpu_digest` stands for the GPU's settings. Every
+  /// real GPU is hidden. Valid while this lives.
+  [[nodiscard]] Environment environment(const std::string& channel, int gpus, std::string_view gpu_digest) const;
 
  private:
   std::vector<std::filesystem::path> files_;
-  /// Holds links under the names by which programs ask dlopen for them.
+  /// Holds links under the names by which programs ask dlopen for them, and the files of guest/python.
   ScratchFolder links_;
   Descriptor open_links_;
 };

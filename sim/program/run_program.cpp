@@ -5,11 +5,14 @@
 #include <csignal>
 #include <utility>
 
+#include "config/load_config.hpp"
 #include "frontend/sass/compiler.hpp"
 #include "program/guest_libraries.hpp"
 #include "program/server.hpp"
 #include "program/workload_saver.hpp"
+#include "support/content_digest.hpp"
 #include "support/input_file.hpp"
+#include "support/suggest.hpp"
 
 namespace warpsim::program {
 namespace {
@@ -19,11 +22,9 @@ using namespace std::chrono_literals;
 /// The program that warpsim has started. It does not outlive this.
 class StartedProgram {
  public:
-  StartedProgram(const std::filesystem::path& executable, const ExecCommand& command, const GuestLibraries& libraries,
-                 const SharedFile& file)
+  StartedProgram(const ProgramCall& call, const ExecCommand& command, Environment environment, const SharedFile& file)
       : file_(file),
-        child_(executable, command.arguments,
-               {command.directory, libraries.environment(file.descriptor().path()), command.output}) {}
+        child_(call.executable, call.arguments, {command.directory, std::move(environment), command.output}) {}
   StartedProgram(const StartedProgram&) = delete;
   StartedProgram& operator=(const StartedProgram&) = delete;
   ~StartedProgram() { stop(); }
@@ -45,7 +46,25 @@ class StartedProgram {
   ChildProcess child_;
 };
 
-ProgramOutcome run_executable(const std::filesystem::path& executable, const ExecCommand& command, const GpuConfig& gpu,
+/// A script's, where the program is Python.
+std::string name_of(const ExecCommand& command) {
+  const auto script =
+      std::ranges::find(command.arguments, ".py", [](const std::string& word) { return extension_of(word); });
+  const bool runs_script = command.program.stem().string().starts_with("python") && script != command.arguments.end();
+  return (runs_script ? std::filesystem::path(*script) : command.program).stem();
+}
+
+void warn_of_unmet_ranges(const ExecCommand& command, const std::set<std::string>& seen, WarningList& warnings) {
+  for (const std::string& range : command.timed_ranges) {
+    if (seen.contains(range)) continue;
+    const std::string warning =
+        fmt::format("--timed-range: the program gives the GPU no work within {}{}", in_quotes(range),
+                    seen.empty() ? "" : did_you_mean(range, std::vector(seen.begin(), seen.end())));
+    warnings.add(warning, warning);
+  }
+}
+
+ProgramOutcome run_executable(const ProgramCall& call, const ExecCommand& command, const GpuConfig& gpu,
                               const PolicyRegistry& policies, SimulationOptions options,
                               const GuestLibraries& libraries, CommandFiles& files) {
   // Kernels print through the program's own output. The caller's way, given no text, clears the terminal for that.
@@ -61,7 +80,12 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Exe
   WarningList warnings(options.warn);
   SharedFile file;
   AttachedProcess process(file);
-  StartedProgram started(executable, command, libraries, file);
+  file.channel().gpus = command.gpus;
+  const std::string gpu_digest =
+      content_digest(resolved_config_json(gpu, policies) + (options.untimed ? "untimed" : ""));
+  StartedProgram started(call, command, libraries.environment(file.descriptor().path(), command.gpus, gpu_digest),
+                         file);
+  options.skips_repeats = !command.times_repeats;
   const Server::Hooks hooks{.has_program_ended = [&] { return started.has_ended(); },
                             .on_fault = report_fault,
                             .take_printed = [&] { return clear_terminal(), std::exchange(printed, {}); }};
@@ -72,7 +96,8 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Exe
     const bool saves = is_first && !command.save_workload.empty();
     WorkloadSaver saver(command.save_workload, files, warnings, command.gpus, gpu.memory.capacity);
     driver::Observer nobody;
-    driver::Driver driver(*device, process, saves ? saver : nobody, warnings, command.is_timed);
+    driver::Driver driver(*device, process, saves ? saver : nobody, warnings,
+                          {!options.untimed, command.is_timed, command.timed_ranges, command.profiles_from_start});
     saver.follow(driver.regions);
     Server server(driver, process, file, hooks);
     server.serve();
@@ -82,13 +107,15 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Exe
       continue;
     }
 
-    ProgramOutcome outcome{started.stop(), !is_first || server.was_called()};
+    ProgramOutcome outcome{started.stop(), !is_first || server.was_called() || file.channel().was_counted};
     if (!is_first || driver.fault != driver::Error::None) return outcome;
     RunResults& run = outcome.run.emplace();
-    run.workload = command.program.stem();
+    run.workload = name_of(command);
     if (server.has_abandoned_work()) run.missing_work = "The program ended while the GPU had work that did not";
+    warn_of_unmet_ranges(command, driver.attribution.ranges_seen(), warnings);
     warnings.move_into(run.warnings);
     device->system().report(run);
+    outcome.untimed_launches = driver.attribution.untimed_launches();
     if (saves && run.stopped_by.empty() && server.was_called()) saver.write(run.workload);
     return outcome;
   }
@@ -96,8 +123,7 @@ ProgramOutcome run_executable(const std::filesystem::path& executable, const Exe
 
 std::filesystem::path build_program(const CompiledKernelSource& source, const GuestLibraries& libraries,
                                     const ScratchFolder& scratch, CommandFiles& files) {
-  const sass::Product built =
-      sass::compile_cuda_program(source, {{"cudart", libraries.runtime()}, {"cuda", libraries.driver()}});
+  const sass::Product built = sass::compile_cuda_program(source, libraries.stand_ins());
   files.note_inputs(built.input_files);
   std::filesystem::path executable = scratch.write(source.path.stem().string(), built.bytes);
   permissions(executable, std::filesystem::perms::owner_all);
@@ -122,14 +148,14 @@ ProgramOutcome run_program(const ExecCommand& command, const GpuConfig& gpu, con
                                     .flags = command.compiler_flags,
                                     .directory = command.directory,
                                     .warn = options.warn};
-  const std::filesystem::path executable = extension_of(command.program) == ".cu"
-                                               ? build_program(source, libraries, scratch, files)
-                                               : find_program(command.program);
-  files.note_inputs(files_named_by(executable, command.arguments));
+  const bool is_source = extension_of(command.program) == ".cu";
+  const ProgramCall call = resolve_program(
+      is_source ? build_program(source, libraries, scratch, files) : command.program, command.arguments);
+  files.note_inputs(files_named_by(call.executable, call.arguments));
   if (!command.save_workload.empty()) WorkloadSaver::claim_folder(command.save_workload, files);
   files.watch_outputs();
   try {
-    ProgramOutcome outcome = run_executable(executable, command, gpu, policies, std::move(options), libraries, files);
+    ProgramOutcome outcome = run_executable(call, command, gpu, policies, std::move(options), libraries, files);
     if (!outcome.run || (!outcome.called_cuda && !Interruption::requested())) files.discard_earlier_outputs();
     return outcome;
   } catch (const std::runtime_error&) {

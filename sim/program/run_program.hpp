@@ -15,6 +15,8 @@ struct ProgramOutcome {
   bool called_cuda = false;
   /// Nothing after a kernel's fault.
   std::optional<RunResults> run{};
+  /// Those that the command or the program did not choose.
+  std::int64_t untimed_launches = 0;
 };
 
 /// Runs a CUDA program to its end on a simulated GPU. Throws InputError for what cannot be simulated. If the program

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "program/call_site.hpp"
 #include "program/server.hpp"
 
 namespace warpsim::program {
@@ -34,6 +35,7 @@ void Server::take_call(CallingThread& thread) {
   if (slot.api == Api::Guest && name == guest::kMoreCall) return thread.answer(Error::None);
   if (slot.api == Api::Guest && name == guest::kStartCall) start_process(thread);
   if (needs_new_device_) return;
+  thread.site = read_call_site({slot.site.data(), std::min<std::size_t>(slot.site_bytes, slot.site.size())});
   if (std::exchange(thread.is_new, false)) threads_.renew(thread.id);
   carry_on(thread, [&] {
     if (slot.api == Api::Guest) return take_own_call(thread, name, slot.arguments);
@@ -91,6 +93,7 @@ void Server::carry_on(CallingThread& thread, const std::function<void()>& part) 
   const std::size_t tasks = scheduler.unfinished_tasks();
   Error error = Error::None;
   scheduler.set_host_clock(file_.clock());
+  driver_.attribution.enter(thread.site);
   try {
     part();
   } catch (const driver::CallFailed& failure) {

@@ -37,6 +37,11 @@ std::string folding_text(const RunResults& run) {
   return fmt::format("{}; later ones are summed with their like, and totals are exact", fmt::join(parts, " and "));
 }
 
+std::string repeats_text(const RunResults& run) {
+  return fmt::format("{} of {} launches did just what an earlier one had, and have its figures",
+                     with_commas(run.repeats), with_commas(run.launch_count()));
+}
+
 std::vector<std::string> caveats_of(const RunResults& run) {
   std::vector<std::string> caveats;
   if (run.is_partial()) caveats.push_back("Partial: " + partial_text(run));

@@ -14,6 +14,9 @@ std::string partial_text(const RunResults& run);
 /// For a run that is folded: into how many records.
 std::string folding_text(const RunResults& run);
 
+/// For a run with repeats: how many.
+std::string repeats_text(const RunResults& run);
+
 /// That, what sampling left out, and the warnings. Users' text in them is not yet made printable.
 std::vector<std::string> caveats_of(const RunResults& run);
 

@@ -119,6 +119,13 @@ void write_json_report(std::ostream& out, const RunResults& run, const std::stri
   const Json summary = json_of(summary_record(run, figures));
   writer.members(run.untimed ? summary : with_group(summary, "waited_for_ns"));
   writer.members({{"warnings", run.warnings}});
+  if (const std::vector<std::string> others = substitutions_of(run); !others.empty())
+    writer.members({{"libraries", others}});
+  for (const Breakdown& breakdown : breakdowns_of(run)) {
+    writer.array(breakdown.key, breakdown.shares, [all = summed_kernel_time(run)](const OriginShare& share) {
+      return json_of(share_record(share, all));
+    });
+  }
   writer.array("expectations", run.expectations, [](const ExpectationResult& expectation) {
     return Json{{"buffer", expectation.buffer}, {"met", expectation.met}, {"detail", expectation.detail}};
   });

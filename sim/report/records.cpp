@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include "report/origin_shares.hpp"
 #include "report/verdict.hpp"
 
 namespace warpsim {
@@ -174,6 +175,16 @@ void add_fold(const RecordBuilder& add, const Result& record, const RunResults& 
   if (!run.untimed) add.nanoseconds("end_ns", record.span().end);
 }
 
+/// Only a program that tells of origins has these keys.
+void add_origin(const RecordBuilder& add, const SharedOrigin& known, const RunResults& run) {
+  if (!run.has_origins) return;
+  const Origin origin = known ? *known : Origin{};
+  add.text("operator", origin.framework_operator);
+  add.text("module", origin.module);
+  add.text("range", range_path(origin));
+  add.text("line", origin.line);
+}
+
 }  // namespace
 
 FieldValue real_value(std::optional<double> number) {
@@ -194,6 +205,7 @@ Record setup_record(const RunResults& run) {
   if (run.sampled) add.value("sampled", true);
   if (run.results_waived) add.value("results_waived", true);
   if (run.folded) add.value("folded", true);
+  if (run.repeats > 0) add.count("repeats", run.repeats);
   add.text("stopped_by", run.stopped_by);
   for (const auto& [name, number] : run.parameters) {
     add.group("parameters").value(name, std::visit([](auto value) { return FieldValue(value); }, number));
@@ -237,6 +249,8 @@ Record launch_record(const LaunchResult& launch, const RunResults& run, bool sha
   add.bytes("shared_bytes_per_block", launch.program->static_shared + launch.shape.dynamic_shared);
   add.bytes("local_bytes_per_thread", launch.program->local_per_thread);
   add_fold(add, launch, run, "same_grids");
+  add_origin(add.group("origin"), launch.origin, run);
+  if (run.repeats > 0) add.value("repeat", statistics.is_repeat);
   if (run.untimed) {
     add.count("warp_instructions", figures.warp_instructions);
     return record;
@@ -281,6 +295,20 @@ Record transfer_record(const TransferResult& transfer, const RunResults& run) {
   add.nanoseconds("duration_ns", transfer.duration());
   add.real("bytes_per_second", ratio(transfer.bytes.real(), in_seconds(transfer.duration())));
   add_fold(add, transfer, run, "same_sizes");
+  add_origin(add.group("origin"), transfer.origin, run);
+  return record;
+}
+
+Record share_record(const OriginShare& share, Picoseconds all_kernels) {
+  Record record;
+  const RecordBuilder add(record);
+  add.text("name", share.name);
+  if (!share.text.empty()) add.text("text", share.text);
+  add.count("launches", share.launches);
+  add.nanoseconds("kernel_time_ns", share.kernel_time);
+  add.percent("kernel_time_pct", ratio(share.kernel_time.real(), all_kernels.real()));
+  add.nanoseconds("copy_time_ns", share.copy_time);
+  add.text("longest_kernel", share.longest_kernel);
   return record;
 }
 

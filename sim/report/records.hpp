@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "report/launch_figures.hpp"
+#include "report/origin_shares.hpp"
 #include "report/run_figures.hpp"
 
 // The keys of reports, which JSON and CSV share. docs/reports.md defines each.
@@ -42,6 +43,7 @@ Record launch_record(const LaunchResult& launch, const RunResults& run, bool sha
 Record code_record(const InstructionCounters& counters, const GpuConfig& gpu);
 Record transfer_record(const TransferResult& transfer, const RunResults& run);
 Record link_record(const LinkUse& link, const RunResults& run);
+Record share_record(const OriginShare& share, Picoseconds all_kernels);
 
 /// One line of CSV each, in which text never becomes a spreadsheet's formula.
 void write_csv_headings(std::ostream& out, const Record& record);

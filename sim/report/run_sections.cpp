@@ -37,13 +37,12 @@ std::string copies_against_kernels(const RunResults& run, const RunFigures& figu
 }
 
 /// With its block size, where that is needed to tell it from another row.
-std::string kernel_label(const KernelGroup& kernel, const RunFigures& figures) {
-  constexpr int kLabelColumns = 20;
+std::string kernel_label(const KernelGroup& kernel, const RunFigures& figures, int columns) {
   const LaunchResult& launch = kernel.total;
   const auto rows =
       std::ranges::count(figures.kernels, launch.kernel, [](const KernelGroup& each) { return each.total.kernel; });
   const std::string block = rows > 1 ? fmt::format(" ({})", extent_text(launch.shape.block)) : "";
-  return shortened(printable(launch.kernel), kLabelColumns - display_width(block)) + block;
+  return shortened(printable(launch.kernel), columns - display_width(block)) + block;
 }
 
 }  // namespace
@@ -72,15 +71,25 @@ std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const 
   kernels.resize(std::min(kernels.size(), kMostKernelRows));
   std::ranges::sort(kernels);
 
-  TextTable table({{"Kernel    ", Align::Left}, {"runs"}, {"time"}, {"share"}, {"DRAM"}, {"limited by", Align::Left}});
-  for (const KernelGroup* kernel : kernels) {
-    const LaunchFigures launch = derive_figures(kernel->total, gpu);
-    const Verdict verdict = judge_launch(kernel->total, launch, gpu, kernel->shares_gpu);
-    table.add_row({style.paint(Ink::Accent, kernel_label(*kernel, figures)), with_commas(kernel->total.count()),
-                   rounded_text(launch.duration), percent_text(ratio(launch.duration.real(), all.real())),
-                   rounded_text(launch.traffic[MemoryLevel::Dram].bytes), verdict.cause});
-  }
-  std::string text = table.text(style);
+  const auto table_with = [&](int label_columns) {
+    TextTable table(
+        {{"Kernel    ", Align::Left}, {"runs"}, {"time"}, {"share"}, {"DRAM"}, {"limited by", Align::Left}});
+    for (const KernelGroup* kernel : kernels) {
+      const LaunchFigures launch = derive_figures(kernel->total, gpu);
+      const Verdict verdict = judge_launch(kernel->total, launch, gpu, kernel->shares_gpu);
+      table.add_row({style.paint(Ink::Accent, kernel_label(*kernel, figures, label_columns)),
+                     with_commas(kernel->total.count()), rounded_text(launch.duration),
+                     percent_text(ratio(launch.duration.real(), all.real())),
+                     rounded_text(launch.traffic[MemoryLevel::Dram].bytes), verdict.cause});
+    }
+    return table;
+  };
+  // The names get what room the rest leaves.
+  constexpr int kLeastLabelColumns = 20;
+  int widest = 0;
+  for (const std::string& line : table_with(kLeastLabelColumns).lines(style))
+    widest = std::max(widest, display_width(line));
+  std::string text = table_with(kLeastLabelColumns + std::max(kScreenColumns - widest, 0)).text(style);
   if (figures.kernels.size() > kernels.size()) {
     const auto rest = std::ssize(figures.kernels) - std::ssize(kernels);
     text +=

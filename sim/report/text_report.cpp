@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "report/caveats.hpp"
+#include "report/origin_shares.hpp"
 #include "report/reports.hpp"
 #include "report/sampling_text.hpp"
 #include "report/text_sections.hpp"
@@ -130,6 +131,9 @@ std::string text_report(const RunResults& run, const ReportOptions& options, con
   sections.push_back(partial_notice(run, style) + headline(run, figures, style));
   std::string overview = labelled("Setup", setup_text(run, options), style) + results_line(run, options, style);
   if (const std::string sampled = sampling_text(run); !sampled.empty()) overview += labelled("Sampled", sampled, style);
+  if (const std::vector<std::string> others = substitutions_of(run); !others.empty())
+    overview += labelled("Libraries", fmt::format("{}", fmt::join(others, ". ")), style);
+  if (run.repeats > 0 && !run.untimed) overview += labelled("Repeats", repeats_text(run), style);
   if (run.folded) overview += labelled("Folded", folding_text(run), style);
   if (!run.warnings.empty()) {
     overview += labelled("Warnings", fmt::format("{}, on standard error", run.warnings.size()), style);
@@ -138,10 +142,11 @@ std::string text_report(const RunResults& run, const ReportOptions& options, con
       !run.untimed && (!run.transfers.empty() || (run.launches.size() > 1 && run.critical_path.size() > 1));
   sections.push_back(has_system ? overview + system_section(run, figures, style) : overview);
   if (!run.untimed) {
+    std::ranges::move(origin_tables(run, style), std::back_inserter(sections));
     if (figures.kernels.size() > 1) sections.push_back(kernel_table(figures, run.config, style));
     add_kernel_sections(run, figures, options, style, sections);
   }
-  if (is_single_launch(run) && !has_system && sections.size() > 2) {
+  if (is_single_launch(run) && !has_system && !run.has_origins && sections.size() > 2) {
     // The overview runs on into the kernel's lines, so that the report fits a screen.
     sections[1] += sections[2];
     sections.erase(sections.begin() + 2);

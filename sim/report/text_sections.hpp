@@ -23,6 +23,9 @@ std::string kernel_section(const KernelGroup& kernel, const GpuConfig& gpu, cons
 /// One row for each of the longest kernels.
 std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const TerminalStyle& style);
 
+/// A program's time by operator, module, range and line.
+std::vector<std::string> origin_tables(const RunResults& run, const TerminalStyle& style);
+
 /// Copy time against kernel time, the links' use, and what the end-to-end time waited for.
 std::string system_section(const RunResults& run, const RunFigures& figures, const TerminalStyle& style);
 

@@ -48,6 +48,7 @@ void LaunchResult::add(const LaunchResult& more) {
     statistics.sm_clock = more.statistics.sm_clock;
   }
   if (stream != more.stream) stream = kSeveral;
+  if (origin != more.origin) origin = nullptr;
   number = std::min(number, more.number);
   add_spans(fold, span(), more.fold, more.span());
   fold.same_sizes = fold.same_sizes && same_grids;
@@ -55,6 +56,7 @@ void LaunchResult::add(const LaunchResult& more) {
   statistics.end = std::max(statistics.end, more.statistics.end);
   statistics.cycles += more.statistics.cycles;
   statistics.overhead += more.statistics.overhead;
+  statistics.is_repeat = statistics.is_repeat && more.statistics.is_repeat;
   statistics.partial = statistics.partial || more.statistics.partial;
   combine_counts(statistics, more.statistics, AddCount());
 }
@@ -62,6 +64,7 @@ void LaunchResult::add(const LaunchResult& more) {
 void TransferResult::add(const TransferResult& more) {
   const bool same_sizes = bytes / count() == more.bytes / more.count();
   if (stream != more.stream) stream = kSeveral;
+  if (origin != more.origin) origin = nullptr;
   if (buffer != more.buffer) buffer = kSeveral;
   add_spans(fold, span(), more.fold, more.span());
   fold.same_sizes = fold.same_sizes && same_sizes;

@@ -11,6 +11,7 @@
 
 #include "config/gpu_config.hpp"
 #include "gpu/launch_statistics.hpp"
+#include "runtime/origin.hpp"
 #include "support/expression.hpp"
 #include "warpsim/run.hpp"
 
@@ -42,6 +43,7 @@ struct LaunchResult {
   LaunchStatistics statistics;
   std::size_t number = 0;  ///< of the launches that were issued before it
   Fold fold{};
+  SharedOrigin origin{};
 
   /// Folds in launches of the same kernel and block size. The shape and the occupancy become those of the longest.
   void add(const LaunchResult& more);
@@ -78,6 +80,7 @@ struct TransferResult {
   Picoseconds end;
   std::string link{};  ///< the slowest on its way, named as in CriticalPathShare
   Fold fold{};
+  SharedOrigin origin{};
 
   /// These are as LaunchResult's.
   void add(const TransferResult& more);
@@ -111,6 +114,14 @@ struct CriticalPathShare {
   Picoseconds time;
 };
 
+/// All the launches of one kernel from one origin, or all its transfers.
+struct OriginTotal {
+  SharedOrigin origin;
+  std::string kernel;  ///< empty for transfers
+  std::int64_t count = 0;
+  Picoseconds time{};
+};
+
 struct KeptBuffer {
   ElementType type = ElementType::U8;
   std::vector<std::byte> bytes;
@@ -131,6 +142,10 @@ struct RunResults {
   bool results_waived = false;
   /// Some records stand for several launches or transfers.
   bool folded = false;
+  /// Launches that took an earlier one's figures.
+  std::int64_t repeats = 0;
+  /// Some launch or transfer has an origin.
+  bool has_origins = false;
   /// Why the run stopped early ("cycle limit", "interrupted"); empty for a whole run.
   std::string stopped_by;
   /// What the input lacks, as a sentence with no full stop; empty if it is whole.
@@ -141,6 +156,7 @@ struct RunResults {
   /// In the order that the workload issues them. A long run's later ones are folded: see RunLog.
   std::vector<LaunchResult> launches;
   std::vector<TransferResult> transfers;
+  std::vector<OriginTotal> origins;  ///< exact, however the records are folded
   std::vector<LinkUse> links;
   std::vector<CriticalPathShare> critical_path;
   std::vector<ExpectationResult> expectations;

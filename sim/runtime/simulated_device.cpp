@@ -48,14 +48,16 @@ std::shared_ptr<const Task> SimulatedDevice::issue_work(std::span<const Stream> 
 
 void SimulatedDevice::start_launch(const Launch& launch, int gpu, std::size_t entry, Task& task) {
   TaskScheduler& scheduler = system_.scheduler();
-  const auto on_finish = [this, &scheduler, entry, &task](LaunchStatistics statistics) {
+  SimulatedGpu::OnFinish on_finish = [this, &scheduler, entry, &task](LaunchStatistics statistics) {
     scheduler.at(statistics.end, [&scheduler, &task] { scheduler.finish(task); });
     system_.log().finish_launch(entry, std::move(statistics));
   };
   if (launch.timed) {
-    system_.gpu(gpu).start(launch, entry, scheduler.now(), on_finish, [this] { return system_.keep_going(); });
-  } else {
-    system_.compute(system_.gpu(gpu).start_untimed(launch, entry, scheduler.now()), on_finish);
+    system_.gpu(gpu).start(
+        launch, entry, scheduler.now(), on_finish, [this] { return system_.keep_going(); },
+        system_.recording_for(entry, launch.kernel->name));
+  } else if (auto untimed = system_.gpu(gpu).start_untimed(launch, entry, scheduler.now(), on_finish)) {
+    system_.compute(std::move(untimed), on_finish);
   }
 }
 

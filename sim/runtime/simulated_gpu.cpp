@@ -3,19 +3,68 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/memory_config.hpp"
 #include "frontend/accelsim/trace_writer.hpp"
 #include "gpu/memory/memory_system.hpp"
 
 namespace warpsim {
 
 SimulatedGpu::SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-                           WarningList& warnings, UnifiedMemory& memory, Surroundings surroundings)
+                           WarningList& warnings, UnifiedMemory& memory, const TaskScheduler& scheduler,
+                           Surroundings surroundings)
     : config_(config),
       policies_(policies),
       options_(options),
       warnings_(warnings),
       memory_(memory),
-      surroundings_(std::move(surroundings)) {}
+      scheduler_(scheduler),
+      surroundings_(std::move(surroundings)) {
+  if (!options_.skips_repeats) return;
+  const Bytes l2_size = config_.memory.flat ? Bytes(0) : l2_capacity(config_.memory);
+  exact_repeats_.emplace(memory_.of_gpu(surroundings_.gpu), l2_size, [this](const Footprint& footprint) {
+    if (!options_.cold_caches) surroundings_.leave(footprint);
+  });
+}
+
+void SimulatedGpu::note_transfer(const Footprint& footprint) {
+  if (exact_repeats_) exact_repeats_->note_transfer(footprint);
+  if (!options_.cold_caches) surroundings_.leave(footprint);
+}
+
+bool SimulatedGpu::skip_exact_repeat(const Launch& launch, std::size_t number, Picoseconds time, bool is_recorded,
+                                     OnFinish& on_finish, const std::function<bool()>& keep_going) {
+  if (!exact_repeats_) return false;
+  const std::optional<std::uint64_t> solitude = scheduler_.solitude();
+  const std::shared_ptr<const Program> program = launch.kernel->program();
+  const auto [occasional, is_new] = depends_on_occasion_.try_emplace(program);
+  if (is_new) occasional->second = depends_on_occasion(*program);
+  const Occupancy occupancy = check_launch(config_, *program, launch.shape, launch.carve_out_percent);
+  std::optional<LaunchStatistics> repeat = exact_repeats_->skip(
+      {.launch = launch,
+       .number = number,
+       .can_repeat = solitude && !occasional->second && !launch.access_window && why_not_undone(launch).empty(),
+       .must_be_simulated = is_recorded,
+       .may_be_rehearsed = options_.sampling == Sampling::Off,
+       .constants = load(launch.kernel->module).constants(),
+       .untimed = untimed_options(occupancy, keep_going),
+       .prepare = [&](Journal* journal) { return prepare(launch, number, journal); }});
+  if (repeat) {
+    finish_as(std::move(*repeat), time, on_finish);
+    return true;
+  }
+  on_finish = [this, number, solitude, then = std::move(on_finish)](LaunchStatistics statistics) {
+    exact_repeats_->note_finished(number, statistics, solitude == scheduler_.solitude());
+    then(std::move(statistics));
+  };
+  return false;
+}
+
+void SimulatedGpu::finish_as(LaunchStatistics earlier, Picoseconds time, const OnFinish& on_finish) {
+  earlier.end += time - earlier.start;
+  earlier.start = time;
+  skipped_until_ = std::max(skipped_until_, earlier.end);
+  on_finish(std::move(earlier));
+}
 
 Bytes SimulatedGpu::dram_traffic() const { return timing_ ? timing_->memory().dram_traffic() : Bytes(0); }
 
@@ -28,7 +77,10 @@ void SimulatedGpu::unload(const Module& module) {
 }
 
 void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
-                         const std::function<bool()>& keep_going) {
+                         const std::function<bool()>& keep_going, const std::optional<RecordingRequest>& recording) {
+  if (busy() || time < skipped_until_) repeats_.note_overlap();
+  time = std::max(time, skipped_until_);
+  if (skip_exact_repeat(launch, number, time, recording.has_value(), on_finish, keep_going)) return;
   if (!timing_) {
     timing_ = std::make_unique<Gpu>(config_, policies_, options_.threads);
     timing_->memory().connect(surroundings_);
@@ -39,18 +91,13 @@ void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds t
   if (options_.sampling == Sampling::Off || launch.replay) {
     running.execution = prepare(launch, number);
   } else {
-    if (busy() || time < skipped_until_) repeats_.note_overlap();
-    time = std::max(time, skipped_until_);
     SampleSubject subject = subject_of(launch, number, keep_going);
     if (std::optional<LaunchStatistics> repeat = skip_repeat(repeats_, options_.sampling, subject)) {
-      repeat->end += time - repeat->start;
-      repeat->start = time;
-      skipped_until_ = repeat->end;
-      running.on_finish(std::move(*repeat));
-      return;
+      return finish_as(std::move(*repeat), time, running.on_finish);
     }
     running.sample = std::make_unique<Sample>(config_, options_.sampling, std::move(subject));
   }
+  if (recording) running.recorder = std::make_unique<LaunchRecorder>(*recording);
   const LaunchId id = timing_->launch(running.sample ? running.sample->execution() : *running.execution, time,
                                       options_for(launch, running));
   running_.emplace(id, std::move(running));
@@ -68,15 +115,11 @@ LaunchOptions SimulatedGpu::options_for(const Launch& launch, Running& running) 
     if (launch.primary == other.number) options.primary = id;
   }
   if (running.sample && running.sample->sampler() != nullptr) options.observers.push_back(running.sample->sampler());
-  if (const auto request = options_.record ? options_.record(running.number, launch.kernel->name) : std::nullopt) {
-    running.recorder = std::make_unique<LaunchRecorder>(*request);
-    options.observers.push_back(running.recorder.get());
-  }
+  if (running.recorder) options.observers.push_back(running.recorder.get());
   return options;
 }
 
-SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
-                                       const std::function<bool()>& keep_going) {
+std::string SimulatedGpu::why_not_undone(const Launch& launch) {
   std::string why_whole;
   LoadedModule& module = load(launch.kernel->module);
   if (!module.can_be_undone(module.bind(launch.kernel->program()))) why_whole = "it may print or allocate";
@@ -84,8 +127,13 @@ SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
   if (memory_.has_registered()) why_whole = "what it stores in registered memory cannot be undone";
   if (launch.cooperative) why_whole = "it is cooperative";
   if (busy()) why_whole = "it shares the GPU";
+  return why_whole;
+}
+
+SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
+                                       const std::function<bool()>& keep_going) {
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);
-  return {Repeats::key_of(launch), untimed_options(occupancy, keep_going), std::move(why_whole),
+  return {Repeats::key_of(launch), untimed_options(occupancy, keep_going), why_not_undone(launch),
           [this, launch, number](Journal* journal) { return prepare(launch, number, journal); }};
 }
 
@@ -93,7 +141,9 @@ UntimedOptions SimulatedGpu::untimed_options(const Occupancy& occupancy, std::fu
   return {occupancy.blocks_per_sm * config_.sm.count, config_.sm.count, options_.threads, std::move(keep_going)};
 }
 
-std::unique_ptr<UntimedLaunch> SimulatedGpu::start_untimed(const Launch& launch, std::size_t number, Picoseconds time) {
+std::unique_ptr<UntimedLaunch> SimulatedGpu::start_untimed(const Launch& launch, std::size_t number, Picoseconds time,
+                                                           OnFinish& on_finish) {
+  if (skip_exact_repeat(launch, number, time, false, on_finish, {})) return nullptr;
   LaunchStatistics statistics;
   statistics.start = time;
   statistics.end = time;

@@ -3,14 +3,17 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "exec/executor.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/memory/surroundings.hpp"
 #include "gpu/recording/launch_recorder.hpp"
+#include "runtime/repeats/exact_repeats.hpp"
 #include "runtime/sampling/sampled_launches.hpp"
 #include "runtime/simulation_options.hpp"
+#include "runtime/task_scheduler.hpp"
 #include "runtime/unified_memory.hpp"
 #include "runtime/untimed_launch.hpp"
 #include "runtime/warning_list.hpp"
@@ -25,7 +28,7 @@ class SimulatedGpu {
 
   /// The arguments must outlive this.
   SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
-               WarningList& warnings, UnifiedMemory& memory, Surroundings surroundings);
+               WarningList& warnings, UnifiedMemory& memory, const TaskScheduler& scheduler, Surroundings surroundings);
 
   [[nodiscard]] Surroundings& surroundings() { return surroundings_; }
   /// All that its kernels have moved to and from DRAM.
@@ -38,9 +41,12 @@ class SimulatedGpu {
   /// The launch's parameters already hold its pointers. `on_finish` comes from `advance` or `abandon`, perhaps before
   /// the time at which the launch ends.
   void start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
-             const std::function<bool()>& keep_going);
-  [[nodiscard]] std::unique_ptr<UntimedLaunch> start_untimed(const Launch& launch, std::size_t number,
-                                                             Picoseconds time);
+             const std::function<bool()>& keep_going, const std::optional<RecordingRequest>& recording);
+  /// Null if it has finished already. Otherwise the caller runs it, and then calls what `on_finish` has become.
+  [[nodiscard]] std::unique_ptr<UntimedLaunch> start_untimed(const Launch& launch, std::size_t number, Picoseconds time,
+                                                             OnFinish& on_finish);
+  /// A transfer has passed through its L2.
+  void note_transfer(const Footprint& footprint);
 
   [[nodiscard]] bool busy() const { return !running_.empty(); }
   void forget_spinning();
@@ -61,6 +67,12 @@ class SimulatedGpu {
     std::unique_ptr<LaunchRecorder> recorder{};
   };
 
+  /// If it cannot be, `on_finish` comes to tell `exact_repeats_` too.
+  bool skip_exact_repeat(const Launch& launch, std::size_t number, Picoseconds time, bool is_recorded,
+                         OnFinish& on_finish, const std::function<bool()>& keep_going);
+  void finish_as(LaunchStatistics earlier, Picoseconds time, const OnFinish& on_finish);
+  /// Empty if it can be rehearsed, and taken back.
+  std::string why_not_undone(const Launch& launch);
   LaunchOptions options_for(const Launch& launch, Running& running) const;
   std::unique_ptr<KernelExecution> prepare(const Launch& launch, std::size_t number, Journal* journal = nullptr);
   SampleSubject subject_of(const Launch& launch, std::size_t number, const std::function<bool()>& keep_going);
@@ -72,10 +84,13 @@ class SimulatedGpu {
   const SimulationOptions& options_;
   WarningList& warnings_;
   UnifiedMemory& memory_;
+  const TaskScheduler& scheduler_;
   Surroundings surroundings_;
   std::map<const Module*, LoadedModule> modules_;
   std::map<LaunchId, Running> running_;
-  Repeats repeats_;
+  std::optional<ExactRepeats> exact_repeats_;
+  std::map<std::shared_ptr<const Program>, bool> depends_on_occasion_;
+  Repeats repeats_;            ///< those that are near enough for sampling
   Picoseconds skipped_until_;  ///< the end of the last launch that was not timed, as a repeat
   /// Made at the first launch, as a GPU that only copies needs none.
   std::unique_ptr<Gpu> timing_;

@@ -35,8 +35,10 @@ SimulatedSystem::SimulatedSystem(GpuConfig config, const PolicyRegistry& policie
       scheduler_(config_.system.queues),
       log_(options_.most_records),
       memory_(config_.memory.capacity, gpus, addresses, placement_) {
+  options_.skips_repeats = options_.skips_repeats && gpus == 1 && !options_.trace_writer;
   for (int i = 0; i < gpus; ++i) {
-    gpus_.emplace_back(config_, policies, options_, warnings_, memory_, Surroundings{i, &placement_.migrator()});
+    gpus_.emplace_back(config_, policies, options_, warnings_, memory_, scheduler_,
+                       Surroundings{i, &placement_.migrator()});
   }
 }
 
@@ -50,8 +52,12 @@ void SimulatedSystem::send(const std::vector<Message>& messages, const std::func
   }
 }
 
-void SimulatedSystem::leave(int index, const Footprint& footprint) {
-  if (!options_.cold_caches) gpu(index).surroundings().leave(footprint);
+void SimulatedSystem::leave(int index, const Footprint& footprint) { gpu(index).note_transfer(footprint); }
+
+std::optional<RecordingRequest> SimulatedSystem::recording_for(std::size_t entry, std::string_view kernel) {
+  // It may remember what it has been asked.
+  if (std::exchange(fresh_starts_, log_.fresh_starts()) != fresh_starts_) record_ = options_.record;
+  return record_ && log_.is_reported(entry) ? record_(entry, kernel) : std::nullopt;
 }
 
 void SimulatedSystem::note_upload(DeviceAddress address, Bytes size) const {
@@ -195,9 +201,8 @@ void SimulatedSystem::report(RunResults& results) {
   for (const Computing& one : std::exchange(computing_, {})) one.on_finish(one.launch->statistics());
   if (options_.trace_writer) options_.trace_writer->finish(stopped());
   warnings_.move_into(results.warnings);
-  log_.move_into(results);
   Instant end = scheduler_.end_of_work();
-  for (const LaunchResult& launch : results.launches) end.wait_until(launch.statistics.end, SystemResource::Kernels);
+  end.wait_until(log_.last_launch_end(), SystemResource::Kernels);
 
   results.config = config_;
   results.gpus = static_cast<int>(gpus_.size());
@@ -218,6 +223,7 @@ void SimulatedSystem::report(RunResults& results) {
     results.links.push_back(
         {std::string(link.name), link.gpu, link.peak, Bytes(std::llround(traffic.bytes)), traffic.busy});
   }
+  log_.move_into(results);
 }
 
 }  // namespace warpsim

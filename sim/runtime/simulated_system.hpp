@@ -56,6 +56,9 @@ class SimulatedSystem {
   void leave(int index, const Footprint& footprint);
   /// A copy from the host has arrived, which a written trace lists.
   void note_upload(DeviceAddress address, Bytes size) const;
+  /// What to record of a timed launch that is about to start.
+  std::optional<RecordingRequest> recording_for(std::size_t entry, std::string_view kernel);
+
   /// It takes no time, unless it waits for other work.
   void compute(std::unique_ptr<UntimedLaunch> launch, SimulatedGpu::OnFinish on_finish);
   /// Ends the task once `is_open`, which is asked now and whenever memory may have changed.
@@ -100,6 +103,8 @@ class SimulatedSystem {
 
   GpuConfig config_;
   SimulationOptions options_;
+  decltype(options_.record) record_ = options_.record;
+  int fresh_starts_ = 0;
   Picoseconds time_limit_;
   LinkNetwork network_;
   Topology topology_;

@@ -25,6 +25,10 @@ struct SimulationOptions {
   bool profiled = false;
   /// Fault on shared-memory races, on reads of shared memory that nothing wrote, and on every read out of bounds.
   bool checked = false;
+  /// Of a whole program: all its launches only compute.
+  bool untimed = false;
+  /// Launches that are shown to do just what an earlier one did take its figures. For one GPU only.
+  bool skips_repeats = false;
   /// Stop after this many cycles of the SM clock, counted from the start of the run.
   Cycles cycle_limit = Cycles::never();
   /// Asked every few milliseconds of the host's time, or more often; false stops the run as "interrupted".

@@ -39,6 +39,11 @@ std::shared_ptr<const Task> TaskScheduler::issue(std::span<const Stream> streams
       task->instant_.wait_for(last->instant_);
     }
   }
+  if (asked.start) {
+    task->lane_ = streams.front();
+    task->lane_->graph_branch = asked.overlaps ? -1 : std::max(streams.front().graph_branch, 1);
+    if (work_by_lane_[*task->lane_]++ == 0 && work_by_lane_.size() > 1) ++lanes_opened_;
+  }
   unfinished_.emplace(task.get(), task);
   if (task->unfinished_predecessors_ == 0) schedule(*task);
   return task;
@@ -94,6 +99,7 @@ void TaskScheduler::finish(Task& task, Picoseconds clock) {
   if (task.started_) task.instant_.wait_until(now_, task.request_.resource);
   task.instant_.clock = std::max(task.instant_.clock, clock);
   task.finished_ = true;
+  if (task.lane_ && --work_by_lane_[*task.lane_] == 0) work_by_lane_.erase(*task.lane_);
   last_end_.wait_for(task.instant_);
   if (std::erase(running_, &task) > 0) last_end_of_work_ = task.instant_;
   if (task.request_.engine) {

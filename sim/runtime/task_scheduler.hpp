@@ -63,6 +63,7 @@ class Task final : public Event {
   int unfinished_predecessors_ = 0;
   /// Its own, or else that of the work before it.
   Carrier latest_carrier_ = request_.carrier;
+  std::optional<Stream> lane_;
   bool started_ = false;
   bool finished_ = false;
   mutable std::vector<Successor> successors_;  ///< waiting for an event does not change it
@@ -105,6 +106,10 @@ class TaskScheduler {
 
   [[nodiscard]] Picoseconds now() const { return now_; }
   [[nodiscard]] std::size_t unfinished_tasks() const { return unfinished_.size(); }
+  /// Nothing if there is unfinished work that could run side by side. Otherwise a number, which changes once there is.
+  [[nodiscard]] std::optional<std::uint64_t> solitude() const {
+    return work_by_lane_.size() > 1 ? std::nullopt : std::optional(lanes_opened_);
+  }
   /// The end of the work that ended last; work that is still under way counts as ending now.
   [[nodiscard]] Instant end_of_work() const;
 
@@ -134,6 +139,9 @@ class TaskScheduler {
   Instant last_end_;
   Instant last_end_of_work_;
   std::map<Stream, Queue> queues_;
+  /// Unfinished work, by the queues in which it takes turns. A graph's first branch is one with its stream.
+  std::map<Stream, int> work_by_lane_;
+  std::uint64_t lanes_opened_ = 0;
   std::map<int, Engine> engines_;
   std::unordered_map<const Task*, std::shared_ptr<Task>> unfinished_;
   std::vector<const Task*> running_;  ///< in the order of their starts

@@ -15,11 +15,11 @@ namespace warpsim {
 namespace {
 
 decltype(SimulationOptions::record) recorder_of(const WarpRecording& wanted) {
-  return [wanted, recorded = std::make_shared<std::set<std::string>>()](std::size_t number, std::string_view kernel) {
+  return [wanted, recorded = std::set<std::string>()](std::size_t number, std::string_view kernel) mutable {
     const bool is_allowed = wanted.kernels.empty() || std::ranges::count(wanted.kernels, kernel) > 0;
-    const bool is_chosen =
-        wanted.launch ? std::cmp_equal(*wanted.launch, number)
-                      : is_allowed && recorded->size() < wanted.most_kernels && recorded->emplace(kernel).second;
+    const bool is_chosen = wanted.launch
+                               ? std::cmp_equal(*wanted.launch, number)
+                               : is_allowed && recorded.size() < wanted.most_kernels && recorded.emplace(kernel).second;
     return is_chosen ? std::optional(RecordingRequest{wanted.sm, wanted.from, wanted.until}) : std::nullopt;
   };
 }

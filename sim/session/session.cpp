@@ -12,6 +12,7 @@
 #include "session/run_state.hpp"
 #include "session/workload_state.hpp"
 #include "support/input_file.hpp"
+#include "support/interruption.hpp"
 
 namespace warpsim {
 namespace {
@@ -30,18 +31,15 @@ void check_options_for_program(const ExecCommand& command, const SessionOptions&
   if (!options.dump_buffers.empty() || !options.kept_buffers.empty()) {
     throw InputError("a program's buffers are its own, and cannot be dumped or kept; save it as a workload first");
   }
+  if (options.untimed && (!command.timed_ranges.empty() || !command.profiles_from_start)) {
+    throw InputError(fmt::format("--{} cannot go with --untimed, which counts no cycles",
+                                 command.profiles_from_start ? "timed-range" : "profile-from-start"));
+  }
   require_in_range("gpus", command.gpus, 1, kMostGpus);
   if (!command.compiler_flags.empty() && extension_of(command.program) != ".cu") {
     throw InputError(fmt::format("{} is compiled already, so {} would have no effect", command.program.string(),
                                  command.compiler_flags.front()));
   }
-}
-
-/// Launches that only computed would dilute every figure, so the reports leave them out.
-void leave_out_untimed_launches(RunResults& results, std::int64_t count) {
-  std::erase_if(results.launches, [](const LaunchResult& launch) { return launch.duration() == Picoseconds(0); });
-  results.note_folding();
-  results.warnings.push_back(counted(count, "launch", "launches") + " only computed, and took no time");
 }
 
 }  // namespace
@@ -89,22 +87,21 @@ ProgramRun Session::exec(const ExecCommand& command, const SessionOptions& optio
   CommandFiles& files = options.files != nullptr ? *options.files : own_files;
   files.note_inputs(config_->input_files);
 
-  std::int64_t untimed_launches = 0;
-  ExecCommand counting = command;
-  counting.is_timed = [&](std::int64_t number, std::string_view kernel) {
-    const bool is_timed = (!command.is_timed || command.is_timed(number, kernel)) && !options.untimed;
-    if (!is_timed) ++untimed_launches;
-    return is_timed;
+  SimulationOptions simulation = simulation_of(options, files);
+  simulation.untimed = options.untimed;
+  // A signal is held back while the program runs, so the caller cannot know of it.
+  simulation.keep_going = [&options](const RunProgress& progress) {
+    return (!options.keep_going || options.keep_going(progress)) && !Interruption::requested();
   };
-  program::ProgramOutcome outcome =
-      program::run_program(counting, *config_, *policies_, simulation_of(options, files), files);
-
+  program::ProgramOutcome outcome = program::run_program(command, *config_, *policies_, std::move(simulation), files);
   ProgramRun ended{outcome.exit_status, outcome.called_cuda};
   if (!outcome.run) return ended;
   RunResults& results = *outcome.run;
   results.textbook = request_.textbook;
   results.untimed = options.untimed;
-  if (!options.untimed && untimed_launches > 0) leave_out_untimed_launches(results, untimed_launches);
+  if (outcome.untimed_launches > 0)
+    results.warnings.push_back(counted(outcome.untimed_launches, "launch", "launches") +
+                               " only computed, and took no time");
   ended.run = Run({std::move(results), policies_, request_.overrides, options.checked});
   return ended;
 }

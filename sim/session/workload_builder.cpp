@@ -62,7 +62,7 @@ void add_nodes(const Json& value, json_document::Node node, std::vector<json_doc
 Json argument_json(const std::string& buffer) { return buffer; }
 
 Json argument_json(const WorkloadBuilder::Scalar& scalar) {
-  return Json::object({{scalar.type, value_json(scalar.value)}});
+  return scalar.type.empty() ? value_json(scalar.value) : Json::object({{scalar.type, value_json(scalar.value)}});
 }
 
 Json argument_json(const WorkloadBuilder::TensorMap& map) {

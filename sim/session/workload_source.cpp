@@ -81,10 +81,11 @@ void WorkloadSource::set_parameter(std::string assignment) {
   state_->parameters.push_back(std::move(assignment));
 }
 
-void WorkloadSource::set_contents(const std::string& buffer, std::span<const std::byte> bytes) {
+void WorkloadSource::set_contents(const std::string& buffer, std::span<const std::byte> bytes,
+                                  const std::string& type) {
   auto* file = std::get_if<WorkloadFile>(&state_->work);
   if (file == nullptr) throw InputError("an Accel-Sim trace has no buffers");
-  file->contents[buffer] = {size_of(bytes), stored_bytes({bytes.begin(), bytes.end()})};
+  file->contents[buffer] = {size_of(bytes), stored_bytes({bytes.begin(), bytes.end()}), type};
 }
 
 void WorkloadSource::compile_synthetic_kernels() { file_to_change(*state_, "as-cuda").synthetic_as_cuda = true; }

@@ -22,6 +22,8 @@ std::string hash_text(const XXH128_hash_t& hash) { return fmt::format("{:016x}{:
 
 std::string content_digest(std::string_view bytes) { return hash_text(XXH3_128bits(bytes.data(), bytes.size())); }
 
+std::uint64_t short_digest(std::span<const std::byte> bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
 std::string file_digest(const std::filesystem::path& path) {
   XXH3_state_t state{};
   XXH3_128bits_reset(&state);

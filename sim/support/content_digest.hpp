@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,7 +11,10 @@ namespace warpsim {
 /// 128 bits of XXH3, in hexadecimal.
 std::string content_digest(std::string_view bytes);
 
-/// The same of a file of any size. Throws an InputError if it cannot be read.
+/// 64 bits of it, for tables in memory.
+std::uint64_t short_digest(std::span<const std::byte> bytes);
+
+/// `content_digest` of a file of any size. Throws an InputError if it cannot be read.
 std::string file_digest(const std::filesystem::path& path);
 
 }  // namespace warpsim

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <boost/process/search_path.hpp>
@@ -64,6 +65,14 @@ std::filesystem::path find_program(const std::filesystem::path& program) {
   std::error_code absent;
   throw InputError(fmt::format("{} was not found on PATH{}", program.string(),
                                exists(program, absent) ? "; write ./" + program.string() : ""));
+}
+
+ProgramCall resolve_program(const std::filesystem::path& program, std::vector<std::string> arguments) {
+  const bool is_executable = program.has_parent_path() && access(program.c_str(), X_OK) == 0;
+  if (extension_of(program) != ".py" || is_executable || !is_ordinary_file(program))
+    return {find_program(program), std::move(arguments)};
+  arguments.insert(arguments.begin(), program.string().starts_with('-') ? "." / program : program);
+  return {find_program("python3"), std::move(arguments)};
 }
 
 ToolOutput run_tool(const std::filesystem::path& program, const std::vector<std::string>& arguments,

@@ -20,6 +20,14 @@ struct ToolOutput {
 /// The program itself, or for a bare name the one on PATH. Throws an InputError if there is none.
 std::filesystem::path find_program(const std::filesystem::path& program);
 
+struct ProgramCall {
+  std::filesystem::path executable;
+  std::vector<std::string> arguments;
+};
+
+/// As `find_program`, but a .py file that is not named as an executable is run by the python3 on PATH.
+ProgramCall resolve_program(const std::filesystem::path& program, std::vector<std::string> arguments);
+
 /// Runs a program to its end, with no shell, in `directory` or else the current folder. A bare name is looked for on
 /// PATH. Throws a ToolFailure if it cannot start, is killed, or finds no room; and Interrupted, having ended it.
 ToolOutput run_tool(const std::filesystem::path& program, const std::vector<std::string>& arguments,

@@ -20,12 +20,12 @@ namespace {
 class CardProgram {
  public:
   CardProgram(const ProgramCommand& command, const CompiledKernelSource& source, CommandFiles& files)
-      : command_(command), executable_(command.file) {
+      : command_(command), call_(resolve_program(command.file, command.arguments)) {
     if (extension_of(command.file) != ".cu") return;
     const sass::Product built = sass::compile_cuda_program(source, {});
     files.note_inputs(built.input_files);
-    executable_ = scratch_.write(command.file.stem().string(), built.bytes);
-    permissions(executable_, std::filesystem::perms::owner_all);
+    call_.executable = scratch_.write(command.file.stem().string(), built.bytes);
+    permissions(call_.executable, std::filesystem::perms::owner_all);
   }
 
   /// Tracing slows the host's calls, so the times that a program prints come from further runs without it.
@@ -41,8 +41,8 @@ class CardProgram {
   }
 
   [[nodiscard]] ProgramTimes profile(bool cold_caches) const {
-    std::vector<std::string> words{executable_};
-    words.insert(words.end(), command_.arguments.begin(), command_.arguments.end());
+    std::vector<std::string> words{call_.executable};
+    words.insert(words.end(), call_.arguments.begin(), call_.arguments.end());
     ProgramTimes times;
     for (const Observation& launch : profile_kernels(words, ProfileKind::Times, cold_caches)) {
       add_launch(times, launch.name, launch.find(kDurationKey).value_or(0));
@@ -54,7 +54,7 @@ class CardProgram {
  private:
   /// Returns what it printed.
   [[nodiscard]] std::string run(const Environment& environment) const {
-    const ToolOutput output = run_tool(executable_, command_.arguments, command_.directory, environment);
+    const ToolOutput output = run_tool(call_.executable, call_.arguments, command_.directory, environment);
     std::string printed = output.out + output.errors;
     if (output.succeeded) return printed;
     throw ProgramFault(fmt::format("{}: on the card, {}", command_.file.stem().string(),
@@ -63,7 +63,7 @@ class CardProgram {
 
   const ProgramCommand& command_;
   ScratchFolder scratch_;
-  std::filesystem::path executable_;
+  ProgramCall call_;
 };
 
 }  // namespace

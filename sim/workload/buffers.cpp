@@ -147,6 +147,11 @@ void BufferTable::add(Buffer buffer) {
   buffer.allocation.size = size_of(array.type, array.count);
   buffer.allocation.initial = array.bytes;
   if (const auto given = contents_.extract(buffer.allocation.name)) {
+    // Bytes stand for any type, and bf16 often travels as u16.
+    const std::string& type = given.mapped().type;
+    if (!type.empty() && type != kElementTypeNames[buffer.type] && type != "u8" &&
+        (type != "u16" || buffer.type != ElementType::Bf16))
+      buffer.declaration.fail(fmt::format("it holds {}, but is given {}", kElementTypeNames[buffer.type], type));
     if (given.mapped().size != buffer.allocation.size) {
       buffer.declaration.fail(fmt::format("it has {} bytes, but is given {}",
                                           with_commas(buffer.allocation.size.count()),

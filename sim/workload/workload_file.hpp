@@ -14,6 +14,7 @@ namespace warpsim {
 struct SizedBytes {
   Bytes size;
   SharedBytes bytes;
+  std::string type{};  ///< empty if they may be of any
 };
 
 /// By buffer: what takes the place of its "init".

@@ -35,6 +35,15 @@ TEST_CASE("kernels are found by as much of their name as tells them apart") {
   CHECK_THROWS_WITH(find_kernel(symbols, ""), ContainsSubstring("several kernels"));
 }
 
+TEST_CASE("PyTorch's templates are named by what they compute") {
+  CHECK(brief_name("_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_15CUDAFunctor_addIfEESt5arrayIPcLm3EEEEviT0_"
+                   "T1_") == "elementwise<add>");
+  CHECK(brief_name("_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIiEESt5arrayIPcLm1EEEEviT0_"
+                   "T1_") == "elementwise<Fill>");
+  CHECK(brief_name("_ZN2at6native13reduce_kernelILi512ELi1ENS0_8ReduceOpIfNS0_7MeanOpsIffffEEjfLi4ELi4EEEEEvT1_") ==
+        "reduce<Mean>");
+}
+
 TEST_CASE("a C++ symbol gives its parameters' types") {
   using Types = std::vector<std::string>;
   CHECK(parameter_types("_Z5saxpyifPKfPf") == Types{"int", "float", "float const*", "float*"});

@@ -34,7 +34,7 @@ struct CountingProgram : ExecFixture {
   /// As a user would, with nvcc alone. The stand-in serves to link with, since pip's nvcc has no libcudart.so.
   void build(Words flags) const {
     create_directory(folder / "lib");
-    create_symlink(program::GuestLibraries().runtime(), folder / "lib/libcudart.so");
+    create_symlink(program::GuestLibraries().stand_ins().front().file, folder / "lib/libcudart.so");
     flags.insert(flags.end(), {source, "-o", folder / "count", "-L" + (folder / "lib").string(), "-cudadevrt=none"});
     const ToolOutput built = sass::Tool("nvcc").run(flags);
     INFO(built.errors);

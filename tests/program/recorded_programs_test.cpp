@@ -75,6 +75,11 @@ TEST_CASE_METHOD(RecordedPrograms, "So does one that compiles its kernels with N
   check_against_h100("runtime_compilation", {"--compiler-flag=-lcuda", "--compiler-flag=-l:libnvrtc.so.13"});
 }
 
+TEST_CASE_METHOD(RecordedPrograms, "warpsim's cuBLAS gives what NVIDIA's does", "[toolkit][slow]") {
+  check_against_h100("cublas", {"--compiler-flag=-lcublas", "--compiler-flag=-lcublasLt"},
+                     GENERATE("h100", "a100", "rtx3090"));
+}
+
 TEST_CASE_METHOD(RecordedPrograms, "So do longer ones", "[toolkit][slow]") {
   check_against_h100(GENERATE("conjugate_gradient", "breadth_first", "thrust_sort"));
 }

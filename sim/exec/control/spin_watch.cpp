@@ -68,12 +68,6 @@ class VaryingRegisters {
   static constexpr std::size_t kFirstUniform = kFirstPredicate + kDiscardedPredicate + 1;
   using Lanes = std::array<LaneMask, kFirstUniform + kMaxUniformRegisters>;
 
-  static bool reads_clock(const Instruction& instruction) {
-    return std::ranges::any_of(instruction.operands, [](const Operand& operand) {
-      return operand.name.starts_with("SR_CLOCK") || operand.name.starts_with("SR_GLOBALTIMER");
-    });
-  }
-
   std::span<LaneMask> lanes_of(const RegisterRange& range) {
     // In the order of RegisterFile.
     constexpr std::array<std::size_t, 4> kFirstOfFile{0, kFirstPredicate, kFirstUniform,
@@ -102,7 +96,7 @@ class VaryingRegisters {
     }
     if (varies && usage.kind != InstructionKind::Arithmetic && usage.kind != InstructionKind::Sleep)
       return take_detour(program, step);
-    varies = varies || reads_clock(instruction);
+    varies = varies || std::ranges::any_of(instruction.operands, &Operand::is_clock);
     for (const RegisterRange& range : usage.writes) {
       const bool is_uniform = range.file == RegisterFile::Uniform || range.file == RegisterFile::UniformPredicate;
       const LaneMask written = is_uniform && step.executed != 0 ? ~LaneMask{0} : step.executed;

@@ -6,10 +6,12 @@
 #include <array>
 #include <cstring>
 #include <new>
+#include <string_view>
 #include <thread>
 #include <utility>
 
 #include "support/arithmetic.hpp"
+#include "support/content_digest.hpp"
 
 namespace warpsim::exec {
 namespace {
@@ -36,7 +38,11 @@ Allocation::Allocation(std::string name, DeviceAddress address, std::uint64_t si
       name_(std::move(name)),
       initialiser_(std::move(initialiser)) {}
 
-Allocation::~Allocation() { munmap(host_, resident_.size() * kPageBytes); }
+Allocation::~Allocation() {
+  munmap(host_, resident_.size() * kPageBytes);
+  if (watch_) watch_->forget(*this);
+  std::free(digests_);
+}
 
 void Allocation::initialise(std::uint64_t offset, std::span<std::byte> bytes) const {
   if (!initialiser_ || offset >= size_) return;
@@ -44,10 +50,8 @@ void Allocation::initialise(std::uint64_t offset, std::span<std::byte> bytes) co
 }
 
 std::uint64_t Allocation::next_page(bool resident, std::uint64_t page, std::uint64_t end) const {
-  // Gigabytes are millions of pages, which memchr passes many at a time.
-  const void* found = std::memchr(resident_.data() + page, resident ? kResident : kAbsent, end - page);
-  return found == nullptr ? end
-                          : static_cast<std::uint64_t>(static_cast<const std::uint8_t*>(found) - resident_.data());
+  const std::string_view states(reinterpret_cast<const char*>(resident_.data()), end);
+  return std::min<std::uint64_t>(resident ? states.find_first_not_of('\0', page) : states.find('\0', page), end);
 }
 
 std::vector<std::pair<Bytes, Bytes>> Allocation::resident_ranges(std::uint64_t offset, std::uint64_t size) const {
@@ -65,19 +69,23 @@ std::vector<std::pair<Bytes, Bytes>> Allocation::resident_ranges(std::uint64_t o
   return ranges;
 }
 
-void Allocation::make_resident(std::uint64_t page) {
+void Allocation::promote(std::uint64_t page, std::uint8_t wanted) {
   const std::atomic_ref state = state_of(page);
-  for (std::uint8_t seen = kAbsent; !state.compare_exchange_weak(seen, kBeingFilled); seen = kAbsent) {
-    if (seen == kResident) return;
+  std::uint8_t seen = state;
+  for (; seen == kChanging || seen >= wanted || !state.compare_exchange_weak(seen, seen == kRead ? wanted : kChanging);
+       seen = state) {
+    if (seen >= wanted) return;
     std::this_thread::yield();
   }
+  if (seen == kRead) return;
   try {
-    initialise(page * kPageBytes, {host_ + page * kPageBytes, kPageBytes});
+    if (seen == kAbsent) initialise(page * kPageBytes, {host_ + page * kPageBytes, kPageBytes});
+    if (watch_) watch_->note({this, page, watch_->keeps_digests() ? digest_of_resident(page) : 0});
   } catch (...) {
-    state = kAbsent;
+    state = seen;
     throw;
   }
-  state = kResident;
+  state = watch_ ? wanted : kWritten;
 }
 
 void Allocation::read(std::uint64_t offset, std::span<std::byte> bytes) const {
@@ -99,8 +107,8 @@ void Allocation::read(std::uint64_t offset, std::span<std::byte> bytes) const {
 void Allocation::write(std::uint64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const std::size_t count = std::min(bytes.size(), kPageBytes - offset % kPageBytes);
-    if (count == kPageBytes) resident_[offset / kPageBytes] = kResident;
-    std::memcpy(touch(offset), bytes.data(), count);
+    if (count == kPageBytes && !is_resident(offset / kPageBytes)) resident_[offset / kPageBytes] = kUnmarked;
+    std::memcpy(touch_to_write(offset), bytes.data(), count);
     offset += count;
     bytes = bytes.subspan(count);
   }
@@ -108,7 +116,9 @@ void Allocation::write(std::uint64_t offset, std::span<const std::byte> bytes) {
 
 void Allocation::drop_pages(std::uint64_t first, std::uint64_t end) {
   madvise(host_ + first * kPageBytes, (end - first) * kPageBytes, is_shared_ ? MADV_REMOVE : MADV_DONTNEED);
-  if (!is_shared_) std::ranges::fill(std::span(resident_).subspan(first, end - first), kAbsent);
+  if (is_shared_) return;
+  std::ranges::fill(std::span(resident_).subspan(first, end - first), kAbsent);
+  if (watch_) std::fill(digests_ + first, digests_ + end, 0);
 }
 
 void Allocation::share(int file, std::uint64_t offset) {
@@ -116,8 +126,38 @@ void Allocation::share(int file, std::uint64_t offset) {
            static_cast<off_t>(offset)) == MAP_FAILED) {
     throw std::bad_alloc();
   }
-  std::ranges::fill(resident_, kResident);
+  std::ranges::replace(resident_, kAbsent, kUnmarked);
   is_shared_ = true;
+}
+
+void Allocation::watch_with(std::shared_ptr<PageWatch> watch) {
+  if (watch_) return;
+  // Most of a large buffer's are never needed, and calloc leaves those without memory.
+  digests_ = static_cast<PageDigest*>(std::calloc(resident_.size(), sizeof(PageDigest)));
+  if (digests_ == nullptr) throw std::bad_alloc();
+  std::ranges::replace(resident_, kWritten, kUnmarked);
+  watch_ = std::move(watch);
+}
+
+bool Allocation::clear_marks(std::uint64_t page) {
+  const bool is_written = resident_[page] == kWritten;
+  if (is_written) digests_[page] = 0;
+  resident_[page] = std::min(resident_[page], kUnmarked);
+  return is_written;
+}
+
+PageDigest Allocation::digest_of_resident(std::uint64_t page) {
+  if (is_shared_) return 0;
+  if (digests_[page] == 0) digests_[page] = short_digest({host_ + page * kPageBytes, kPageBytes}) | 1;
+  return digests_[page];
+}
+
+PageDigest Allocation::digest_of(std::uint64_t page) { return is_resident(page) ? digest_of_resident(page) : 0; }
+
+bool Allocation::has_digests(std::uint64_t first_page, std::span<const PageDigest> expected) {
+  if (is_shared_ || first_page + expected.size() > resident_.size()) return false;
+  if (std::memcmp(digests_ + first_page, expected.data(), expected.size_bytes()) == 0) return true;
+  return std::ranges::all_of(expected, [&](PageDigest digest) { return digest_of(first_page++) == digest; });
 }
 
 }  // namespace warpsim::exec

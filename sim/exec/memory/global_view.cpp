@@ -39,7 +39,7 @@ GlobalView::Line& GlobalView::find_or_add(std::byte* home) {
 std::byte* GlobalView::to_write(Allocation& buffer, std::uint64_t offset, std::uint32_t bytes) {
   const int start = static_cast<int>(offset % kLineBytes);
   const int end = start + static_cast<int>(bytes);
-  Line& line = find_or_add(buffer.touch(offset) - start);
+  Line& line = find_or_add(buffer.touch_to_write(offset) - start);
   if ((line.deferred_words & words_of(offset, bytes)) != 0) return nullptr;
   if (!line.is_written() && bytes < kLineBytes) std::memcpy(line.data.data(), line.home, kLineBytes);
   line.written[0] |= low_bits(end) & ~low_bits(start);
@@ -49,7 +49,7 @@ std::byte* GlobalView::to_write(Allocation& buffer, std::uint64_t offset, std::u
 
 LaneData& GlobalView::defer(Cycles now, Allocation& buffer, std::uint64_t offset, std::uint32_t bytes, Update update,
                             const ResultWords& result) {
-  std::byte* place = buffer.touch(offset);
+  std::byte* place = buffer.touch_to_write(offset);
   find_or_add(place - offset % kLineBytes).deferred_words |= words_of(offset, bytes);
   if (batches_.empty() || batches_.back().cycle != now) batches_.push_back({now, this, deferred_.size(), 0});
   Deferred& access = deferred_.emplace_back();

@@ -30,8 +30,6 @@ CubinModule::CubinModule(std::string code, const std::string& architecture)
       kernels_(cubin_.kernels()),
       data_(std::make_shared<const Module>(cubin_.data())) {}
 
-bool CubinModule::has_kernel(std::string_view symbol) const { return std::ranges::binary_search(kernels_, symbol); }
-
 std::vector<std::string> CubinModule::managed_variables() const {
   constexpr unsigned kManaged = 4;
   std::vector<std::string> names;

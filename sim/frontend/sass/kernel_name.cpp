@@ -6,6 +6,7 @@
 #include <array>
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/core/demangle.hpp>
+#include <regex>
 #include <utility>
 
 #include "warpsim/errors.hpp"
@@ -30,6 +31,9 @@ std::string signature_of(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
   std::string signature = boost::core::demangle(symbol.c_str());
   boost::algorithm::erase_all(signature, "(anonymous namespace)::");
+  // Numba's tags are its version and options.
+  for (std::size_t tag = 0; (tag = signature.find("[abi:", tag)) != std::string::npos;)
+    signature.erase(tag, signature.find(']', tag) + 1 - tag);
   constexpr std::string_view kReturnType = "void ";
   return signature.starts_with(kReturnType) ? signature.substr(kReturnType.size()) : signature;
 }
@@ -60,6 +64,29 @@ std::string list_candidates(const std::vector<std::string>& symbols, const std::
   return list;
 }
 
+/// Most of PyTorch's kernels are a few templates, whose first argument that is no plumbing says what they compute.
+std::string pytorch_name(const std::string& plain, const std::string& own) {
+  static const std::regex generic(
+      R"((?:(?:vectorized|unrolled)_(?:templated_)?)?(.*(?:elementwise|reduce|multi_tensor))(?:_apply)?_kernel.*)");
+  static const std::regex plumbing(
+      "at|native|std|c10|.*_internal|detail|templates|cuda|array|char|int|long|unsigned|short|bool|float|double|Half|"
+      "BFloat16|complex|const|void|true|false|operator|lambda|.*gpu_.*kernel.*|[AB]?(?:Un|Bin)aryFunctor|ReduceOp|"
+      "func_wrapper_t|Tensor.*|.*Op(?:List|Scalar).*Functor|UnaryOpFunctor|distribution_.*|.*_and_transform|CUDAGen.*|"
+      "float4|double2|u|ul|l");
+  static const std::regex frills(
+      "^(?:launch_|CUDAFunctor(?:On[A-Z][a-z]+)?_)|_?(?:[Ff]unctor|Ops|CUDA|_cuda|_?[Kk]ernel|_?[Ii]mpl)");
+  static const std::regex word("[A-Za-z_]\\w*");
+  std::smatch family;
+  if (!regex_match(own, family, generic)) return own;
+  const std::string arguments = plain.substr(plain.find(own) + own.size());
+  for (std::sregex_iterator each(arguments.begin(), arguments.end(), word), end; each != end; ++each) {
+    if (regex_match(each->str(), plumbing)) continue;
+    return fmt::format("{}<{}>", family.str(1).starts_with("distribution") ? "random" : family.str(1),
+                       regex_replace(each->str(), frills, ""));
+  }
+  return own;
+}
+
 }  // namespace
 
 std::string plain_name(const std::string& symbol) { return without_list(signature_of(symbol), '(', ')'); }
@@ -67,9 +94,11 @@ std::string plain_name(const std::string& symbol) { return without_list(signatur
 std::string brief_name(const std::string& symbol) {
   constexpr std::size_t kLongest = 48;
   std::string name = plain_name(symbol);
-  if (name.size() <= kLongest) return name;
-  name = without_list(name, '<', '>');
-  return name.substr(name.find_last_of(':') + 1);
+  const bool is_of_pytorch = name.starts_with("at::native::");
+  if (name.size() <= kLongest && !is_of_pytorch) return name;
+  const std::string bare = without_list(name, '<', '>');
+  const std::string own = bare.substr(bare.find_last_of(':') + 1);
+  return is_of_pytorch ? pytorch_name(name, own) : own;
 }
 
 std::vector<std::string> parameter_types(const std::string& symbol) {

@@ -10,7 +10,8 @@ namespace warpsim::sass {
 /// A symbol as people write it, with no return type or parameters: "blas::scale<float, 4>".
 std::string plain_name(const std::string& symbol);
 
-/// The plain name or, where that would fill a line as Thrust's do, the function's own alone: "scale".
+/// The plain name or, where that would fill a line as Thrust's do, the function's own alone: "scale". One of PyTorch's
+/// templates keeps what tells it from the others: "elementwise<add>".
 std::string brief_name(const std::string& symbol);
 
 /// The type of each parameter of a C++ kernel: "float const*", "int". Empty for an extern "C" one, which does not say.

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "frontend/sass/scanner.hpp"
+#include "support/data_folder.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim::sass {
@@ -60,6 +61,8 @@ Folders python_package_folders() {
   prefixes.push_back(home / ".local");
 
   Folders sites = folders_in("PYTHONPATH");
+  // In the Python package, the data lies at warpsim/share/warpsim.
+  sites.push_back(data_folder().parent_path().parent_path().parent_path());
   sites.push_back(home / kOwnPackages);
   for (const auto& prefix : prefixes) add_matches(prefix, "lib/python3*/{site,dist}-packages", sites);
 

@@ -90,7 +90,7 @@ struct SessionOptions {
 
 /// A whole CUDA program, as `warpsim exec` takes it.
 struct ExecCommand {
-  /// An executable, or a .cu file to build first.
+  /// An executable, a Python script, or a .cu file to build first.
   std::filesystem::path program;
   std::vector<std::string> arguments{};
   std::vector<std::string> compiler_flags{};
@@ -103,7 +103,10 @@ struct ExecCommand {
   std::filesystem::path directory{};
   /// If given, this file takes its standard output and error, and it has no input.
   std::filesystem::path output{};
-  int gpus = 1;  ///< --gpus
+  int gpus = 1;                             ///< --gpus
+  std::vector<std::string> timed_ranges{};  ///< --timed-range
+  bool profiles_from_start = true;          ///< --profile-from-start
+  bool times_repeats = false;               ///< --time-repeats
 };
 
 }  // namespace warpsim

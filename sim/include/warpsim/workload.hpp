@@ -37,8 +37,9 @@ class WorkloadSource {
   void set_parameter(const std::string& name, const WorkloadValue& value);
   /// NAME=VALUE, as given to --param.
   void set_parameter(std::string assignment);
-  /// A copy of `bytes` takes the place of the buffer's "init", and must be as long as the buffer.
-  void set_contents(const std::string& buffer, std::span<const std::byte> bytes);
+  /// A copy of `bytes` takes the place of the buffer's "init", and must be as long as the buffer. If `type` is given,
+  /// the buffer must have it.
+  void set_contents(const std::string& buffer, std::span<const std::byte> bytes, const std::string& type = {});
   /// --as-cuda
   void compile_synthetic_kernels();
 
@@ -89,7 +90,7 @@ class WorkloadBuilder {
   };
 
   struct Scalar {
-    std::string type;
+    std::string type;  ///< empty for that of a C++ kernel's parameter
     Value value;
   };
   /// Its members are the keys of a "tensor_map" in a workload file.

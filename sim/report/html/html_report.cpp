@@ -141,13 +141,15 @@ class StreamChart {
   std::vector<Operation> operations_;
 };
 
-/// Those that were asked for or else recorded, before the others; and among equals the longest first.
+/// Those that were asked for, by name or as the one launch to record, before the others; and among equals the longest
+/// first.
 std::vector<const KernelGroup*> kernels_shown(const RunResults& run, const RunFigures& figures,
                                               const ReportOptions& options, std::size_t most) {
   std::set<std::string_view> wanted(options.kernels.begin(), options.kernels.end());
   for (const LaunchResult& launch : run.launches) {
     if (options.kernels.empty() && launch.statistics.recording) wanted.insert(launch.kernel);
   }
+  if (options.kernels.empty() && wanted.size() > 1) wanted.clear();
   std::vector<const KernelGroup*> kernels;
   kernels.reserve(figures.kernels.size());
   for (const KernelGroup& kernel : figures.kernels) kernels.push_back(&kernel);
@@ -158,11 +160,27 @@ std::vector<const KernelGroup*> kernels_shown(const RunResults& run, const RunFi
   return kernels;
 }
 
+Json breakdowns_data(const RunResults& run) {
+  constexpr std::size_t kMostShares = 15;
+  const Picoseconds all = summed_kernel_time(run);
+  Json breakdowns = Json::array();
+  for (const auto& [key, heading, shares] : breakdowns_of(run)) {
+    Json longest = Json::array();
+    for (std::size_t i = 0; i < std::min(shares.size(), kMostShares); ++i)
+      longest.push_back(json_of(share_record(shares[i], all)));
+    breakdowns.push_back({{"heading", heading}, {"count", shares.size()}, {"shares", std::move(longest)}});
+  }
+  return breakdowns;
+}
+
 Json overview_data(const RunResults& run, const RunFigures& figures, const ReportOptions& options) {
   Json data = json_of(summary_record(run, figures), json_of(setup_record(run)));
   data.erase("parameters");
   const Verdict verdict = judge_run(run, figures);
   data["caveats"] = caveats_of(run);
+  data["remarks"] = substitutions_of(run);
+  if (run.repeats > 0) data["remarks"].push_back(repeats_text(run));
+  data["breakdowns"] = breakdowns_data(run);
   data["setup"] = setup_text(run, options);
   data["time_ns"] = in_nanoseconds(is_single_launch(run) ? run.launches.front().duration() : run.end_to_end);
   data["cause"] = verdict.cause;
@@ -262,9 +280,10 @@ std::string html_report(const RunResults& run, const ReportOptions& options, con
       {.title = fmt::format("{} on {}", run.workload, run.config.name),
        .body = "report/html/web/report.html",
        .styles = {"report/html/web/report.css"},
-       .scripts = {"report/html/web/common.js", "report/html/web/summary.js", "report/html/web/charts.js",
-                   "report/html/web/memory_chart.js", "report/html/web/code.js", "report/html/web/warp_history.js",
-                   "report/html/web/warp_canvas.js", "report/html/web/warp_timeline.js", "report/html/web/report.js"},
+       .scripts = {"report/html/web/common.js", "report/html/web/summary.js", "report/html/web/origins.js",
+                   "report/html/web/charts.js", "report/html/web/memory_chart.js", "report/html/web/code.js",
+                   "report/html/web/warp_history.js", "report/html/web/warp_canvas.js",
+                   "report/html/web/warp_timeline.js", "report/html/web/report.js"},
        .json = fmt::format(R"({{"format_version":{},"states":{},"baseline":{},"run":{}}})", kPageFormatVersion,
                            states_json(), baseline.empty() ? "null" : baseline, run_page_json(run, options))});
 }

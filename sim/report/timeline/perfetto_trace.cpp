@@ -9,6 +9,7 @@
 #include "gpu/recording/recording.hpp"
 #include "report/activity.hpp"
 #include "report/caveats.hpp"
+#include "report/origin_shares.hpp"
 #include "report/reports.hpp"
 #include "report/run_figures.hpp"
 #include "report/wording.hpp"
@@ -143,15 +144,22 @@ auto track_of(TraceWriter& trace, const Result& record) {
 }
 
 template <class Result>
-TraceWriter::Json with_count(const Result& record, TraceWriter::Json details) {
+TraceWriter::Json with_details(const Result& record, TraceWriter::Json details) {
   if (record.count() > 1) details.update({{"count", record.count()}, {"busy_ns", in_nanoseconds(record.duration())}});
+  if (const SharedOrigin& origin = record.origin) {
+    details.update({{"operator", origin->framework_operator},
+                    {"module", origin->module},
+                    {"range", range_path(*origin)},
+                    {"line", origin->line}});
+  }
   return details;
 }
 
 }  // namespace
 
 void write_perfetto_trace(std::ostream& out, const RunResults& run) {
-  const std::vector<std::string> caveats = caveats_of(run);
+  std::vector<std::string> caveats = caveats_of(run);
+  std::ranges::copy(substitutions_of(run), std::back_inserter(caveats));
   TraceWriter trace(out, {{"format_version", kTraceFormatVersion}, {"caveats", caveats}});
   // The viewer shows none of that, so each is also a bar across the run.
   for (std::size_t i = 0; i < caveats.size(); ++i) {
@@ -160,16 +168,16 @@ void write_perfetto_trace(std::ostream& out, const RunResults& run) {
   }
   for (const TransferResult& transfer : run.transfers) {
     trace.slice(track_of(trace, transfer), "transfer", kTransferKindNames[transfer.kind], transfer.start, transfer.end,
-                with_count(transfer, {{"buffer", transfer.buffer}, {"bytes", transfer.bytes.count()}}));
+                with_details(transfer, {{"buffer", transfer.buffer}, {"bytes", transfer.bytes.count()}}));
   }
   for (std::size_t index = 0; index < run.launches.size(); ++index) {
     const LaunchResult& launch = run.launches[index];
     const std::size_t number = launch_number(run, index);
     trace.slice(track_of(trace, launch), "kernel", launch.kernel, launch.statistics.start, launch.statistics.end,
-                with_count(launch, {{"launch", number},
-                                    {"grid", extent_text(launch.shape.grid)},
-                                    {"block", extent_text(launch.shape.block)},
-                                    {"cycles", launch.statistics.cycles.count()}}));
+                with_details(launch, {{"launch", number},
+                                      {"grid", extent_text(launch.shape.grid)},
+                                      {"block", extent_text(launch.shape.block)},
+                                      {"cycles", launch.statistics.cycles.count()}}));
     if (!launch.statistics.recording) continue;
     const std::string name = fmt::format("Launch {}, {}", number, launch.kernel);
     trace_activity(trace, trace.group(name + ": all SMs"), launch, run.config);

@@ -10,13 +10,10 @@
 #include "runtime/hardware/injected/trace_format.hpp"
 #include "runtime/hardware/kernel_tracer.hpp"
 #include "support/arithmetic.hpp"
+#include "support/embedded_files.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
-
-/// Written by cmake/EmbedLibrary.cmake.
-std::string_view injected_tracer_bytes();
-
 namespace {
 
 /// Empty for a copy within the host, or of a texture's array.
@@ -56,9 +53,10 @@ ProgramTracer::ProgramTracer() {
         "a program's kernels are timed by CUPTI, and libcupti is not in CUDA_HOME, /usr/local/cuda or the loader's "
         "path; --profiler uses Nsight Compute instead");
   }
-  environment_ = environment_with({"CUDA_INJECTION64_PATH=" + sass::keep_generated_file(injected_tracer_bytes(), ".so"),
-                                   fmt::format("{}={}", injected::kCuptiVariable, cupti->path().string()),
-                                   fmt::format("{}={}", injected::kFolderVariable, folder_.path().string())});
+  environment_ =
+      environment_with({"CUDA_INJECTION64_PATH=" + sass::keep_generated_file(embedded_file("injected_tracer"), ".so"),
+                        fmt::format("{}={}", injected::kCuptiVariable, cupti->path().string()),
+                        fmt::format("{}={}", injected::kFolderVariable, folder_.path().string())});
 }
 
 ProgramTrace ProgramTracer::read() const {

@@ -30,7 +30,7 @@ Sample::Sample(const GpuConfig& config, Sampling mode, SampleSubject subject) : 
 void Sample::compute_whole(WorkProfile& profile) {
   execution_->commit();
   journal_.undo();
-  const auto [instructions, longest_block, blocks] = run_untimed(*subject_.prepare(nullptr), subject_.untimed);
+  const auto [instructions, longest_block, blocks, digest] = run_untimed(*subject_.prepare(nullptr), subject_.untimed);
   if (!subject_.untimed.keep_going()) return;
   // Work that the probes missed may be unlike the rest.
   profile.error = std::abs(static_cast<double>(instructions) / profile.instructions - 1) / 2;

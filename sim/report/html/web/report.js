@@ -3,9 +3,11 @@
 
 // `draw` gets a view, all the views, and a function that chooses another kernel for that view. A section that is
 // `stacked` needs the page's whole width, so two runs go one above the other. One with `shown` is there only for a
-// kernel that passes that test.
+// kernel and run that pass that test.
 const SECTIONS = [
   { title: "Verdict", draw: drawVerdict, wide: true, ofRun: true },
+  { title: "Program", question: "Where does the kernels' time come from?", draw: drawOrigins, wide: true, ofRun: true,
+    stacked: true, shown: (_kernel, run) => run.breakdowns?.length > 0 },
   { title: "Kernel", draw: drawKernel, wide: true },
   { title: "Findings", draw: drawFindings, wide: true },
   { title: "Speed of light", question: "How near is each unit to its peak?", draw: drawSpeedOfLight },
@@ -47,7 +49,7 @@ function drawSection(section, views) {
 
 function drawReport(views) {
   const sections = SECTIONS.filter(({ ofRun, shown = () => true }) =>
-    ofRun || views.some((view) => view.kernel && shown(view.kernel)));
+    views.some((view) => (ofRun || view.kernel) && shown(view.kernel, view.run)));
   replaceContents(document.getElementById("contents"),
     sections.map(({ title }) => element("a", { href: `#${anchorOf(title)}` }, title)));
   replaceContents(document.getElementById("report"),

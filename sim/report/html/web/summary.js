@@ -15,6 +15,7 @@ function drawVerdict({ run }) {
       element("span", { class: "time" }, format.nanoseconds(run.time_ns)), limitText(run) && [subject, limitText(run)]),
     element("p", { class: "evidence" }, run.evidence),
     note(run.gpus > 1 && `${run.gpus} × `, run.setup),
+    run.remarks?.map((remark) => note(`${remark}.`)),
   ];
 }
 

@@ -1,0 +1,22 @@
+# Compiles files into `target`, for embedded_file() to return, so that there are none to install or to find. Each
+# further argument is a path, or the target of a shared library, whose bytes then have its name.
+function(warpsim_embed_files target)
+  foreach(file IN LISTS ARGN)
+    if(TARGET ${file})
+      set(library ${file})
+      set(file ${CMAKE_CURRENT_BINARY_DIR}/embedded/${library})
+      add_custom_command(OUTPUT ${file} COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:${library}> ${file}
+                         DEPENDS ${library} VERBATIM)
+    endif()
+    cmake_path(GET file FILENAME name)
+    string(MAKE_C_IDENTIFIER warpsim_${name} label)
+    string(APPEND bytes "${label}_start: .incbin \"${file}\"\n${label}_end:\n")
+    string(APPEND declarations "extern const char ${label}_start[], ${label}_end[];\n")
+    string(APPEND look_ups "  if (name == \"${name}\") return {${label}_start, ${label}_end};\n")
+    list(APPEND files ${file})
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded_files.cpp.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
+  target_sources(${target} PRIVATE ${source})
+endfunction()
