@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(warpsim VERSION 0.1.0 DESCRIPTION "A cycle-level GPU simulator" LANGUAGES CXX)
 
 option(WARPSIM_TESTS "Build the tests" OFF)
+option(WARPSIM_PYTHON "Build the Python module, as pip does" OFF)
 option(WARPSIM_WERROR "Treat warnings as errors" OFF)
 option(WARPSIM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(WARPSIM_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
@@ -14,6 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/BuildOptions.cmake)
 add_subdirectory(sim)
+
+if(WARPSIM_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
