@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Runs a spread of Triton's operations, types and matrix products in warpsim, against NumPy's results.
+"""Runs a spread of Triton's operations, types and matrix products against NumPy's results.
 
-tools/triton_census.py build/warpsim [--gpu h100] [--only REGEX] [-- MORE OPTIONS OF warpsim run]
+warpsim exec [--gpu h100] -q -- python3 tools/triton_census.py [--only REGEX]
 """
 
 # Triton reads a kernel's annotations, so its parameters cannot carry Python's types.
@@ -10,16 +10,15 @@ tools/triton_census.py build/warpsim [--gpu h100] [--only REGEX] [-- MORE OPTION
 import argparse
 import math
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+import torch
 import triton
 import triton.language as tl
-from triton_workload import Workload
+from numpy.typing import ArrayLike
 
 ROWS, COLUMNS = 32, 64
 # Every type here holds these exactly, the 8-bit floating-point ones too.
@@ -80,30 +79,35 @@ def product_kernel(a, b, c, depth, TYPE: tl.constexpr, LAYOUT: tl.constexpr, M: 
     tl.store(c + rows * N + columns, total)
 
 
-def operation(name: str, dtype: str, workload: Workload) -> None:
-    out = workload.buffer("out", np.zeros_like(TILE), dtype, expect=OPERATIONS[name])
-    workload.launch(operation_kernel, [1], workload.buffer("x", TILE, dtype), out, name, ROWS, COLUMNS)
+def on_gpu(values: ArrayLike, dtype: str) -> torch.Tensor:
+    return torch.tensor(np.array(values, order="C")).to(getattr(torch, dtype)).cuda()
 
 
-def product(types: tuple[str, str, str], shape: tuple[str, int, int], workload: Workload) -> None:
+def operation(name: str, dtype: str) -> None:
+    out = on_gpu(np.zeros_like(TILE), dtype)
+    operation_kernel[(1,)](on_gpu(TILE, dtype), out, name, ROWS, COLUMNS)
+    torch.testing.assert_close(out.cpu().ravel(), on_gpu(OPERATIONS[name], dtype).cpu().ravel())
+
+
+def product(types: tuple[str, str, str], shape: tuple[str, int, int]) -> None:
     """`types` are those in memory, multiplied and summed. In the layout, "t" marks an operand stored transposed."""
     (stored, multiplied, summed), (layout, m, n) = types, shape
     a, b = (np.random.default_rng(2).integers(-3, 4, size) for size in ((m, 128), (128, n)))
-    inputs = (
-        workload.buffer(name, x.T if t == "t" else x, stored) for name, x, t in zip("ab", (a, b), layout, strict=True)
-    )
-    c = workload.buffer("c", np.zeros((m, n)), summed, expect=a @ b)
-    workload.launch(product_kernel, [1], *inputs, c, 128, getattr(tl, multiplied), tuple(layout), m, n)
+    inputs = (on_gpu(x.T if t == "t" else x, stored) for x, t in zip((a, b), layout, strict=True))
+    c = on_gpu(np.zeros((m, n)), summed)
+    product_kernel[(1,)](*inputs, c, 128, getattr(tl, multiplied), tuple(layout), m, n)
+    torch.testing.assert_close(c.cpu(), on_gpu(a @ b, summed).cpu(), rtol=0, atol=0)
 
 
-def cases(gpu: str) -> Iterator[tuple[str, Callable[[Workload], None]]]:
+def cases() -> Iterator[tuple[str, Callable[[], None]]]:
     for name in OPERATIONS:
         for dtype in ["float32", "float16", "bfloat16", "float64", "int32", "int64"]:
             if name != "functions" or dtype in ("float32", "float16", "bfloat16"):
                 yield f"{name}_{dtype}", partial(operation, name, dtype)
     formats = [(dtype, dtype, "float32") for dtype in ("float16", "bfloat16", "float32")]
     formats += [("float16",) * 3, ("float64",) * 3, ("int8", "int8", "int32"), ("int8", "bfloat16", "float32")]
-    formats += [("float16", fp8, "float32") for fp8 in ("float8e4nv", "float8e5") if gpu in ("h100", "h200")]
+    if torch.cuda.get_device_capability() >= (9, 0):
+        formats += [("float16", fp8, "float32") for fp8 in ("float8e4nv", "float8e5")]
     for types in formats:
         for shape in [("nn", 64, 64), ("nt", 128, 32), ("tn", 64, 128), ("nn", 16, 16)]:
             yield "_".join(["dot", *types, *map(str, shape)]), partial(product, types, shape)
@@ -111,23 +115,17 @@ def cases(gpu: str) -> Iterator[tuple[str, Callable[[Workload], None]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("warpsim")
-    parser.add_argument("options", nargs="*", help="for warpsim run")
-    parser.add_argument("--gpu", default="h100")
     parser.add_argument("--only", default="", metavar="REGEX")
-    options = parser.parse_intermixed_args()
+    only = parser.parse_args().only
 
-    chosen = [(name, describe) for name, describe in cases(options.gpu) if re.search(options.only, name)]
+    chosen = [(name, check) for name, check in cases() if re.search(only, name)]
     right = 0
-    for name, describe in chosen:
-        workload = Workload(name, options.gpu)
-        describe(workload)
-        with tempfile.TemporaryDirectory() as folder:
-            command = [options.warpsim, "run", workload.save(folder), "--gpu", options.gpu, "-q", *options.options]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-        right += done.returncode == 0
-        if done.returncode:
-            print(f"{name}: {done.stderr.strip()}", flush=True)
+    for name, check in chosen:
+        try:
+            check()
+            right += 1
+        except AssertionError as difference:
+            print(f"{name}: {difference}", flush=True)
     print(f"{right} of {len(chosen)} right")
     sys.exit(right < len(chosen))
 
