@@ -1,12 +1,29 @@
 #!/usr/bin/env bash
 # Fails when an output differs from the H100's, or when the error in time passes a limit. Lower a limit when the model
 # improves. The longest microbenchmarks are left out, to keep this to minutes.
+# With "pytorch" it checks PyTorch's programs instead, and needs .ci/requirements-pytorch.txt.
 set -uo pipefail
-warpsim=$(realpath "${1:?usage: tools/check_accuracy.sh WARPSIM}")
+warpsim=$(realpath "${1:?usage: tools/check_accuracy.sh WARPSIM [pytorch]}")
 cd "$(dirname "$0")/.." || exit
 
 status=0
 check() { "$warpsim" validate "validation/$1/measured/h100.json" "${@:2}" || status=1; }
+
+# Their figures are not shown, so that nobody tunes on them.
+check_unseen() {
+  if "$warpsim" validate "validation/$1/measured/h100.json" "${@:2}" &>/dev/null; then
+    echo "$1: passed"
+  else
+    echo "$1: FAILED"
+    status=1
+  fi
+}
+
+if [[ ${2-} == pytorch ]]; then
+  check_unseen pytorch --tolerance 8
+  check_unseen pytorch_gemm --tolerance 12
+  exit $status
+fi
 
 check reference --only 'micro_*' --tolerance 5 --times-only \
   --skip 'micro_reread_l2_[234]?mb' --skip 'micro_dram_*_4byte' --skip 'micro_dram_read_[136]?warps' \
@@ -22,15 +39,6 @@ check synthetic --tolerance 15 --skip vector_add_copies
   --only matrix_add_row_major --only reduce_sequential --only 'transpose_[pt]*' --only 'triton_[as]*' \
   --only triton_matmul_small_tiles --only vector_add_4m || status=1
 
-# Their figures are not shown, so that nobody tunes on them.
-check_unseen() {
-  if "$warpsim" validate "validation/$1/measured/h100.json" "${@:2}" &>/dev/null; then
-    echo "$1: passed"
-  else
-    echo "$1: FAILED"
-    status=1
-  fi
-}
 check_unseen held_out --tolerance 9 --p90-tolerance 12
 check_unseen programs
 check_unseen hopper --tolerance 8
