@@ -41,7 +41,7 @@ std::span<const std::byte> bytes_of(const ByteArray& array) {
 
 /// Kernels and files may hold any bytes.
 nb::str text_of(std::string_view bytes) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+  return nb::str(nb::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "replace"));
 }
 
 void raise_signals() {

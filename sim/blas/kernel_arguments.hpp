@@ -34,6 +34,8 @@ struct Epilogue {
   Activation activation = Activation::None;
   /// D, C and the bias have the type of the sums, and not that of X and W.
   bool is_wide = false;
+  /// Otherwise an alpha of 0 leaves the product out, with any NaNs in it.
+  bool multiplies_by_zero = false;
 };
 
 struct Arguments {

@@ -156,8 +156,10 @@ std::vector<KernelCall> plan_product(const Product& product, const Method& metho
 
 KernelCall plan_finish(const Product& product) {
   const Matrix& x = product.x;
-  const bool has_fours =
-      product.columns % 4 == 0 && x.column_pitch == 1 && x.address % 16 == 0 && (x.row_pitch | x.batch_pitch) % 4 == 0;
+  // Fours lose the sign of a zero, which scaling must keep.
+  const bool only_scales = product.slices == 1 && product.out.multiplies_by_zero;
+  const bool has_fours = !only_scales && product.columns % 4 == 0 && x.column_pitch == 1 && x.address % 16 == 0 &&
+                         (x.row_pitch | x.batch_pitch) % 4 == 0;
   KernelCall call{.source = "streaming",
                   .kernel = "warpsim_finish_" + std::string(stored_name(product.precision)),
                   .threads = kFinishThreads,

@@ -65,10 +65,13 @@ void refuse_export_table(Call& call, Address caller_path) {
   if (const std::size_t packages = path.rfind("-packages/");
       packages != std::string::npos && !file.starts_with("libcudart.")) {
     const std::string package = std::next(std::filesystem::path(path.substr(packages)).begin())->string();
+    const std::string user = package.starts_with("cupy") ? "CuPy"
+                             : package == "cuda"         ? "CuPy, or something else that calls cuda.bindings.runtime"
+                                                         : fmt::format("{} of the Python package {}", file, package);
     throw InputError(fmt::format(
         "the program uses {}, which has NVIDIA's static runtime built in, and so cannot be simulated. PyTorch, Triton, "
         "numba-cuda and cuda.bindings.driver work.",
-        package.starts_with("cupy") ? "CuPy" : fmt::format("{} of the Python package {}", file, package)));
+        user));
   }
   if (file.starts_with("libcudart.")) {
     throw InputError(fmt::format(

@@ -1,6 +1,7 @@
 #include "runtime/simulated_gpu.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "config/memory_config.hpp"
@@ -36,20 +37,22 @@ bool SimulatedGpu::skip_exact_repeat(const Launch& launch, std::size_t number, P
   if (!exact_repeats_) return false;
   const std::optional<std::uint64_t> solitude = scheduler_.solitude();
   const std::shared_ptr<const Program> program = launch.kernel->program();
-  const auto [occasional, is_new] = depends_on_occasion_.try_emplace(program);
-  if (is_new) occasional->second = depends_on_occasion(*program);
+  const auto [never, is_new] = never_repeats_.try_emplace(program);
+  if (is_new) never->second = depends_on_occasion(*program);
   const Occupancy occupancy = check_launch(config_, *program, launch.shape, launch.carve_out_percent);
   std::optional<LaunchStatistics> repeat = exact_repeats_->skip(
       {.launch = launch,
        .number = number,
-       .can_repeat = solitude && !occasional->second && !launch.access_window && why_not_undone(launch).empty(),
+       .can_repeat = solitude && !never->second && !launch.access_window && why_not_undone(launch).empty(),
        .must_be_simulated = is_recorded,
        .may_be_rehearsed = options_.sampling == Sampling::Off,
        .constants = load(launch.kernel->module).constants(),
        .untimed = untimed_options(occupancy, keep_going),
        .prepare = [&](Journal* journal) { return prepare(launch, number, journal); }});
   if (repeat) {
-    finish_as(std::move(*repeat), time, on_finish);
+    const double share = static_cast<double>(launch.shape.grid.volume()) / config_.sm.count;
+    last_repeat_ = {program, number, time + (repeat->end - repeat->start)};
+    finish_as(std::move(*repeat), time, on_finish, std::min(share, 1.0));
     return true;
   }
   on_finish = [this, number, solitude, then = std::move(on_finish)](LaunchStatistics statistics) {
@@ -59,10 +62,10 @@ bool SimulatedGpu::skip_exact_repeat(const Launch& launch, std::size_t number, P
   return false;
 }
 
-void SimulatedGpu::finish_as(LaunchStatistics earlier, Picoseconds time, const OnFinish& on_finish) {
+void SimulatedGpu::finish_as(LaunchStatistics earlier, Picoseconds time, const OnFinish& on_finish, double share) {
   earlier.end += time - earlier.start;
   earlier.start = time;
-  skipped_until_ = std::max(skipped_until_, earlier.end);
+  skipped_until_ = std::max(skipped_until_, time + Picoseconds(std::llround(share * (earlier.end - time).real())));
   on_finish(std::move(earlier));
 }
 
@@ -79,6 +82,10 @@ void SimulatedGpu::unload(const Module& module) {
 void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
                          const std::function<bool()>& keep_going, const std::optional<RecordingRequest>& recording) {
   if (busy() || time < skipped_until_) repeats_.note_overlap();
+  if (time < last_repeat_.end) {
+    never_repeats_[last_repeat_.program] = true;
+    if (launch.primary == last_repeat_.number) time = last_repeat_.end;
+  }
   time = std::max(time, skipped_until_);
   if (skip_exact_repeat(launch, number, time, recording.has_value(), on_finish, keep_going)) return;
   if (!timing_) {

@@ -70,7 +70,8 @@ class SimulatedGpu {
   /// If it cannot be, `on_finish` comes to tell `exact_repeats_` too.
   bool skip_exact_repeat(const Launch& launch, std::size_t number, Picoseconds time, bool is_recorded,
                          OnFinish& on_finish, const std::function<bool()>& keep_going);
-  void finish_as(LaunchStatistics earlier, Picoseconds time, const OnFinish& on_finish);
+  /// Other launches wait for `share` of its time, which stands for the SMs that it would have had.
+  void finish_as(LaunchStatistics earlier, Picoseconds time, const OnFinish& on_finish, double share = 1);
   /// Empty if it can be rehearsed, and taken back.
   std::string why_not_undone(const Launch& launch);
   LaunchOptions options_for(const Launch& launch, Running& running) const;
@@ -89,9 +90,15 @@ class SimulatedGpu {
   std::map<const Module*, LoadedModule> modules_;
   std::map<LaunchId, Running> running_;
   std::optional<ExactRepeats> exact_repeats_;
-  std::map<std::shared_ptr<const Program>, bool> depends_on_occasion_;
+  std::map<std::shared_ptr<const Program>, bool> never_repeats_;
+  /// If another launch starts before it ends, its kernel is simulated from then on.
+  struct {
+    std::shared_ptr<const Program> program;
+    std::size_t number = 0;
+    Picoseconds end;
+  } last_repeat_;
   Repeats repeats_;            ///< those that are near enough for sampling
-  Picoseconds skipped_until_;  ///< the end of the last launch that was not timed, as a repeat
+  Picoseconds skipped_until_;  ///< when the last launch that was not timed, as a repeat, makes room
   /// Made at the first launch, as a GPU that only copies needs none.
   std::unique_ptr<Gpu> timing_;
 };

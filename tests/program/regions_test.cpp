@@ -44,9 +44,9 @@ struct ProgramWithRanges : ExecFixture {
 
 TEST_CASE_METHOD(ProgramWithRanges, "Each launch has the NVTX ranges that were open", "[toolkit]") {
   const nlohmann::json report = report_of({"exec", source});
-  Words ranges;
+  nlohmann::json ranges;
   for (const nlohmann::json& launch : report["launches"]) ranges.push_back(launch["origin"]["range"]);
-  CHECK(ranges == Words{"", "step", "step/inner", "<last>", ""});
+  CHECK(ranges == nlohmann::json{nullptr, "step", "step/inner", "<last>", nullptr});
 }
 
 TEST_CASE_METHOD(ProgramWithRanges, "Outside the chosen region, launches only compute", "[toolkit]") {

@@ -68,5 +68,27 @@ TEST_CASE_METHOD(RepeatingProgram, "A launch that reads the clock or the host's 
   CHECK(folder.read("sum") == std::to_string(2 * (30 + 500)));
 }
 
+TEST_CASE_METHOD(ExecFixture, "A repeat of one block does not hold up another stream", "[toolkit]") {
+  const std::string source = folder.write("overlap.cu", R"(
+__global__ void slow(float* x) { for (int i = 0; i < 50000; ++i) x[0] = x[0] * 0.5f + 1; }
+int main() {
+  float* x;
+  cudaStream_t first, second;
+  cudaMalloc(&x, 1 << 20), cudaStreamCreate(&first), cudaStreamCreate(&second);
+  for (int i = 0; i < 12; ++i) {
+    slow<<<1, 1, 0, first>>>(x);
+    if (i >= 8) {
+      for (int query = 0; query < 20; ++query) cudaStreamQuery(first);
+      slow<<<1, 1, 0, second>>>(x + 4096);
+    }
+    cudaDeviceSynchronize();
+  }
+})");
+  const nlohmann::json spared = report_of({"exec", source});
+  const double whole = report_of({"exec", "--time-repeats", source})["kernel_time_ns"];
+  CHECK(spared["repeats"] >= 4);
+  CHECK(spared["kernel_time_ns"].get<double>() == Approx(whole).epsilon(0.01));
+}
+
 }  // namespace
 }  // namespace warpsim

@@ -1,5 +1,6 @@
 """The installed package, used as in a script or a notebook."""
 
+import contextlib
 import json
 import os
 import signal
@@ -29,6 +30,7 @@ def command(*arguments):
 class PackageTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(contextlib.chdir(self.folder))
 
     def test_a_run_has_the_figures_of_the_command(self):
         run = warpsim.run("vector_add", gpu="a100", params={"n": 5000}, set={"sm.count": 2})

@@ -41,7 +41,7 @@ class Output {
         bias_(start_of<Stored>(out_.bias, batch)) {}
 
   __device__ void store(int row, int column, Sum sum) const {
-    sum *= alpha_;
+    if (alpha_ != 1) sum = alpha_ != 0 || out_.multiplies_by_zero ? sum * alpha_ : 0;
     if (beta_ != 0) sum += beta_ * Sum(c_[row * out_.c.row_pitch + column * out_.c.column_pitch]);
     if (out_.bias.address != 0) sum += Sum(bias_[column * out_.bias.column_pitch]);
     d_[row * out_.d.row_pitch + column * out_.d.column_pitch] = Stored(activate(sum, out_.activation));
@@ -52,7 +52,8 @@ class Output {
     constexpr int kBytes = alignof(Four);
     return args_.columns % 4 == 0 && out_.d.column_pitch == 1 && is_aligned(d_, out_.d.row_pitch, kBytes) &&
            (beta_ == 0 || (out_.c.column_pitch == 1 && is_aligned(c_, out_.c.row_pitch, kBytes))) &&
-           is_aligned(bias_, 0, kBytes) && out_.activation == Activation::None;
+           is_aligned(bias_, 0, kBytes) && (out_.bias.address == 0 || out_.bias.column_pitch == 1) && alpha_ != 0 &&
+           out_.activation == Activation::None;
   }
 
   /// Four neighbours in each of `kRows` rows, four apart. All of C is read first, since it may be D.

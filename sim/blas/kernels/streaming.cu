@@ -147,9 +147,9 @@ __device__ void finish(const Arguments& args) {
       for (int i = 0; i < 4; ++i) sums[0].at[i] += part.at[i];
     }
   } else {
-    if (args.slices > 0) sums[0].at[0] = -0.0;  // so that a copy keeps the sign of a zero
+    if (args.slices > 0) sums[0].at[0] = *first;  // so that a copy keeps every bit
 #pragma unroll 8
-    for (int slice = 0; slice < args.slices; ++slice) sums[0].at[0] += first[slice * args.x.batch_pitch];
+    for (int slice = 1; slice < args.slices; ++slice) sums[0].at[0] += first[slice * args.x.batch_pitch];
   }
   with_output<T>(args, batch, [&](const auto& output) {
     if (args.lanes == 4 && output.has_fours()) return output.store_fours(row, column, sums);

@@ -217,14 +217,49 @@ void scal(Parameters& given, const Form& form) {
   Product sum = vector_sum(given, form);
   sum.out.alpha = given.scalar(given.word(), form.type);
   sum.x = sum.out.d = given.vector(sum.columns, sum.element_bytes());
+  sum.out.multiplies_by_zero = true;
   if (sum.x.column_pitch > 0) submit_sum(given.call(), given.handle().stream, sum);
+}
+
+template <bool kIsAsync, class Size>
+void copy_matrix(Call& call, Size rows, Size columns, Size element_bytes, Address from, Size from_pitch, Address to,
+                 Size to_pitch, Handle stream) {
+  require(rows >= 0 && columns >= 0 && element_bytes > 0 && from_pitch > 0 && to_pitch > 0);
+  const auto box = [&](Address address, std::uint64_t pitch) {
+    const Extent extent{static_cast<std::uint64_t>(rows) * element_bytes, static_cast<std::uint64_t>(columns)};
+    return Box{address, extent, pitch * element_bytes, pitch * element_bytes * columns};
+  };
+  copy(call, checked_copy(call.driver, box(to, to_pitch), box(from, from_pitch)),
+       kIsAsync ? std::optional(stream) : std::nullopt);
+}
+
+template <bool kIsAsync, class Size>
+void copy_elements(Call& call, Size length, Size element_bytes, Address from, Size from_step, Address to, Size to_step,
+                   Handle stream) {
+  if (from_step == 1 && to_step == 1 && length > 0)
+    return copy_matrix<kIsAsync, Size>(call, length, 1, element_bytes, from, length, to, length, stream);
+  copy_matrix<kIsAsync, Size>(call, 1, length, element_bytes, from, from_step, to, to_step, stream);
+}
+
+template <class Size>
+void add_copies(CallTable& calls, const std::string& suffix) {
+  for (const std::string way : {"cublasSet", "cublasGet"}) {
+    calls.add({fmt::format("{}Matrix{}", way, suffix)}, copy_matrix<false, Size>);
+    calls.add({fmt::format("{}MatrixAsync{}", way, suffix)}, copy_matrix<true, Size>);
+    calls.add({fmt::format("{}Vector{}", way, suffix)}, copy_elements<false, Size>);
+    calls.add({fmt::format("{}VectorAsync{}", way, suffix)}, copy_elements<true, Size>);
+  }
 }
 
 void copy_vector(Parameters& given, const Form& form) {
   Product sum = vector_sum(given, form);
   sum.x = given.vector(sum.columns, sum.element_bytes());
   sum.out.d = given.vector(sum.columns, sum.element_bytes());
-  submit_sum(given.call(), given.handle().stream, sum);
+  // The kernel keeps every bit only where it takes one element at a time.
+  if (sum.columns == 0 || sum.x.column_pitch != 1 || sum.out.d.column_pitch < 1)
+    return submit_sum(given.call(), given.handle().stream, sum);
+  copy_elements<true, std::int64_t>(given.call(), sum.columns, sum.element_bytes(), sum.x.address, 1, sum.out.d.address,
+                                    sum.out.d.column_pitch, given.handle().stream);
 }
 
 void geam(Parameters& given, const Form& form) {
@@ -286,26 +321,6 @@ void add_routines(CallTable& calls) {
   }
 }
 
-template <bool kIsAsync>
-void copy_matrix(Call& call, int rows, int columns, int element_bytes, Address from, int from_pitch, Address to,
-                 int to_pitch, Handle stream) {
-  require(rows >= 0 && columns >= 0 && element_bytes > 0 && from_pitch > 0 && to_pitch > 0);
-  const auto box = [&](Address address, std::uint64_t pitch) {
-    const Extent extent{static_cast<std::uint64_t>(rows) * element_bytes, static_cast<std::uint64_t>(columns)};
-    return Box{address, extent, pitch * element_bytes, pitch * element_bytes * columns};
-  };
-  copy(call, checked_copy(call.driver, box(to, to_pitch), box(from, from_pitch)),
-       kIsAsync ? std::optional(stream) : std::nullopt);
-}
-
-template <bool kIsAsync>
-void copy_elements(Call& call, int length, int element_bytes, Address from, int from_step, Address to, int to_step,
-                   Handle stream) {
-  if (from_step == 1 && to_step == 1 && length > 0)
-    return copy_matrix<kIsAsync>(call, length, 1, element_bytes, from, length, to, length, stream);
-  copy_matrix<kIsAsync>(call, 1, length, element_bytes, from, from_step, to, to_step, stream);
-}
-
 /// cublasSetNAME and cublasGetNAME.
 template <class Value>
 void add_setting(CallTable& calls, std::string_view name, Value BlasHandle::* member, Value most) {
@@ -334,10 +349,8 @@ void add_blas_calls(CallTable& calls) {
   // The library has workspaces of its own.
   calls.add({"cublasSetWorkspace_v2"}, [](Call& /*call*/, BlasPointer handle) { read_handle(handle); });
 
-  calls.add({"cublasSetMatrix", "cublasGetMatrix"}, copy_matrix<false>);
-  calls.add({"cublasSetMatrixAsync", "cublasGetMatrixAsync"}, copy_matrix<true>);
-  calls.add({"cublasSetVector", "cublasGetVector"}, copy_elements<false>);
-  calls.add({"cublasSetVectorAsync", "cublasGetVectorAsync"}, copy_elements<true>);
+  add_copies<int>(calls, "");
+  add_copies<std::int64_t>(calls, "_64");
   add_routines(calls);
 }
 

@@ -45,6 +45,8 @@ enum MatmulWord : std::uint8_t {
   BiasType,
 };
 constexpr int kFullFill = 2;
+constexpr std::uint32_t kFirstFp8Attribute = 17;  // A_SCALE_POINTER
+constexpr std::uint32_t kLastFp8Attribute = 25;   // FAST_ACCUM
 constexpr auto kMatmulAttributes = std::to_array<Attribute>(
     {{0, 4}, {1, 4}, {2, 4}, {3, 4}, {4, 4}, {6, 4, kFullFill}, {7, 4, 1}, {8, 8}, {10, 8}, {26, 4, -1}});
 using Matmul = Descriptor<kMatmulAttributes>;
@@ -63,6 +65,8 @@ void add_attribute_calls(CallTable& calls, const std::string& name) {
     require(descriptor && bytes > 0 && bytes <= 8 && (known == kTable.end() || bytes == known->bytes));
     if (known == kTable.end()) {
       if (value.read(bytes) == std::vector<char>(bytes)) return;
+      if (name == "cublasLtMatmulDesc" && id >= kFirstFp8Attribute && id <= kLastFp8Attribute)
+        refuse("gives cuBLASLt the scales of an fp8 product, as torch._scaled_mm does", "multiply in fp16 or bf16");
       refuse(fmt::format("gives {}SetAttribute its attribute {}", name, id), "docs/blas.md says what there is");
     }
     descriptor.template as<std::int64_t>(8 * (known - kTable.begin()))

@@ -162,6 +162,7 @@ void submit_product(Call& call, Handle stream, const blas::Product& product) {
     normal.out.alpha = {};
     return launch_kernel(call, chosen, blas::plan_finish(normal));
   }
+  normal.out.multiplies_by_zero = true;  // as cuBLAS does where alpha is on the GPU
   const blas::Machine machine = machine_of(call.driver.config);
   const blas::Method method = blas::choose_method(normal, machine);
   const Address workspace = workspace_for(call, chosen.handle, chosen.capture ? chosen.capture->id : 0,

@@ -141,15 +141,19 @@ class StreamChart {
   std::vector<Operation> operations_;
 };
 
-/// Those that were asked for, by name or as the one launch to record, before the others; and among equals the longest
+/// Those that were asked for, or else the longest that was recorded, before the others; and among equals the longest
 /// first.
 std::vector<const KernelGroup*> kernels_shown(const RunResults& run, const RunFigures& figures,
                                               const ReportOptions& options, std::size_t most) {
   std::set<std::string_view> wanted(options.kernels.begin(), options.kernels.end());
+  std::set<std::string_view> recorded;
   for (const LaunchResult& launch : run.launches) {
-    if (options.kernels.empty() && launch.statistics.recording) wanted.insert(launch.kernel);
+    if (launch.statistics.recording) recorded.insert(launch.kernel);
   }
-  if (options.kernels.empty() && wanted.size() > 1) wanted.clear();
+  const auto first = std::ranges::max_element(figures.kernels, {}, [&](const KernelGroup& kernel) {
+    return std::pair(recorded.contains(kernel.total.kernel), kernel.total.duration().count());
+  });
+  if (wanted.empty() && first != figures.kernels.end()) wanted.insert(first->total.kernel);
   std::vector<const KernelGroup*> kernels;
   kernels.reserve(figures.kernels.size());
   for (const KernelGroup& kernel : figures.kernels) kernels.push_back(&kernel);

@@ -205,6 +205,32 @@ void check_vectors() {
   cublasSetStream(handle, nullptr);
 }
 
+/// What becomes of a NaN with a payload, and of -0.
+void check_special_values() {
+  Matrices<float> scales(2, 1), x(8, 8), y(8, 8);
+  const float zero_and_one[]{0, 1};
+  cublasSetVector_64(2, 4, zero_and_one, 1, scales.device(), 1);
+  const auto show = [&](const char* what, auto call) {
+    unsigned bits[64];
+    for (int i = 0; i < 64; ++i) bits[i] = i % 2 ? 0x80000000 : 0xfffffffe, y.host[i] = 2;
+    cublasSetVector(64, 4, bits, 1, x.device(), 1);
+    y.upload();
+    cublasGetVector(2, 4, call(), 1, bits, 1);
+    printf("%s: %08x %08x\n", what, bits[0], bits[1]);
+  };
+  float *a = x.device(), *c = y.device();
+  show("copy", [&] { return cublasScopy(handle, 64, a, 1, c, 1), c; });
+  show("strided copy", [&] { return cublasScopy(handle, 16, a, 3, c, 1), c; });
+  for (const cublasPointerMode_t mode : {CUBLAS_POINTER_MODE_DEVICE, CUBLAS_POINTER_MODE_HOST}) {
+    const float* const zero = mode == CUBLAS_POINTER_MODE_HOST ? zero_and_one : scales.device();
+    cublasSetPointerMode(handle, mode);
+    show("0 in axpy", [&] { return cublasSaxpy(handle, 64, zero, a, 1, c, 1), c; });
+    show("0 in scal", [&] { return cublasSscal(handle, 64, zero, a, 1), a; });
+    show("0 in gemm",
+         [&] { return cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 8, 8, 8, zero, a, 8, a, 8, zero + 1, c, 8), c; });
+  }
+}
+
 /// 1 + 2^-12 fits fp32 but not tf32.
 void check_math_modes() {
   Matrices<float> a(256, 256), b(256, 256), c(256, 256);
@@ -254,6 +280,7 @@ int main() {
   check_epilogue<float>("bias and GELU", CUDA_R_32F, CUBLASLT_EPILOGUE_GELU_BIAS, {36, 20, 16});
   check_epilogue<float>("row-major", CUDA_R_32F, CUBLASLT_EPILOGUE_DEFAULT, {36, 20, 16}, true);
   check_vectors();
+  check_special_values();
   check_math_modes();
   check_errors();
   cublasDestroy(handle);
