@@ -56,7 +56,8 @@ TEST_CASE_METHOD(RepeatingProgram, "Repeats compute what they should, whatever c
   CHECK_FALSE(whole.contains("repeats"));
   for (std::size_t i = 0; i < 40; ++i) {
     CAPTURE(i);
-    const nlohmann::json &launch = spared["launches"][i], &simulated = whole["launches"][i];
+    const nlohmann::json& launch = spared["launches"][i];
+    const nlohmann::json& simulated = whole["launches"][i];
     CHECK(launch["warp_instructions"] == simulated["warp_instructions"]);
     CHECK(launch["duration_ns"].get<double>() == Approx(simulated["duration_ns"].get<double>()).epsilon(0.03));
   }

@@ -75,9 +75,11 @@ class PackageTest(unittest.TestCase):
     def test_ctrl_c_stops_a_kernel_that_would_never_end(self):
         endless = "__global__ void count(volatile int* n) { while (*n >= 0) *n = (*n + 1) & 255; }"
         warpsim.launch(endless, 1, 32, [np.full(1, -1, np.int32)])
+        # A job in the background starts with the signal ignored.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
         with self.assertRaises(KeyboardInterrupt):
-            warpsim.launch(endless, 1, 32, [np.zeros(1, np.int32)])
+            warpsim.launch(endless, 1, 32, [np.zeros(1, np.int32)], max_cycles=10**10)
         self.assertTrue(warpsim.run("vector_add_small").launches)
 
     def test_a_sweep_is_a_table_of_the_runs(self):

@@ -56,11 +56,12 @@ constexpr auto kPreferenceAttributes = std::to_array<Attribute>(
     {{1, 8}, {3, 4, 7}, {5, 4, 256}, {6, 4, 256}, {7, 4, 256}, {8, 4, 256}, {9, 4}, {12, 8, -1}});
 using Preference = Descriptor<kPreferenceAttributes>;
 
+/// `name` is a literal.
 template <const auto& kTable>
-void add_attribute_calls(CallTable& calls, const std::string& name) {
+void add_attribute_calls(CallTable& calls, std::string_view name) {
   using Described = Pointer<Descriptor<kTable>>;
-  calls.add({name + "SetAttribute"}, [name](Call& /*call*/, Described descriptor, std::uint32_t id, Pointer<char> value,
-                                            std::uint64_t bytes) {
+  calls.add({fmt::format("{}SetAttribute", name)}, [name](Call& /*call*/, Described descriptor, std::uint32_t id,
+                                                          Pointer<char> value, std::uint64_t bytes) {
     const auto* const known = std::ranges::find(kTable, id, &Attribute::id);
     require(descriptor && bytes > 0 && bytes <= 8 && (known == kTable.end() || bytes == known->bytes));
     if (known == kTable.end()) {
@@ -72,14 +73,15 @@ void add_attribute_calls(CallTable& calls, const std::string& name) {
     descriptor.template as<std::int64_t>(8 * (known - kTable.begin()))
         .write(bytes == 4 ? value.as<std::int32_t>().read() : value.as<std::int64_t>().read());
   });
-  calls.add({name + "GetAttribute"}, [name](Call& /*call*/, Described descriptor, std::uint32_t id, Pointer<char> value,
-                                            std::uint64_t room, Pointer<std::uint64_t> written) {
-    const auto* const known = std::ranges::find(kTable, id, &Attribute::id);
-    if (known == kTable.end()) refuse(fmt::format("asks {}GetAttribute for its attribute {}", name, id));
-    require(room == 0 ? bool(written) : room == known->bytes);
-    if (room != 0) value.write_all(descriptor.template as<char>(8 * (known - kTable.begin())).read(room));
-    written.offer(known->bytes);
-  });
+  calls.add({fmt::format("{}GetAttribute", name)},
+            [name](Call& /*call*/, Described descriptor, std::uint32_t id, Pointer<char> value, std::uint64_t room,
+                   Pointer<std::uint64_t> written) {
+              const auto* const known = std::ranges::find(kTable, id, &Attribute::id);
+              if (known == kTable.end()) refuse(fmt::format("asks {}GetAttribute for its attribute {}", name, id));
+              require(room == 0 ? bool(written) : room == known->bytes);
+              if (room != 0) value.write_all(descriptor.template as<char>(8 * (known - kTable.begin())).read(room));
+              written.offer(known->bytes);
+            });
 }
 
 /// A matrix of the product, as BLAS sees it after any transpose.
