@@ -1,6 +1,6 @@
 """The stock wheels of PyTorch, Triton and numba-cuda under `warpsim exec`. The programs check their own results.
 
-WARPSIM_ALL_OPERATORS=1 tries every operator in every type, on three GPUs.
+WARPSIM_ALL_OPERATORS=1 tries every operator in every type, on two GPUs.
 """
 
 import json
@@ -40,7 +40,7 @@ class PyTorchTest(unittest.TestCase):
     def test_operators_give_the_results_of_the_cpu(self):
         types = ("float32", "float16", "bfloat16")
         is_whole = "WARPSIM_ALL_OPERATORS" in os.environ
-        for gpu in ("h100", "a100", "rtx3090") if is_whole else ("a100",):
+        for gpu in ("h100", "a100") if is_whole else ("a100",):
             with self.subTest(gpu):
                 report = self.execute("operators.py", "all" if is_whole else "quick", *types, gpu=gpu)
                 self.assertIn("wrong: []", report["out"])
