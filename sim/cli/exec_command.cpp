@@ -38,9 +38,8 @@ class TimedLaunches {
   bool choose(std::int64_t number, std::string_view kernel) {
     const auto holds_it = [number](const auto& range) { return number >= range.first && number <= range.second; };
     seen_.emplace(kernel);
-    const bool timed = (ranges_.empty() || std::ranges::any_of(ranges_, holds_it)) &&
-                       (kernels_.empty() || std::ranges::count(kernels_, kernel) > 0);
-    return timed;
+    return (ranges_.empty() || std::ranges::any_of(ranges_, holds_it)) &&
+           (kernels_.empty() || std::ranges::count(kernels_, kernel) > 0);
   }
 
   void comment_on(const Run& run, const Log& log) const {

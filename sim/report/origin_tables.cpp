@@ -53,8 +53,8 @@ std::string breakdown_table(const Breakdown& breakdown, Picoseconds all, const T
 
 std::vector<std::string> origin_tables(const RunResults& run, const TerminalStyle& style) {
   std::vector<std::string> tables;
-  for (const Breakdown& breakdown : breakdowns_of(run))
-    tables.push_back(breakdown_table(breakdown, summed_kernel_time(run), style));
+  const Picoseconds all = summed_kernel_time(run);
+  for (const Breakdown& breakdown : breakdowns_of(run)) tables.push_back(breakdown_table(breakdown, all, style));
   return tables;
 }
 

@@ -71,16 +71,20 @@ std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const 
   kernels.resize(std::min(kernels.size(), kMostKernelRows));
   std::ranges::sort(kernels);
 
+  std::vector<std::vector<std::string>> rows;
+  for (const KernelGroup* kernel : kernels) {
+    const LaunchFigures launch = derive_figures(kernel->total, gpu);
+    const Verdict verdict = judge_launch(kernel->total, launch, gpu, kernel->shares_gpu);
+    rows.push_back({"", with_commas(kernel->total.count()), rounded_text(launch.duration),
+                    percent_text(ratio(launch.duration.real(), all.real())),
+                    rounded_text(launch.traffic[MemoryLevel::Dram].bytes), verdict.cause});
+  }
   const auto table_with = [&](int label_columns) {
     TextTable table(
         {{"Kernel    ", Align::Left}, {"runs"}, {"time"}, {"share"}, {"DRAM"}, {"limited by", Align::Left}});
-    for (const KernelGroup* kernel : kernels) {
-      const LaunchFigures launch = derive_figures(kernel->total, gpu);
-      const Verdict verdict = judge_launch(kernel->total, launch, gpu, kernel->shares_gpu);
-      table.add_row({style.paint(Ink::Accent, kernel_label(*kernel, figures, label_columns)),
-                     with_commas(kernel->total.count()), rounded_text(launch.duration),
-                     percent_text(ratio(launch.duration.real(), all.real())),
-                     rounded_text(launch.traffic[MemoryLevel::Dram].bytes), verdict.cause});
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      rows[i].front() = style.paint(Ink::Accent, kernel_label(*kernels[i], figures, label_columns));
+      table.add_row(rows[i]);
     }
     return table;
   };
