@@ -16,7 +16,7 @@ constinit std::atomic<char> timing_switch = 0;
 
 bool gives_work(Api api, const char* name) {
   if (api == Api::Guest) return false;
-  for (const char* word : {"Launch", "Memcpy", "Memset", "Prefetch", "gem", "Gem"}) {
+  for (const char* word : {"Launch", "Memcpy", "Memset", "Prefetch"}) {
     if (std::strstr(name, word) != nullptr) return true;
   }
   if (std::strcmp(name, "cublasLtMatmul") == 0) return true;

@@ -15,6 +15,9 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+/// Whether it is a kernel of warpsim's own cuBLAS.
+bool is_own_kernel(std::string_view kernel) { return kernel.starts_with("warpsim_"); }
+
 Names enclosing_paths(const Origin& origin) {
   Names paths;
   for (const std::string& range : origin.ranges) paths.push_back(paths.empty() ? range : paths.back() + '/' + range);
@@ -80,8 +83,6 @@ Picoseconds summed_kernel_time(const RunResults& run) {
 }
 
 std::string range_path(const Origin& origin) { return fmt::format("{}", fmt::join(origin.ranges, "/")); }
-
-bool is_own_kernel(std::string_view kernel) { return kernel.starts_with("warpsim_"); }
 
 std::vector<std::string> substitutions_of(const RunResults& run) {
   std::int64_t own_launches = 0;

@@ -35,8 +35,6 @@ Picoseconds summed_kernel_time(const RunResults& run);
 /// "step/forward"
 std::string range_path(const Origin& origin);
 
-/// Whether it is a kernel of warpsim's own cuBLAS.
-bool is_own_kernel(std::string_view kernel);
 /// Sentences on what ran in place of NVIDIA's closed libraries.
 std::vector<std::string> substitutions_of(const RunResults& run);
 
