@@ -9,6 +9,7 @@
 #include "cli/gpu_options.hpp"
 #include "cli/run_outputs.hpp"
 #include "cli/simulation.hpp"
+#include "report/wording.hpp"
 #include "support/input_file.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
@@ -42,13 +43,14 @@ class TimedLaunches {
            (kernels_.empty() || std::ranges::count(kernels_, kernel) > 0);
   }
 
-  void comment_on(const Run& run, const Log& log) const {
+  void comment_on(const ProgramRun& outcome, const Log& log) const {
     for (const std::string& kernel : kernels_) {
       if (seen_.contains(kernel)) continue;
       log.warning(fmt::format("--timed-kernel: the program launches no {}{}", in_quotes(kernel),
                               did_you_mean(kernel, std::vector(seen_.begin(), seen_.end()))));
     }
-    if (!run.warnings().empty() && run.warnings().back().ends_with("took no time")) log.note(run.warnings().back());
+    if (outcome.untimed_launches > 0)
+      log.note(counted(outcome.untimed_launches, "launch", "launches") + " only computed, and took no time");
   }
 
  private:
@@ -107,7 +109,7 @@ ExitStatus exec_from_arguments(const Invocation& invocation) {
     if (Interruption::requested()) throw Interrupted();
     invocation.log.warning("the program made no call to CUDA");
   } else if (outcome.run) {
-    timed.comment_on(*outcome.run, invocation.log);
+    timed.comment_on(outcome, invocation.log);
     outputs.write(*outcome.run);
   }
   invocation.files.require_all_in_place();

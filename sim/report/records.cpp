@@ -177,7 +177,7 @@ void add_fold(const RecordBuilder& add, const Result& record, const RunResults& 
 
 /// Only a program that tells of origins has these keys.
 void add_origin(const RecordBuilder& add, const SharedOrigin& known, const RunResults& run) {
-  if (!run.has_origins) return;
+  if (!run.has_origins()) return;
   const Origin origin = known ? *known : Origin{};
   add.text("operator", origin.framework_operator);
   add.text("module", origin.module);

@@ -146,7 +146,7 @@ std::string text_report(const RunResults& run, const ReportOptions& options, con
     if (figures.kernels.size() > 1) sections.push_back(kernel_table(figures, run.config, style));
     add_kernel_sections(run, figures, options, style, sections);
   }
-  if (is_single_launch(run) && !has_system && !run.has_origins && sections.size() > 2) {
+  if (is_single_launch(run) && !has_system && !run.has_origins() && sections.size() > 2) {
     // The overview runs on into the kernel's lines, so that the report fits a screen.
     sections[1] += sections[2];
     sections.erase(sections.begin() + 2);

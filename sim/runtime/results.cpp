@@ -79,6 +79,10 @@ std::int64_t RunResults::launch_count() const {
   return count;
 }
 
+bool RunResults::has_origins() const {
+  return std::ranges::any_of(origins, [](const OriginTotal& one) { return one.origin != nullptr; });
+}
+
 void RunResults::note_folding() {
   folded = launch_count() > std::ssize(launches) || transfer_count() > std::ssize(transfers);
 }

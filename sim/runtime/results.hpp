@@ -144,8 +144,6 @@ struct RunResults {
   bool folded = false;
   /// Launches that took an earlier one's figures.
   std::int64_t repeats = 0;
-  /// Some launch or transfer has an origin.
-  bool has_origins = false;
   /// Why the run stopped early ("cycle limit", "interrupted"); empty for a whole run.
   std::string stopped_by;
   /// What the input lacks, as a sentence with no full stop; empty if it is whole.
@@ -165,6 +163,8 @@ struct RunResults {
   [[nodiscard]] bool is_partial() const { return !stopped_by.empty() || !missing_work.empty(); }
   [[nodiscard]] std::int64_t launch_count() const;
   [[nodiscard]] std::int64_t transfer_count() const;
+  /// Whether some launch or transfer has an origin.
+  [[nodiscard]] bool has_origins() const;
   /// Sets `folded`, after the records have changed.
   void note_folding();
 };

@@ -138,8 +138,6 @@ void RunLog::move_into(RunResults& results) {
   results.note_folding();
   results.repeats = repeats_;
   results.origins = std::move(totals_);
-  results.has_origins =
-      std::ranges::any_of(results.origins, [](const OriginTotal& one) { return one.origin != nullptr; });
   if (stretches_.size() == 1 && !has_left_region_) return;
   std::vector<TimeSpan> spans;
   for (const std::optional<TimeSpan>& stretch : stretches_) {

@@ -94,7 +94,9 @@ ProgramRun Session::exec(const ExecCommand& command, const SessionOptions& optio
     return (!options.keep_going || options.keep_going(progress)) && !Interruption::requested();
   };
   program::ProgramOutcome outcome = program::run_program(command, *config_, *policies_, std::move(simulation), files);
-  ProgramRun ended{outcome.exit_status, outcome.called_cuda};
+  ProgramRun ended{.exit_status = outcome.exit_status,
+                   .called_cuda = outcome.called_cuda,
+                   .untimed_launches = outcome.untimed_launches};
   if (!outcome.run) return ended;
   RunResults& results = *outcome.run;
   results.textbook = request_.textbook;

@@ -161,6 +161,7 @@ TEST_CASE_METHOD(CompilingFixture, "A session compiles text, and runs whole prog
                                          .output = folder / "output"});
   CHECK(folder.read("output") == "one");
   CHECK(ended.exit_status == 6);
+  CHECK(ended.untimed_launches == 1);
   REQUIRE(ended.run.value().launches().size() == 1);
   CHECK(ended.run.value().launches()[0].block[0] == 4);
 }

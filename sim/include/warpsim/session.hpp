@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,8 @@ struct ProgramRun {
   bool called_cuda = false;
   /// Nothing after a kernel's fault.
   std::optional<Run> run{};
+  /// Launches that only computed, because the command did not choose them for timing.
+  std::int64_t untimed_launches = 0;
 };
 
 /// A described GPU on which to simulate. Each run starts on a new one, with empty memory and caches. docs/library.md
