@@ -9,7 +9,7 @@
 #include "cli/gpu_options.hpp"
 #include "cli/run_outputs.hpp"
 #include "cli/simulation.hpp"
-#include "report/wording.hpp"
+#include "report/caveats.hpp"
 #include "support/input_file.hpp"
 #include "support/interruption.hpp"
 #include "support/suggest.hpp"
@@ -49,8 +49,7 @@ class TimedLaunches {
       log.warning(fmt::format("--timed-kernel: the program launches no {}{}", in_quotes(kernel),
                               did_you_mean(kernel, std::vector(seen_.begin(), seen_.end()))));
     }
-    if (outcome.untimed_launches > 0)
-      log.note(counted(outcome.untimed_launches, "launch", "launches") + " only computed, and took no time");
+    if (outcome.untimed_launches > 0) log.note(untimed_launches_text(outcome.untimed_launches));
   }
 
  private:

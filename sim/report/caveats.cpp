@@ -52,4 +52,8 @@ std::vector<std::string> caveats_of(const RunResults& run) {
   return caveats;
 }
 
+std::string untimed_launches_text(std::int64_t count) {
+  return counted(count, "launch", "launches") + " only computed, and took no time";
+}
+
 }  // namespace warpsim

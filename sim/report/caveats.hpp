@@ -17,7 +17,10 @@ std::string folding_text(const RunResults& run);
 /// For a run with repeats: how many.
 std::string repeats_text(const RunResults& run);
 
-/// That, what sampling left out, and the warnings. Users' text in them is not yet made printable.
+/// Why it is partial, what sampling left out, and the warnings. Users' text in them is not yet made printable.
 std::vector<std::string> caveats_of(const RunResults& run);
+
+/// For the launches of a program that were not chosen for timing.
+std::string untimed_launches_text(std::int64_t count);
 
 }  // namespace warpsim

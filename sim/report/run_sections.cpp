@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "report/origin_shares.hpp"
 #include "report/text_sections.hpp"
 #include "report/verdict.hpp"
 #include "report/wording.hpp"
@@ -58,23 +59,21 @@ std::string system_section(const RunResults& run, const RunFigures& figures, con
   return figures.links.empty() ? text : text + '\n' + link_table(figures, style);
 }
 
-std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const TerminalStyle& style) {
+std::string kernel_table(const RunResults& run, const RunFigures& figures, const TerminalStyle& style) {
   constexpr std::size_t kMostKernelRows = 6;
   std::vector<const KernelGroup*> kernels;
-  Picoseconds all;
-  for (const KernelGroup& kernel : figures.kernels) {
-    kernels.push_back(&kernel);
-    all += kernel.total.duration();
-  }
+  kernels.reserve(figures.kernels.size());
+  for (const KernelGroup& kernel : figures.kernels) kernels.push_back(&kernel);
   // The longest, but in the order in which they ran.
   std::ranges::stable_sort(kernels, {}, [](const KernelGroup* kernel) { return -kernel->total.duration().count(); });
   kernels.resize(std::min(kernels.size(), kMostKernelRows));
   std::ranges::sort(kernels);
 
+  const Picoseconds all = summed_kernel_time(run);
   std::vector<std::vector<std::string>> rows;
   for (const KernelGroup* kernel : kernels) {
-    const LaunchFigures launch = derive_figures(kernel->total, gpu);
-    const Verdict verdict = judge_launch(kernel->total, launch, gpu, kernel->shares_gpu);
+    const LaunchFigures launch = derive_figures(kernel->total, run.config);
+    const Verdict verdict = judge_launch(kernel->total, launch, run.config, kernel->shares_gpu);
     rows.push_back({"", with_commas(kernel->total.count()), rounded_text(launch.duration),
                     percent_text(ratio(launch.duration.real(), all.real())),
                     rounded_text(launch.traffic[MemoryLevel::Dram].bytes), verdict.cause});

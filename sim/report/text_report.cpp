@@ -143,7 +143,7 @@ std::string text_report(const RunResults& run, const ReportOptions& options, con
   sections.push_back(has_system ? overview + system_section(run, figures, style) : overview);
   if (!run.untimed) {
     std::ranges::move(origin_tables(run, style), std::back_inserter(sections));
-    if (figures.kernels.size() > 1) sections.push_back(kernel_table(figures, run.config, style));
+    if (figures.kernels.size() > 1) sections.push_back(kernel_table(run, figures, style));
     add_kernel_sections(run, figures, options, style, sections);
   }
   if (is_single_launch(run) && !has_system && !run.has_origins() && sections.size() > 2) {

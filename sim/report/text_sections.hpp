@@ -21,7 +21,7 @@ std::string share_bar(double share, const TerminalStyle& style, Ink ink = Ink::A
 std::string kernel_section(const KernelGroup& kernel, const GpuConfig& gpu, const TerminalStyle& style);
 
 /// One row for each of the longest kernels.
-std::string kernel_table(const RunFigures& figures, const GpuConfig& gpu, const TerminalStyle& style);
+std::string kernel_table(const RunResults& run, const RunFigures& figures, const TerminalStyle& style);
 
 /// A program's time by operator, module, range and line.
 std::vector<std::string> origin_tables(const RunResults& run, const TerminalStyle& style);

@@ -6,7 +6,7 @@
 
 #include "config/load_config.hpp"
 #include "program/run_program.hpp"
-#include "report/wording.hpp"
+#include "report/caveats.hpp"
 #include "runtime/replay_traces.hpp"
 #include "session/option_rules.hpp"
 #include "session/run_state.hpp"
@@ -101,9 +101,7 @@ ProgramRun Session::exec(const ExecCommand& command, const SessionOptions& optio
   RunResults& results = *outcome.run;
   results.textbook = request_.textbook;
   results.untimed = options.untimed;
-  if (outcome.untimed_launches > 0)
-    results.warnings.push_back(counted(outcome.untimed_launches, "launch", "launches") +
-                               " only computed, and took no time");
+  if (outcome.untimed_launches > 0) results.warnings.push_back(untimed_launches_text(outcome.untimed_launches));
   ended.run = Run({std::move(results), policies_, request_.overrides, options.checked});
   return ended;
 }
