@@ -58,9 +58,9 @@ TensorMap map_of(const Product& product, const Matrix& matrix, int rows, int col
 bool can_store_in_bulk(const Product& product) {
   const Epilogue& out = product.out;
   const Matrix& bias = out.bias;
-  return product.output_bytes() == 2 && out.beta.value == 0 && out.beta.address == 0 &&
-         out.activation == Activation::None && is_k_major(out.d) && suits_tma(out.d, 2) && product.columns % 8 == 0 &&
-         (out.d.batch_pitch > 0 || product.batches == 1) && bias.address % 4 == 0 && bias.batch_pitch % 2 == 0;
+  return product.output_bytes() == 2 && is_zero(out.beta) && out.activation == Activation::None && is_k_major(out.d) &&
+         suits_tma(out.d, 2) && product.columns % 8 == 0 && (out.d.batch_pitch > 0 || product.batches == 1) &&
+         bias.address % 4 == 0 && bias.batch_pitch % 2 == 0;
 }
 
 KernelCall main_call(const Product& product, const Method& method, const Machine& machine) {

@@ -24,6 +24,9 @@ struct Product : Arguments {
   [[nodiscard]] int output_bytes() const { return out.is_wide ? kSumBytes[precision] : element_bytes(); }
 };
 
+/// As far as the host can tell.
+inline bool is_zero(const Scalar& scalar) { return scalar.value == 0 && scalar.address == 0; }
+
 inline bool is_k_major(const Matrix& operand) { return operand.column_pitch == 1; }
 
 /// What the choice of a kernel depends on.

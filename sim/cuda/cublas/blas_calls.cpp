@@ -15,6 +15,11 @@ using BlasPointer = Pointer<BlasHandle>;
 
 enum class Batching : std::uint8_t { None, Strided, Indirect };
 
+/// As one row. BLAS walks it backwards for a negative increment.
+blas::Matrix as_vector(Address address, std::int64_t step, int length, int element_bytes) {
+  return {address - std::min<std::int64_t>(step, 0) * std::max(length - 1, 0) * element_bytes, 0, step};
+}
+
 /// Takes a call's parameters in turn, since a routine's forms differ only in which they have.
 class Parameters {
  public:
@@ -24,19 +29,9 @@ class Parameters {
 
   std::uint64_t word() { return words_.at(next_++); }
   std::int64_t integer() { return has_wide_sizes_ ? static_cast<std::int64_t>(word()) : static_cast<int>(word()); }
-  int size() {
-    const std::int64_t given = integer();
-    require(given >= 0);
-    if (given > 1 << 30) refuse("gives cuBLAS a size above 2^30", "split the call");
-    return static_cast<int>(given);
-  }
+  int size() { return checked_size(integer()); }
   /// Of vectors, for which a length below 0 is no error.
-  int length() {
-    const std::size_t place = next_;
-    if (integer() < 0) return 0;
-    next_ = place;
-    return size();
-  }
+  int length() { return checked_size(std::max<std::int64_t>(integer(), 0)); }
   bool transposes() {
     const auto operation = static_cast<unsigned>(word());
     require(operation <= static_cast<unsigned>(Operation::ConjugateTranspose));
@@ -50,13 +45,11 @@ class Parameters {
     require(pitch >= std::max(rows, 1));
     return batched(as_matrix(address, pitch, are_rows), batching);
   }
-  /// As one row. BLAS walks it backwards for a negative increment.
   blas::Matrix vector(int length, int element_bytes, Batching batching = Batching::None) {
     const Address address = word();
     const std::int64_t step = integer();
     if (step < 0 && batching == Batching::Indirect) refuse("gives a batch of vectors a negative increment");
-    return batched({address - std::min<std::int64_t>(step, 0) * std::max(length - 1, 0) * element_bytes, 0, step},
-                   batching);
+    return batched(as_vector(address, step, length, element_bytes), batching);
   }
   [[nodiscard]] blas::Scalar scalar(Address address, DataType type) const {
     return read_scalar(call_, address, handle_.pointer_mode != 0, type);
@@ -184,8 +177,7 @@ void dot(Parameters& given, const Form& form) {
   types[2] = given.type(form.type);
   set_types(product, types[0], types[1], types[2], types[0] == DataType::F64 ? ComputeType::F64 : ComputeType::F32);
   for (blas::Matrix* operand : {&product.x, &product.w})
-    operand->address -=
-        std::min<std::int64_t>(operand->column_pitch, 0) * (product.depth - 1) * product.element_bytes();
+    *operand = as_vector(operand->address, operand->column_pitch, product.depth, product.element_bytes());
 
   Call& call = given.call();
   const bool is_for_host = given.handle().pointer_mode == 0;
@@ -274,7 +266,7 @@ void geam(Parameters& given, const Form& form) {
   sum.out.beta = given.scalar(given.word(), type);
   sum.out.c = given.matrix(given.word(), transposes_b ? sum.rows : sum.columns, !transposes_b, Batching::None);
   sum.out.d = given.matrix(given.word(), sum.columns, true, Batching::None);
-  if (sum.out.alpha.value == 0 && sum.out.alpha.address == 0) sum.x = {};
+  if (is_zero(sum.out.alpha)) sum.x = {};
   submit_sum(given.call(), given.handle().stream, sum);
 }
 

@@ -98,10 +98,9 @@ struct Operand {
     const bool is_row_major = words[Order] == 1;
     require(std::min({words[Rows], words[Columns], words[Batches]}) >= 0 &&
             words[Pitch] >= words[is_row_major ? Columns : Rows]);
-    if (std::max(words[Rows], words[Columns]) > 1 << 30) refuse("gives cuBLAS a size above 2^30", "split the call");
     type = static_cast<DataType>(words[Type]);
-    rows = static_cast<int>(words[is_transposed ? Columns : Rows]);
-    columns = static_cast<int>(words[is_transposed ? Rows : Columns]);
+    rows = checked_size(words[is_transposed ? Columns : Rows]);
+    columns = checked_size(words[is_transposed ? Rows : Columns]);
     batches = words[Batches];
     matrix = as_matrix(address, words[Pitch], is_row_major != is_transposed, batches > 1 ? words[BatchPitch] : 0);
     matrix.is_indirect = words[BatchMode] == 1;
@@ -114,8 +113,9 @@ struct Operand {
   }
 };
 
+enum EpiloguePart : std::uint8_t { Plain = 1, Relu = 2, AddsBias = 4, Gelu = 32 };
+
 void set_epilogue(const Matmul& matmul, DataType output, blas::Product& product) {
-  enum Part : std::uint8_t { Plain = 1, Relu = 2, AddsBias = 4, Gelu = 32 };
   const std::int64_t kind = matmul.words[EpilogueKind];
   const std::int64_t activation = kind & ~std::int64_t{AddsBias};
   const bool is_known = kind == Plain || kind == AddsBias || activation == Relu ||
@@ -171,7 +171,7 @@ void multiply(Call& call, Pointer<BlasHandle> handle, Pointer<Matmul> given, Add
   const auto scale = static_cast<DataType>(matmul.words[ScaleType]);
   product.out.alpha = read_scalar(call, alpha, matmul.words[PointerMode] == 1, scale);
   product.out.beta = read_scalar(call, beta, matmul.words[PointerMode] == 1, scale);
-  require((matmul.words[EpilogueKind] & 4) == 0 || product.out.bias.address != 0);
+  require((matmul.words[EpilogueKind] & AddsBias) == 0 || product.out.bias.address != 0);
   submit_product(call, stream, product);
 }
 

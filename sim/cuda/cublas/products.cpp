@@ -106,8 +106,16 @@ void require_types(bool are_supported, DataType a, DataType b, DataType output, 
 }  // namespace
 
 BlasHandle read_handle(Pointer<BlasHandle> handle) {
-  require(handle && handle.read().mark == BlasHandle::kMark, Error::NotInitialized);
-  return handle.read();
+  require(bool(handle), Error::NotInitialized);
+  const BlasHandle contents = handle.read();
+  require(contents.mark == BlasHandle::kMark, Error::NotInitialized);
+  return contents;
+}
+
+int checked_size(std::int64_t size) {
+  require(size >= 0);
+  if (size > 1 << 30) refuse("gives cuBLAS a size above 2^30", "split the call");
+  return static_cast<int>(size);
 }
 
 DataType scale_type_of(ComputeType compute) {
@@ -156,7 +164,7 @@ void submit_product(Call& call, Handle stream, const blas::Product& product) {
   driver::ProgramStream& chosen = call.stream(stream);
   blas::Product normal = blas::normalised(product);
   // BLAS then does not read the operands, which may hold NaNs.
-  if (normal.depth == 0 || (normal.out.alpha.value == 0 && normal.out.alpha.address == 0)) {
+  if (normal.depth == 0 || is_zero(normal.out.alpha)) {
     normal.x = {};
     normal.slices = 0;
     normal.out.alpha = {};

@@ -46,6 +46,9 @@ struct BlasHandle {
 /// Fails unless it has been created.
 BlasHandle read_handle(Pointer<BlasHandle> handle);
 
+/// Fails if it is negative, and refuses one that is too large for the kernels.
+int checked_size(std::int64_t size);
+
 /// Sets the product's precision and the width of its output. Refuses types that there are no kernels for.
 void set_types(blas::Product& product, DataType a, DataType b, DataType output, ComputeType compute);
 /// alpha or beta.
