@@ -30,6 +30,10 @@ struct Range {
   Domain domain = nullptr;
   std::uint64_t id = 0;  ///< 0 for one that was pushed
   Name name{};
+
+  [[nodiscard]] bool was_pushed(int by_thread, Domain in) const {
+    return thread == by_thread && domain == in && id == 0;
+  }
 };
 
 /// In the order of their opening. When it is full, the oldest goes, which has most likely been forgotten.
@@ -81,9 +85,7 @@ void add(const Range& range) {
 }
 
 int depth_in(Domain domain) {
-  const auto is_own = [&, thread = gettid()](const Range& range) {
-    return range.thread == thread && range.domain == domain && range.id == 0;
-  };
+  const auto is_own = [&, thread = gettid()](const Range& range) { return range.was_pushed(thread, domain); };
   return static_cast<int>(std::ranges::count_if(ranges(), is_own));
 }
 
@@ -96,9 +98,9 @@ int push_in(Domain domain, const Message* message) {
 
 int pop_in(Domain domain) {
   const Lock lock;
+  const int thread = gettid();
   for (std::size_t index = open.count; index-- > 0;) {
-    const Range& range = open.ranges[index];
-    if (range.thread != gettid() || range.domain != domain || range.id != 0) continue;
+    if (!open.ranges[index].was_pushed(thread, domain)) continue;
     close(index);
     return depth_in(domain);
   }
