@@ -30,7 +30,7 @@ Recording measure_microbenchmarks(const Invocation& invocation) {
 std::string changes_text(const Calibration& calibration, const TerminalStyle& style) {
   constexpr auto kLeft = TextTable::Align::Left;
   TextTable table({{"setting", kLeft}, {calibration.base()}, {"the card"}, {"from", kLeft}});
-  for (const auto& [key, before, after, basis] : calibration.changes()) {
+  for (const auto& [key, before, after, basis, provenance] : calibration.changes()) {
     table.add_row({key, before, after, basis.starts_with("micro_") ? basis.substr(6) : basis});
   }
   return table.text(style);

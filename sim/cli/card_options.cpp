@@ -57,8 +57,12 @@ std::vector<ProgramCommand> chosen_programs(const std::vector<std::string>& oper
 ProgramMeasureRequest program_measure_request(const std::vector<std::string>& operands, const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   refuse_options(arguments, {"param", "loop", "play-only"}, "is for workloads, not programs");
-  const bool profiled = arguments.has("profiler");
-  if (profiled) refuse_options(arguments, {"no-profiler"}, "cannot go with --profiler");
+  const bool reads_counters = arguments.has("each-launch");
+  const bool profiled = reads_counters || arguments.has("profiler");
+  if (profiled) {
+    refuse_options(arguments, {"no-profiler"},
+                   reads_counters ? "cannot go with --each-launch" : "cannot go with --profiler");
+  }
   const bool cold_caches = wants_cold_caches(arguments, profiled);
   if (cold_caches && !profiled)
     throw InputError("--caches cold needs --profiler: only that can empty them within a program");
@@ -66,6 +70,7 @@ ProgramMeasureRequest program_measure_request(const std::vector<std::string>& op
   return {.programs = chosen_programs(operands, arguments),
           .profiled = profiled,
           .cold_caches = cold_caches,
+          .reads_counters = reads_counters,
           .repeats = chosen_repeats(arguments),
           .note = [&log = invocation.log](std::string_view text) { log.note(text); },
           .warn = [&log = invocation.log](std::string_view text) { log.warning(text); }};
@@ -82,6 +87,7 @@ OptionGroup measurement_options() {
        {"no-profiler", "", "do without Nsight Compute, and so without counters"},
        {"loop", "N", "play a workload N times in a row, warm and unprofiled, and time the last"},
        {"profiler", "", "time a program's kernels with Nsight Compute, not CUPTI"},
+       {"each-launch", "", "as --profiler, and record each launch with its counters"},
        {"compiler-flag", "FLAG", "for a .cu program: --compiler-flag=--use_fast_math", true}}};
 }
 
@@ -96,7 +102,7 @@ std::string gpu_for_card(const CardDescription& card, const Invocation& invocati
 MeasureRequest measure_request(const std::vector<std::string>& workloads, const std::string& gpu,
                                const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  refuse_options(arguments, {"profiler", "compiler-flag"}, "is for programs, not workloads");
+  refuse_options(arguments, {"profiler", "each-launch", "compiler-flag"}, "is for programs, not workloads");
   const bool loops = arguments.has("loop");
   const bool cold_caches = wants_cold_caches(arguments, !loops);
   if (loops && cold_caches) throw InputError("--caches cold cannot go with --loop, which keeps them warm");

@@ -13,8 +13,10 @@
 #include "report/wording.hpp"
 #include "warpsim/errors.hpp"
 
+#include "support/arithmetic.hpp"
 #include "support/suggest.hpp"
 #include "validate/card_config.hpp"
+#include "validate/reasons.hpp"
 #include "validate/validation_report.hpp"
 #include "workload/workload_file.hpp"
 
@@ -28,21 +30,57 @@ struct Tolerance {
   std::optional<double> percent{};
 };
 
-using Tolerances = std::array<Tolerance, 3>;
+struct Tolerances {
+  std::array<Tolerance, 3> times{{{"tolerance", "mean", &ErrorSummary::mean, 15},
+                                  {"p90-tolerance", "90th-percentile", &ErrorSummary::percentile_90},
+                                  {"worst-tolerance", "worst", &ErrorSummary::worst}}};
+  Tolerance l2_traffic{"l2-tolerance", "mean", &ErrorSummary::mean};
+  std::optional<double> other_stalls;  ///< in percent of the kernels
+};
+
+void read_tolerance(const Arguments& arguments, std::string_view option, std::optional<double>& percent) {
+  if (!arguments.has(option)) return;
+  std::string text = arguments.value(option);
+  if (text.ends_with('%')) text.pop_back();
+  const JsonInput given = JsonInput::from_argument(text, fmt::format("--{}", option));
+  if (given.number() < 0) given.fail("a tolerance cannot be negative");
+  percent = given.number();
+}
 
 Tolerances given_tolerances(const Arguments& arguments) {
-  Tolerances tolerances{{{"tolerance", "mean", &ErrorSummary::mean, 15},
-                         {"p90-tolerance", "90th-percentile", &ErrorSummary::percentile_90},
-                         {"worst-tolerance", "worst", &ErrorSummary::worst}}};
-  for (Tolerance& tolerance : tolerances) {
-    if (!arguments.has(tolerance.option)) continue;
-    std::string text = arguments.value(tolerance.option);
-    if (text.ends_with('%')) text.pop_back();
-    const JsonInput given = JsonInput::from_argument(text, fmt::format("--{}", tolerance.option));
-    if (given.number() < 0) given.fail("a tolerance cannot be negative");
-    tolerance.percent = given.number();
-  }
+  Tolerances tolerances;
+  for (Tolerance& tolerance : tolerances.times) read_tolerance(arguments, tolerance.option, tolerance.percent);
+  read_tolerance(arguments, tolerances.l2_traffic.option, tolerances.l2_traffic.percent);
+  read_tolerance(arguments, "stall-tolerance", tolerances.other_stalls);
   return tolerances;
+}
+
+void hold_to(const Tolerance& tolerance, std::string_view what, const ErrorSummary& errors,
+             std::vector<std::string>& misses) {
+  const auto& [option, figure, error, percent] = tolerance;
+  if (!percent || 100 * errors.*error <= *percent) return;
+  misses.push_back(
+      fmt::format("{}: the {} error is {:.2f}%, over --{} {}.", what, figure, 100 * errors.*error, option, *percent));
+}
+
+void hold_counters(const std::vector<WorkloadComparison>& workloads, const Tolerances& tolerances,
+                   std::vector<std::string>& misses) {
+  std::int64_t with_traffic = 0;
+  for (const std::string_view key : {"l2_read_sectors_from_l1", "l2_write_sectors_from_l1"}) {
+    const ErrorSummary errors = summarise_errors(workloads, Subject::Kernel, key);
+    with_traffic += errors.count;
+    hold_to(tolerances.l2_traffic, key, errors, misses);
+  }
+  if (tolerances.l2_traffic.percent && with_traffic == 0) {
+    misses.emplace_back("The recording has no L2 traffic for --l2-tolerance.");
+  }
+  if (!tolerances.other_stalls) return;
+  const StallAgreement stalls = compare_stalls(workloads);
+  const double percent = 100 * ratio(std::ssize(stalls.differing), stalls.count);
+  if (stalls.count == 0) misses.emplace_back("The recording has no stalls for --stall-tolerance.");
+  if (percent <= *tolerances.other_stalls) return;
+  misses.push_back(fmt::format("The largest stall is not the card's in {:.2f}% of kernels, over --stall-tolerance {}.",
+                               percent, *tolerances.other_stalls));
 }
 
 std::vector<std::string> missed_tolerances(const std::vector<WorkloadComparison>& workloads,
@@ -53,12 +91,10 @@ std::vector<std::string> missed_tolerances(const std::vector<WorkloadComparison>
     if (!is_held_to_tolerances(subject)) continue;
     const ErrorSummary errors = summarise_errors(workloads, subject);
     any_times = any_times || errors.count > 0;
-    for (const auto& [option, figure, error, percent] : tolerances) {
-      if (!percent || 100 * errors.*error <= *percent) continue;
-      misses.push_back(fmt::format("{}: the {} error is {:.2f}%, over --{} {}.", spaced(kSubjectNames[subject]), figure,
-                                   100 * errors.*error, option, *percent));
-    }
+    for (const Tolerance& tolerance : tolerances.times)
+      hold_to(tolerance, spaced(kSubjectNames[subject]), errors, misses);
   }
+  hold_counters(workloads, tolerances, misses);
   if (!any_times) misses.emplace_back("The recording has no times to compare with.");
   return misses;
 }
@@ -176,6 +212,8 @@ Command validate_command() {
                    {"tolerance", "PERCENT", "for the mean absolute error (default: 15)"},
                    {"p90-tolerance", "PERCENT", "for the 90th percentile"},
                    {"worst-tolerance", "PERCENT", "for the worst"},
+                   {"l2-tolerance", "PERCENT", "for the mean errors of the L2's sectors read and written"},
+                   {"stall-tolerance", "PERCENT", "for the share of kernels whose largest stall is not the card's"},
                    {"other-card", "", "accept a config that is not the card's"},
                    {"as-cuda", "", "simulate synthetic kernels as the SASS that the card ran"},
                    {"times-only", "", "do not compare outputs, which is faster"},

@@ -121,12 +121,38 @@ std::string indented_json(const ConfigJson& json) {
   return json.dump(2, ' ', false, ConfigJson::error_handler_t::replace) + "\n";
 }
 
+ConfigJson config_json(const Setting& root) {
+  ConfigJson json{{"format_version", kConfigFormatVersion}};
+  json.update(values_json(root));
+  return json;
+}
+
+ConfigJson provenance_schema() {
+  ConfigJson lists;
+  for (const std::string_view name : kProvenanceNames) {
+    lists[std::string(name)] = {{"type", "array"}, {"items", {{"type", "string"}}}};
+  }
+  ConfigJson schema{{"description", "How the values are known: lists of settings or groups. The rest are assumed"}};
+  schema.update(object_schema(lists));
+  return schema;
+}
+
 }  // namespace
 
 std::string resolved_config_json(const GpuConfig& config, const PolicyRegistry& policies) {
   GpuConfig bound = config;
-  ConfigJson json{{"format_version", kConfigFormatVersion}};
-  json.update(values_json(setting_tree(bound, policies)));
+  return indented_json(config_json(setting_tree(bound, policies)));
+}
+
+std::string config_file_json(const GpuConfig& config, const PolicyRegistry& policies) {
+  GpuConfig bound = config;
+  const Setting root = setting_tree(bound, policies);
+  ConfigJson json = config_json(root);
+  for (const Setting* setting : root.flattened()) {
+    const Provenance provenance = config.provenances.of(setting->key);
+    if (setting->type == Setting::Type::Group || provenance == Provenance::Assumed) continue;
+    json["provenance"][std::string(kProvenanceNames[provenance])].push_back(setting->key);
+  }
   return indented_json(json);
 }
 
@@ -136,6 +162,7 @@ std::string config_schema_json(const PolicyRegistry& policies) {
       {"$schema", {{"type", "string"}}},
       {"format_version", number_schema(true, {1, kConfigFormatVersion})},
       {"extends", {{"description", "A preset's name, or a path from this file, to start from"}, {"type", "string"}}}};
+  properties["provenance"] = provenance_schema();
   properties.update(member_schemas(setting_tree(defaults, policies)));
   ConfigJson schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
                     {"title", "A warpsim GPU config"},

@@ -48,10 +48,13 @@ void apply_textbook_latencies(GpuConfig& gpu) {
   sm.constant_cache.address_interval = Cycles(0);
   sm.control = {.branch_latency = Cycles(0),
                 .divergence_latency = Cycles(0),
+                .reconvergence_latency = Cycles(0),
                 .indirect_branch_latency = Cycles(0),
+                .branch_fetch_waste = Cycles(0),
                 .barrier_latency = Cycles(0),
                 .barrier_deferral = Cycles(0),
                 .barrier_arrival_interval = Cycles(0),
+                .barrier_release_time = Cycles(0),
                 .special_register_latency = kTextbookArithmetic,
                 .exit_latency = Cycles(0),
                 .register_handover_latency = kTextbookArithmetic};

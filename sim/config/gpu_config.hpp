@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/memory_config.hpp"
+#include "config/provenance.hpp"
 #include "config/sm_config.hpp"
 #include "config/system_config.hpp"
 
@@ -20,8 +21,9 @@ struct GpuConfig {
   LaunchConfig launch;
   MemoryConfig memory;
   SystemConfig system;
-  /// No setting: the files that it was read from.
-  std::vector<std::filesystem::path> input_files;
+  // These are no settings.
+  std::vector<std::filesystem::path> input_files;  ///< that it was read from
+  Provenances provenances;
 };
 
 /// Declares the groups "sm", "launch", "memory" and "system".

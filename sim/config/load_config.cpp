@@ -29,7 +29,7 @@ bool is_architecture_name(std::string_view name) {
 /// Builds a config in layers: the files from the base up, --textbook, then each --set.
 class ConfigLoader {
  public:
-  explicit ConfigLoader(const PolicyRegistry& policies) : root_(setting_tree(config_, policies)) {}
+  explicit ConfigLoader(const PolicyRegistry& policies) : policies_(policies), root_(setting_tree(config_, policies)) {}
   ConfigLoader(const ConfigLoader&) = delete;
   ConfigLoader& operator=(const ConfigLoader&) = delete;
 
@@ -43,13 +43,23 @@ class ConfigLoader {
     }
     config_.name = path.stem().string();
     for (const auto& [key, value] : file.members()) {
-      if (key != "format_version" && key != "extends" && key != "$schema") assign_member(root_, key, value);
+      if (key != "format_version" && key != "extends" && key != "$schema" && key != "provenance") {
+        assign_member(root_, key, value);
+      }
     }
+    if (const auto lists = file.find("provenance")) config_.provenances.read(*lists, root_, config_.name);
     end_layer(path.string());
   }
 
   void apply_textbook() {
+    GpuConfig before = config_;
     apply_textbook_latencies(config_);
+    const Setting earlier = setting_tree(before, policies_);
+    for (const Setting* setting : root_.flattened()) {
+      if (setting->get && value_text(setting->get()) != value_text(earlier.find(setting->key)->get())) {
+        config_.provenances.forget(setting->key);
+      }
+    }
     end_layer("--textbook");
   }
 
@@ -67,6 +77,7 @@ class ConfigLoader {
     } else if (owner != nullptr && owner->policy != nullptr) {
       read_policy_member(*owner->policy, key.substr(key.rfind('.') + 1), JsonInput::from_argument(value, place),
                          owner->policies);
+      config_.provenances.forget(owner->key);
     } else {
       throw InputError(fmt::format("{}: unknown setting {}{}", place, in_quotes(key), root_.suggestion(key)));
     }
@@ -112,7 +123,7 @@ class ConfigLoader {
     const Setting* member = group.find(name);
     if (member == nullptr) {
       const auto heading =
-          &group == &root_ ? nearest_word(name, {"format_version", "extends", "$schema"}) : std::nullopt;
+          &group == &root_ ? nearest_word(name, {"format_version", "extends", "$schema", "provenance"}) : std::nullopt;
       value.fail_at_key(fmt::format("unknown key {}{}", in_quotes(name),
                                     heading ? fmt::format("; did you mean '{}'?", *heading) : group.suggestion(name)));
     }
@@ -131,6 +142,7 @@ class ConfigLoader {
       return;
     }
     setting.set(value);
+    config_.provenances.forget(setting.key);
     layer_.push_back({setting.key, value});
   }
 
@@ -163,6 +175,7 @@ class ConfigLoader {
     return "";
   }
 
+  const PolicyRegistry& policies_;
   GpuConfig config_;
   Setting root_;
   std::vector<Assignment> layer_;

@@ -25,7 +25,9 @@ void declare_crossbar(Settings& settings, CrossbarConfig& crossbar) {
   settings.add("clusters", crossbar.clusters, {1, 1024}, "clusters",
                "Groups of SMs that share a way into the crossbar (GPCs, shader engines). SMs are dealt "
                "to them in turn, and they to the L2's partitions.");
-  settings.add("latency", crossbar.latency, kHopDelays, "One way between an SM and the L2, unloaded.");
+  settings.add("latency", crossbar.latency, kHopDelays, "One way between an SM and its nearest slice, unloaded.");
+  settings.add("latency_spread", crossbar.latency_spread, kMemoryDelays,
+               "What the round trip to the farthest slice of its partition adds. The others lie evenly between.");
   settings.add(
       "sm_request_bytes_per_cycle", crossbar.sm_request_bytes_per_cycle, {1, 65536}, "bytes an SM cycle",
       "What one SM can send. A read takes 32 bytes; a write takes its sectors, and 32 more if it leaves gaps.");
@@ -37,14 +39,16 @@ void declare_crossbar(Settings& settings, CrossbarConfig& crossbar) {
                  "What the SMs of one cluster can receive together.");
   add_link_width(settings, "slice_request_bytes_per_cycle", crossbar.slice_request_bytes_per_cycle,
                  "What one L2 slice can receive.");
+  settings.add("queued_write_sectors", crossbar.queued_write_sectors, {0, 1 << 20}, "sectors",
+               "With more of an SM's writes and atomics held up than this, its reads wait behind them; 0 for never.");
   settings.add("reads_per_reply", crossbar.reads_per_reply, {1, 64}, "reads",
-               "How many reads of one line by a cluster's SMs can share a request and its reply; 1 for no sharing.");
+               "How many reads of the same sectors by a cluster's SMs can share a lookup and a reply; 1 for none.");
   settings.add("open_reads", crossbar.open_reads, {1, 16384}, "lines",
-               "The size of a cluster's table of reads under way, which later reads can join.");
-  settings.add("write_merge_window", crossbar.write_merge_window, {0, 256}, "writes",
-               "A write joins one to the same line among this many before it, if that has yet to leave the SM.");
+               "A cluster's reads under way that later ones can join, over all the slices.");
+  settings.add("write_merge_window", crossbar.write_merge_window, {0, 256}, "lines",
+               "An SM's write buffer, in which stores to one line merge; 0 for none.");
   settings.add("write_merge_time", crossbar.write_merge_time, kHopDelays,
-               "With such a window, the least that a write waits in the SM for others to join it.");
+               "That buffer empties when no store has come for this long.");
 }
 
 void declare_atomic_unit(Settings& settings, AtomicUnitConfig& atomics) {
@@ -52,6 +56,8 @@ void declare_atomic_unit(Settings& settings, AtomicUnitConfig& atomics) {
       "cycles", atomics.cycles, {0.01, 1000}, "L2 cycles",
       "The least that a request takes. So does each lane on a word already named, and each sector used only in part.");
   settings.add("sector_cycles", atomics.sector_cycles, {0.01, 1000}, "L2 cycles", "What each whole sector takes.");
+  settings.add("double_sector_cycles", atomics.double_sector_cycles, {0.01, 1000}, "L2 cycles",
+               "The same for sums of doubles.");
   settings.add("repeated_float_cycles", atomics.repeated_float_cycles, {0.01, 1000}, "L2 cycles",
                "From one floating-point operation to the next on the same sector.");
 }
@@ -70,6 +76,10 @@ void declare_l2(Settings& settings, L2Config& l2) {
                  "The rate at which one slice takes the SMs' writes, where that is slower still.");
   settings.add("repeated_write_cycles", l2.repeated_write_cycles, {0, 1000}, "L2 cycles",
                "The least that a write takes of its slice, if the write before it was to the same sector.");
+  settings.add("partial_write_cycles", l2.partial_write_cycles, {0, 1000}, "L2 cycles",
+               "What each sector that a write covers only in part adds to its time in a slice.");
+  settings.add("stalled_slices", l2.stalled_slices, {0, 8}, "slices",
+               "How many neighbouring slices stop while a write waits for a fetch of its line; 0 where it need not.");
   settings.add("fetch_sectors", l2.fetch_sectors, {1, kSectorsPerLine}, "sectors",
                "A miss fetches aligned groups of this many: 1, 2 or 4.");
   settings.add("pending_misses", l2.pending_misses, {1, 65536}, "fetches",
@@ -129,8 +139,9 @@ void declare_dram(Settings& settings, DramConfig& dram) {
   settings.add("latency", dram.latency, kMemoryDelays,
                "What a read spends between the slice and the DRAM chips, both ways together.");
   settings.add("read_queue", dram.read_queue, {1, 4096}, "lines", "The reads that a channel's scheduler chooses from.");
-  settings.add("write_queue", dram.write_queue, {1, 4096}, "lines",
-               "The writes that a channel buffers. It starts on them when three quarters full.");
+  settings.add("write_queue", dram.write_queue, {1, 4096}, "lines", "The writes that a channel buffers.");
+  settings.add("write_start_share", dram.write_start_share, {0, 1}, "share of that queue",
+               "With so many waiting, writes get a turn even though reads wait too.");
   settings.add("write_batch", dram.write_batch, {1, 4096}, "lines",
                "The writes that a channel makes before waiting reads have their turn.");
   settings.add("masked_writes", dram.masked_writes,
@@ -190,6 +201,8 @@ void declare(Settings& settings, MemoryConfig& memory) {
   settings.add("flat_latency", memory.flat_latency, {1, 1'000'000}, "Of a flat memory, unloaded, in SM cycles.");
   settings.add("interleave", memory.interleave, {Bytes(kLineBytes), mebibytes(2)},
                "How many consecutive bytes share a slice and a channel; a multiple of 128.");
+  settings.add("interleave_halves", memory.interleave_halves,
+               "Where that is an even number of lines, two such pieces take turns, half a piece at a time.");
   settings.add_policy("address_hash", memory.address_hash, "address_hash",
                       "Deals addresses out to slices, channels and banks.");
   settings.group("crossbar", "The network between the SMs and the L2.",
@@ -260,13 +273,18 @@ Picoseconds unloaded_l2_round_trip(const MemoryConfig& memory) {
   return memory.crossbar.latency * 2 + memory.l2.latency;
 }
 
+Picoseconds longest_l2_round_trip(const MemoryConfig& memory) {
+  const Picoseconds fabric = memory.l2.partitions > 1 ? memory.l2.fabric_latency * 2 : Picoseconds(0);
+  return unloaded_l2_round_trip(memory) + memory.crossbar.latency_spread + fabric;
+}
+
 Picoseconds unloaded_dram_round_trip(const MemoryConfig& memory, Hertz sm_clock) {
   if (memory.flat) return Clock(sm_clock).duration_of(memory.flat_latency);
   const L2Config& l2 = memory.l2;
   const DramConfig& dram = memory.dram;
   const Picoseconds mean_fabric = l2.fabric_latency * 2 * (l2.partitions - 1) / l2.partitions;
-  return unloaded_l2_round_trip(memory) + mean_fabric + dram.latency + dram.timings.activate + dram.timings.column +
-         dram_sector_time(memory) * l2.fetch_sectors;
+  return unloaded_l2_round_trip(memory) + memory.crossbar.latency_spread / 2 + mean_fabric + dram.latency +
+         dram.timings.activate + dram.timings.column + dram_sector_time(memory) * l2.fetch_sectors;
 }
 
 }  // namespace warpsim

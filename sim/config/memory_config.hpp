@@ -9,21 +9,24 @@ namespace warpsim {
 struct CrossbarConfig {
   int clusters = 8;
   Picoseconds latency = nanoseconds(43);
+  Picoseconds latency_spread;
   double sm_request_bytes_per_cycle = 32;
   double sm_reply_bytes_per_cycle = 64;
   double cluster_request_bytes_per_cycle = 320;
   double cluster_reply_bytes_per_cycle = 512;
   double slice_request_bytes_per_cycle = 32;
+  int queued_write_sectors = 0;
   int reads_per_reply = 1;
   int open_reads = 256;
   int write_merge_window = 0;
-  Picoseconds write_merge_time = nanoseconds(12);
+  Picoseconds write_merge_time = nanoseconds(6);
 };
 
 /// In L2 cycles.
 struct AtomicUnitConfig {
   double cycles = 1.25;
   double sector_cycles = 1;
+  double double_sector_cycles = 2;
   double repeated_float_cycles = 3;
 };
 
@@ -37,6 +40,8 @@ struct L2Config {
   double slice_bytes_per_cycle = 64;
   double write_bytes_per_cycle = 64;
   double repeated_write_cycles = 2;
+  double partial_write_cycles = 0;
+  int stalled_slices = 0;
   int fetch_sectors = 2;
   int pending_misses = 512;
   double persisting_share = 0.1875;
@@ -77,6 +82,7 @@ struct DramConfig {
   Picoseconds latency = nanoseconds(155);
   int read_queue = 64;
   int write_queue = 64;
+  double write_start_share = 0.75;
   int write_batch = 32;
   bool masked_writes = false;
   double upload_cost = 4.3;
@@ -116,6 +122,7 @@ struct MemoryConfig {
   bool flat = false;
   Cycles flat_latency{600};
   Bytes interleave{512};
+  bool interleave_halves = false;
   PolicyChoice address_hash{"hashed"};
   CrossbarConfig crossbar;
   L2Config l2;
@@ -138,8 +145,10 @@ Bytes l2_capacity(const MemoryConfig& memory);
 int sets_per_slice(const L2Config& l2);
 /// How long one sector takes on a channel's data bus, rounded up.
 Picoseconds dram_sector_time(const MemoryConfig& memory);
-/// From a request leaving an SM to its reply arriving, for a hit in the SM's own partition of an idle GPU.
+/// From a request leaving an SM to its reply arriving, for a hit in the nearest slice of an idle GPU.
 Picoseconds unloaded_l2_round_trip(const MemoryConfig& memory);
+/// Likewise for the farthest slice, in another partition if there is one.
+Picoseconds longest_l2_round_trip(const MemoryConfig& memory);
 /// Likewise for a read that goes to a closed DRAM bank: the mean over near and far addresses, refresh aside.
 Picoseconds unloaded_dram_round_trip(const MemoryConfig& memory, Hertz sm_clock);
 

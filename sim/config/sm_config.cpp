@@ -69,6 +69,7 @@ void declare_register_file(Settings& s, RegisterFileConfig& c) {
   s.add("banks", c.banks, {0, 16}, "banks", "Banks of each scheduler, each read once a cycle; 0 for no conflicts");
   s.add("read_window", c.read_window, {1, 64}, "The time that an instruction has to read its operands");
   s.add("operand_reuse", c.operand_reuse, "Whether an operand can be kept for the warp's next instruction");
+  s.add("wide_result_stall", c.wide_result_stall, kDelay, "How long SASS's widening multiply holds up its scheduler");
 }
 
 void declare_shared_memory(Settings& s, SharedMemoryConfig& c) {
@@ -101,8 +102,8 @@ void declare_l1(Settings& s, L1Config& c) {
         "How fast a miss's data is written to the banks, which serve nothing else meanwhile; 0 for no cost");
   s.add("latency", c.latency, kLatency, "From issue to use on a hit; a miss adds the memory system's round trip");
   s.add("allocate_on_store", c.allocate_on_store, "Whether a store, which always goes on to L2, leaves a copy");
-  s.add("pending_read_sectors", c.pending_read_sectors, {1, 1 << 20}, "sectors", "Reads and atomics awaiting a reply");
-  s.add("pending_write_sectors", c.pending_write_sectors, {1, 1 << 20}, "sectors", "Writes awaiting acknowledgement");
+  s.add("pending_read_sectors", c.pending_read_sectors, {1, 1 << 20}, "sectors", "Reads awaiting a reply");
+  s.add("pending_write_sectors", c.pending_write_sectors, {1, 1 << 20}, "sectors", "Writes and atomics awaiting one");
   s.add_policy("replacement", c.replacement, "cache_replacement", "Which line makes room");
   s.add_policy("bypass", c.bypass, "cache_bypass", "Which reads take no line");
   s.add_policy("prefetcher", c.prefetcher, "cache_prefetcher", "Which lines are fetched ahead");
@@ -112,15 +113,19 @@ void declare_load_store(Settings& s, LoadStoreConfig& c) {
   s.add("lanes", c.lanes, {1, 1024}, "lanes", "Addresses taken each cycle by the whole SM");
   s.add("queue_depth", c.queue_depth, {1, 64}, "instructions",
         "Each scheduler's queue for global, and for shared, accesses");
-  s.add("shared_interval", c.shared_interval, kLatency, "Between two shared accesses of one scheduler");
+  s.add("common_queue_depth", c.common_queue_depth, {1, 256}, "instructions",
+        "The queues after those, which the schedulers share; an instruction there has read its registers");
+  s.add("shared_interval", c.shared_interval, kLatency,
+        "Between two shared accesses of one scheduler. In SASS, any access takes this for each register that it reads");
   s.add("global_interval", c.global_interval, kLatency, "Between two global accesses of one scheduler");
   s.add("operand_release", c.operand_release, kDelay, "From leaving the queue until source registers may be written");
-  s.add("replay_interval", c.replay_interval, kDelay, "The least between two wavefronts of one scheduler");
+  s.add("replay_interval", c.replay_interval, kDelay, "The least between two wavefronts of one warp");
   s.add("block_fence_latency", c.block_fence_latency, kDelay, "What a fence within a block takes");
   s.add("device_fence_latency", c.device_fence_latency, kDelay, "The least that a device-wide fence takes");
   s.add(
       "device_fence_round", c.device_fence_round, kDelay,
       "The part of that which an SM has one of at a time, for all the warps that came just before it; 0 for no limit");
+  s.add("fences_per_round", c.fences_per_round, {1, 1024}, "fences", "That such a round waits to gather");
   s.add("suspends_warp", c.suspends_warp, "Whether a load or store stops its warp until it is done");
 }
 
@@ -128,13 +133,14 @@ void declare_fetch_cache(Settings& s, FetchCacheConfig& c) {
   s.add("size", c.size, kOnChipSize, "Capacity of the first level; 0 makes every access hit");
   s.add("second_level_size", c.second_level_size, kOnChipSize, "Capacity of the second level");
   s.add("second_level_latency", c.second_level_latency, kDelay, "What a miss costs if the second level hits");
-  s.add("memory_latency", c.memory_latency, kDelay, "What it costs otherwise");
+  s.add("memory_latency", c.memory_latency, kDelay,
+        "What it costs otherwise; for code, which is read from the L2, the least");
 }
 
 void declare_instruction_cache(Settings& s, InstructionCacheConfig& c) {
   declare_fetch_cache(s, c);
   s.add("second_level_interval", c.second_level_interval, kDelay, "Between 8-instruction lines from the second level");
-  s.add("memory_interval", c.memory_interval, kDelay, "Between lines fetched again from memory");
+  s.add("memory_interval", c.memory_interval, kDelay, "Between lines asked of the L2");
   s.add("prefetch_lines", c.prefetch_lines, {0, 64}, "lines", "How far the stream buffer runs ahead");
   s.add("launch_prefetch", c.launch_prefetch, {Bytes(0), mebibytes(16)},
         "How much of its code a launch brings into the second level");
@@ -149,10 +155,16 @@ void declare_constant_cache(Settings& s, ConstantCacheConfig& c) {
 void declare_control(Settings& s, ControlConfig& c) {
   s.add("branch_latency", c.branch_latency, kDelay, "What a jump adds before the warp's next instruction");
   s.add("divergence_latency", c.divergence_latency, kDelay, "What a branch that splits the warp adds to that");
+  s.add("reconvergence_latency", c.reconvergence_latency, kDelay,
+        "What SASS's `BSYNC` adds, even to a whole warp; one more of those is part of `divergence_latency`");
+  s.add("branch_overlap", c.branch_overlap, kDelay, "A jump is under way from this cycle of its stall count on");
+  s.add("fetch_lead", c.fetch_lead, kDelay, "How far a scheduler's issue may run ahead of its instruction fetch");
+  s.add("branch_fetch_waste", c.branch_fetch_waste, kDelay, "What a jump wastes of its scheduler's instruction fetch");
   s.add("indirect_branch_latency", c.indirect_branch_latency, kDelay, "What a return or a jump by register adds");
   s.add("barrier_latency", c.barrier_latency, kDelay, "From the last arrival until the warps go on");
   s.add("barrier_deferral", c.barrier_deferral, kDelay, "How long SASS goes on with arithmetic after a barrier");
   s.add("barrier_arrival_interval", c.barrier_arrival_interval, kDelay, "Between two arrivals at the SM's barriers");
+  s.add("barrier_release_time", c.barrier_release_time, kDelay, "What a barrier takes of the data stage as it opens");
   s.add("special_register_latency", c.special_register_latency, kLatency, "Of reading a thread or block index");
   s.add("exit_latency", c.exit_latency, kDelay, "From a warp's exit until it retires");
   s.add("register_handover_latency", c.register_handover_latency, kLatency, "Of `setmaxnreg`");
@@ -203,6 +215,8 @@ void declare_cluster(Settings& s, ClusterConfig& c) {
   s.add("bytes_per_cycle", c.bytes_per_cycle, {0.01, 4096}, "B/cycle", "What an SM can send to others, and receive");
   s.add("gpc_bytes_per_cycle", c.gpc_bytes_per_cycle, {0.01, 65536}, "B/cycle",
         "What all of a GPC's SMs can send to one another");
+  s.add("scattered_write_cost", c.scattered_write_cost, {1, 64}, "times",
+        "What a write to parts of several sectors counts there");
 }
 
 void declare_issue(Settings& s, SmConfig& sm) {
@@ -267,7 +281,7 @@ void declare(Settings& settings, LaunchConfig& launch) {
   s.add("profiled_start_overhead", launch.profiled_start_overhead, kOverhead,
         "The least start overhead under a profiler, and so with --cold-caches");
   s.add("profiled_end_overhead", launch.profiled_end_overhead, kOverhead,
-        "The least end overhead there, which counts from the last write too");
+        "The least end overhead there, where `end_overhead` counts from the last write too");
   s.add("release_latency", launch.release_latency, kOverhead,
         "From a launch's end until the warps of a dependent launch that wait for it go on");
   s.add("graph_release_latency", launch.graph_release_latency, kOverhead, "The same within a graph");

@@ -46,6 +46,7 @@ struct RegisterFileConfig {
   int banks = 2;
   Cycles read_window{3};
   bool operand_reuse = true;
+  Cycles wide_result_stall{2};
 };
 
 struct SharedMemoryConfig {
@@ -85,6 +86,7 @@ struct L1Config {
 struct LoadStoreConfig {
   int lanes = 32;
   int queue_depth = 12;
+  int common_queue_depth = 1;
   Cycles shared_interval{2};
   Cycles global_interval{4};
   Cycles operand_release{10};
@@ -92,6 +94,7 @@ struct LoadStoreConfig {
   Cycles block_fence_latency{8};
   Cycles device_fence_latency{650};
   Cycles device_fence_round;
+  int fences_per_round = 8;
   bool suspends_warp = false;
 };
 
@@ -104,9 +107,9 @@ struct FetchCacheConfig {
 };
 
 struct InstructionCacheConfig : FetchCacheConfig {
-  Cycles second_level_interval{19};
-  Cycles memory_interval{59};
-  int prefetch_lines = 8;
+  Cycles second_level_interval{17};
+  Cycles memory_interval{43};
+  int prefetch_lines = 6;
   Bytes launch_prefetch = kibibytes(64);
 };
 
@@ -118,10 +121,15 @@ struct ConstantCacheConfig : FetchCacheConfig {
 struct ControlConfig {
   Cycles branch_latency{6};
   Cycles divergence_latency{11};
+  Cycles reconvergence_latency{8};
   Cycles indirect_branch_latency{32};
+  Cycles branch_overlap{4};
+  Cycles branch_fetch_waste;
+  Cycles fetch_lead{6};
   Cycles barrier_latency{14};
   Cycles barrier_deferral{8};
   Cycles barrier_arrival_interval{2};
+  Cycles barrier_release_time;
   Cycles special_register_latency{22};
   Cycles exit_latency{12};
   Cycles register_handover_latency{42};
@@ -164,6 +172,7 @@ struct ClusterConfig {
   Cycles store_latency{100};
   double bytes_per_cycle = 21.3;
   double gpc_bytes_per_cycle = 296;
+  double scattered_write_cost = 2.3;
 };
 
 inline constexpr int kMostSchedulers = 16;

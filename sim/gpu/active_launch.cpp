@@ -45,8 +45,12 @@ void ActiveLaunch::look_for_end(Cycles earliest) {
     const std::optional<RunningLaunch::Drained> drained = running_.drained();
     if (!drained) return;
     const Cycles age = drained->last_activity - first_cycle_;
-    // The last writes land during the end overhead, where a profiler waits for them first.
-    Cycles last = options_.profiled ? drained->last_activity : drained->last_block;
+    // The last writes land during the end overhead. Under a profiler, only during the part that it adds.
+    Cycles last = drained->last_block;
+    if (options_.profiled) {
+      last =
+          std::max(last, drained->last_activity - clock_.cycle_at(end_overhead_ - context_.config.launch.end_overhead));
+    }
     for (LaunchObserver* observer : options_.observers) {
       const Cycles kept_until = observer->on_drained(*this, age);
       if (kept_until > age) last = std::max(last, first_cycle_ + kept_until);

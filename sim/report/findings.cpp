@@ -91,6 +91,8 @@ std::string_view advice_for_wait(WarpState state) {
       return "Make fewer and wider global accesses, and coalesce them.";
     case WarpState::Barrier:
       return "The slowest warp sets the pace. Even out the work, or use smaller blocks.";
+    case WarpState::Gmma:
+      return "Unless the tensor cores are at their peak, start the next group before waiting, or add a warpgroup.";
     default:
       return "";
   }
@@ -181,13 +183,15 @@ class Examiner {
         const InstructionCounters& worst = launch_.statistics.instructions[site.worst];
         const double share = ratio(site.cost, figures_.warp_cycles);
         if (share < kNotableLine / 2 || worst.states[WarpState::Selected] == 0) continue;
+        const bool is_for_wgmma = state == WarpState::Barrier && waits_for_wgmma(program_.instructions[site.worst]);
+        const WarpState cause = is_for_wgmma ? WarpState::Gmma : state;
         findings_.push_back(
             {"long_wait",
              fmt::format("Warps spend {} of their time at {}, waiting for {}: {} cycles on average {} one {}.",
-                         percent_text(share), place_of(program_, site.worst), meaning_of(state),
+                         percent_text(share), place_of(program_, site.worst), meaning_of(cause),
                          figure_text(ratio(worst.states[state], worst.states[WarpState::Selected])),
                          state == WarpState::Drain ? "after" : "before", program_.instructions[site.worst].opcode),
-             advice_for_wait(state), site.worst});
+             advice_for_wait(cause), site.worst});
       }
     }
   }

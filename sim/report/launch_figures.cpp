@@ -59,7 +59,7 @@ void derive_traffic(const LaunchStatistics& statistics, const Peaks& peaks, Laun
   set_level(MemoryLevel::L2, bytes_in(sectors_from_l1), peaks.l2_bandwidth);
   set_level(MemoryLevel::Dram, memory.dram_read + memory.dram_written, peaks.dram_bandwidth);
 
-  figures.l1_hit_rate = ratio(statistics.total.l1_hit_sectors, l1_sectors);
+  figures.l1_hit_rate = ratio(statistics.total.l1_hit_sectors + statistics.l1_write_hit_sectors, l1_sectors);
   figures.l2_sectors = peaks.l2_bandwidth.count() == 0 ? 0 : sectors_from_l1 + memory.l2_sectors_from_fabric;
   figures.l2_hit_rate = ratio(memory.l2_hit_sectors, figures.l2_sectors);
   figures.dram_row_hit_rate = ratio_if_any(memory.dram_row_hits, memory.dram_row_hits + memory.dram_row_misses);

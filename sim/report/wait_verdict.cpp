@@ -29,11 +29,12 @@ class WaitJudge {
 
   [[nodiscard]] Verdict judge() const {
     const Suspect longest = likeliest(
-        {wait_of(share_of({WarpState::Wait, WarpState::MathPipeThrottle, WarpState::DispatchStall, WarpState::Gmma}),
+        {wait_of(share_of({WarpState::Wait, WarpState::MathPipeThrottle, WarpState::DispatchStall, WarpState::Gmma}) +
+                     wgmma_share(),
                  Bottleneck::ArithmeticLatency, "arithmetic latency", "waiting for earlier instructions",
                  warp_supply()),
          global_memory_wait(), short_operation_wait(), mbarrier_wait(),
-         wait_of(share_of({WarpState::Barrier}), Bottleneck::Barriers, "barriers",
+         wait_of(share_of({WarpState::Barrier}) - wgmma_share(), Bottleneck::Barriers, "barriers",
                  "waiting for the rest of their block"),
          wait_of(share_of({WarpState::Membar}), Bottleneck::Fences, "fences", "waiting for their writes to be seen"),
          wait_of(share_of({WarpState::NoInstruction}), Bottleneck::InstructionFetch, "instruction fetch",
@@ -73,6 +74,16 @@ class WaitJudge {
     double share = 0;
     for (const WarpState state : states) share += figures_.stall_share[state];
     return share;
+  }
+
+  /// These are among the waits at barriers.
+  [[nodiscard]] double wgmma_share() const {
+    std::int64_t cycles = 0;
+    for (std::size_t pc = 0; pc < statistics_.instructions.size(); ++pc) {
+      if (waits_for_wgmma(launch_.program->instructions.at(pc)))
+        cycles += statistics_.instructions[pc].states[WarpState::Barrier];
+    }
+    return ratio(cycles, figures_.warp_cycles);
   }
 
   /// These sleeps are among the waits on the long scoreboard.

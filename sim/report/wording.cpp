@@ -66,6 +66,11 @@ std::string_view meaning_of(WarpState state) {
   return kMeanings[state];
 }
 
+bool waits_for_wgmma(const Instruction& instruction) {
+  const InstructionKind kind = instruction.usage.kind;
+  return kind == InstructionKind::WarpGroupWait || kind == InstructionKind::WarpGroupTensor;
+}
+
 std::string limit_text(Limiter limiter) {
   if (limiter == Limiter::Warps) return "warp slots";
   return limiter == Limiter::Blocks ? "block slots" : spaced(kLimiterNames[limiter]);

@@ -23,6 +23,8 @@ std::string spaced(std::string_view key);
 
 /// What a warp in this state waits for, in a few words.
 std::string_view meaning_of(WarpState state);
+/// Its `barrier` stalls are then for the tensor cores, and not for other warps.
+bool waits_for_wgmma(const Instruction& instruction);
 /// What an SM runs out of: "block slots", "registers".
 std::string limit_text(Limiter limiter);
 /// "fp64", or "fp32 or integer multiply": what the GPU runs in this pipe.

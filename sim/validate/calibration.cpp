@@ -109,14 +109,15 @@ std::vector<std::string> Calibration::microbenchmarks() {
 }
 
 template <class T>
-void Calibration::set(const std::string& key, const T& before, const T& after, const std::string& basis) {
+void Calibration::set(const std::string& key, const T& before, const T& after, const std::string& basis,
+                      Provenance provenance) {
   std::erase_if(changes_, [&](const Change& change) { return change.key == key; });
-  changes_.push_back({key, setting_text(before), setting_text(after), basis});
+  changes_.push_back({key, setting_text(before), setting_text(after), basis, provenance});
 }
 
 void Calibration::take_figures() {
   const auto take = [this]<class T>(const std::string& key, const T& before, const auto& after) {
-    set(key, before, T(after), "driver");
+    set(key, before, T(after), "driver", Provenance::Datasheet);
   };
   const SmConfig& sm = preset_.sm;
   const MemoryConfig& memory = preset_.memory;
@@ -139,10 +140,12 @@ void Calibration::take_figures() {
   const double l2 = static_cast<double>(card_.l2_bytes) / memory.l2.size.real();
   const double sms = static_cast<double>(card_.sm_count) / sm.count;
   const int halves = memory.l2.partitions;
-  set("memory.dram.channels", memory.dram.channels, in_proportion(memory.dram.channels, bus, halves), "in proportion");
-  set("memory.l2.slices", memory.l2.slices, in_proportion(memory.l2.slices, std::min(bus, l2), 8), "in proportion");
+  set("memory.dram.channels", memory.dram.channels, in_proportion(memory.dram.channels, bus, halves), "in proportion",
+      Provenance::Assumed);
+  set("memory.l2.slices", memory.l2.slices, in_proportion(memory.l2.slices, std::min(bus, l2), 8), "in proportion",
+      Provenance::Assumed);
   set("memory.crossbar.clusters", memory.crossbar.clusters, in_proportion(memory.crossbar.clusters, sms, halves),
-      "in proportion");
+      "in proportion", Provenance::Assumed);
 }
 
 void Calibration::fit_clocks(const Recording& recording) {
@@ -151,19 +154,21 @@ void Calibration::fit_clocks(const Recording& recording) {
     const auto cycles = launch.find(counter);
     if (!cycles) return;
     const double megahertz_measured = std::clamp(1000 * *cycles / launch.find(kDurationKey).value_or(1), 0.0, 1e6);
-    set(key, before, megahertz(std::llround(megahertz_measured / 5) * 5), kL2Benchmark);
+    set(key, before, megahertz(std::llround(megahertz_measured / 5) * 5), kL2Benchmark, Provenance::Measured);
   };
   take("sm.clock", preset_.sm.clock, "cycles");
   take("memory.l2.clock", preset_.memory.l2.clock, "l2_cycles");
   if (const Hertz tensor = preset_.sm.tensor_clock; tensor > Hertz(0)) {
     const double share = tensor.real() / preset_.sm.clock.real();
-    set("sm.tensor_clock", tensor, megahertz(std::llround(config().sm.clock.real() * share / 1e6)), "in proportion");
+    set("sm.tensor_clock", tensor, megahertz(std::llround(config().sm.clock.real() * share / 1e6)), "in proportion",
+        Provenance::Assumed);
   }
 }
 
 void Calibration::fit_copies(const Recording& recording) {
   const auto take = [&](const std::string& key, BytesPerSecond before, const char* benchmark, std::string_view kind) {
-    set("system.host." + key, before, copy_rate(recorded_benchmark(recording, benchmark), kind), benchmark);
+    set("system.host." + key, before, copy_rate(recorded_benchmark(recording, benchmark), kind), benchmark,
+        Provenance::Measured);
   };
   const HostConfig& host = preset_.system.host;
   take("pinned_to_device", host.pinned_to_device, kPinnedBenchmark, "host_to_device");
@@ -181,7 +186,7 @@ void Calibration::fit_latency(const Recording& recording, const std::string& ben
   alone.workloads = {recorded_benchmark(recording, benchmark)};
   timed_launch(alone.workloads[0]);
   const auto error_with = [&](Q latency) {
-    set(key, before, latency, benchmark);
+    set(key, before, latency, benchmark, Provenance::Fitted);
     const WorkloadComparison result = compare_with_recording(alone, config(), policies_, {.checks_outputs = false})[0];
     if (!result.fault.empty()) throw InputError(fmt::format("{}: {}", benchmark, result.fault));
     return result.pairings[0].error().value_or(0);
@@ -190,7 +195,7 @@ void Calibration::fit_latency(const Recording& recording, const std::string& ben
   const double error = error_with(before);
   const double error_a_unit = (error_with(before + unit * kTrialUnits) - error) / kTrialUnits;
   const double units = error_a_unit > 0 ? std::clamp(-error / error_a_unit, -1e6, 1e6) : 0;
-  set(key, before, std::max(unit, before + unit * std::llround(units)), benchmark);
+  set(key, before, std::max(unit, before + unit * std::llround(units)), benchmark, Provenance::Fitted);
 }
 
 void Calibration::fit(const Recording& recording) {
@@ -233,6 +238,9 @@ std::string Calibration::json(const std::string& name) const {
     const bool is_count = change.after.find_first_not_of("0123456789") == std::string::npos;
     document[OrderedJson::json_pointer(pointer)] =
         is_count ? OrderedJson::parse(change.after) : OrderedJson(change.after);
+  }
+  for (const Change& change : changes_) {
+    document["provenance"][std::string(kProvenanceNames[change.provenance])].push_back(change.key);
   }
   return json_text(document, 3);
 }

@@ -16,6 +16,7 @@ class Calibration {
     std::string before;
     std::string after;
     std::string basis;  ///< "driver", or the microbenchmark that gave it
+    Provenance provenance = Provenance::Assumed;
   };
 
   /// Takes what the driver says of the card. `base` is a preset; empty for that of the card's architecture.
@@ -36,7 +37,7 @@ class Calibration {
 
  private:
   template <class T>
-  void set(const std::string& key, const T& before, const T& after, const std::string& basis);
+  void set(const std::string& key, const T& before, const T& after, const std::string& basis, Provenance provenance);
   template <class Q>
   void fit_latency(const Recording& recording, const std::string& benchmark, const std::string& key, Q before, Q unit);
   void take_figures();

@@ -1,7 +1,10 @@
 #include "validate/compare_program.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "frontend/sass/kernel_name.hpp"
 #include "program/run_program.hpp"
 #include "support/input_file.hpp"
 #include "support/subprocess.hpp"
@@ -11,8 +14,9 @@
 namespace warpsim {
 namespace {
 
-ProgramTimes simulate_program(const ProgramCommand& command, const Recording& recording, const GpuConfig& config,
+ProgramTimes simulate_program(const RecordedProgram& recorded, const Recording& recording, const GpuConfig& config,
                               const PolicyRegistry& policies, const ComparisonOptions& options) {
+  const ProgramCommand& command = recorded.command;
   const ScratchFolder scratch;
   std::string fault;
   const ExecCommand request{.program = command.file,
@@ -38,8 +42,14 @@ ProgramTimes simulate_program(const ProgramCommand& command, const Recording& re
   ProgramTimes times{.printed = printed_times(output)};
   for (const LaunchResult& launch : outcome.run->launches) {
     add_launch(times, launch.program->symbol, in_nanoseconds(launch.statistics.end - launch.statistics.start));
+    if (recorded.times.launches.empty()) continue;
+    times.launches.emplace_back(simulated_launch(launch, *outcome.run)).name = sass::brief_name(launch.program->symbol);
   }
   for (const TransferResult& transfer : outcome.run->transfers) add_transfer(times, transfer);
+  if (!std::ranges::equal(times.launches, recorded.times.launches, {}, &Observation::name, &Observation::name)) {
+    throw InputError(fmt::format("the program's {} launches are not the {} of the recording", times.launches.size(),
+                                 recorded.times.launches.size()));
+  }
   return times;
 }
 
@@ -50,7 +60,7 @@ WorkloadComparison compare_program(const RecordedProgram& recorded, const Record
   WorkloadComparison comparison{.name = recorded.name, .is_program = true};
   ProgramTimes simulated;
   try {
-    simulated = simulate_program(recorded.command, recording, config, policies, options);
+    simulated = simulate_program(recorded, recording, config, policies, options);
   } catch (const InputError& error) {
     comparison.fault = error.what();
   } catch (const ProgramFault& fault) {
@@ -58,6 +68,12 @@ WorkloadComparison compare_program(const RecordedProgram& recorded, const Record
   }
   comparison.pairings.push_back(
       {Subject::ProgramTotal, recorded.name, recorded.times.all_kernels, simulated.all_kernels});
+  simulated.launches.resize(recorded.times.launches.size());
+  for (std::size_t index = 0; index < simulated.launches.size(); ++index) {
+    const Observation& launch = recorded.times.launches[index];
+    comparison.pairings.push_back({Subject::Kernel, fmt::format("{} {}:{}", recorded.name, index + 1, launch.name),
+                                   launch, simulated.launches[index]});
+  }
   // By name, since a program with races may launch its kernels more or less often.
   const auto pair_up = [&](Subject subject, std::vector<Observation> ProgramTimes::* list) {
     for (const Observation& measured : recorded.times.*list) {

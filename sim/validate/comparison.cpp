@@ -40,16 +40,6 @@ std::vector<Pairing> unsimulated_pairings(const RecordedWorkload& recorded) {
   return pairings;
 }
 
-Observation simulated_launch(const LaunchResult& launch, const RunResults& run) {
-  Observation seen = describe_launch(launch);
-  for (const Field& field : launch_record(launch, run, false)) {
-    const std::string key = field.group.empty() ? field.key : fmt::format("{}.{}", field.group, field.key);
-    if (const auto* count = std::get_if<std::int64_t>(&field.value)) seen.figures[key] = static_cast<double>(*count);
-    if (const auto* real = std::get_if<double>(&field.value)) seen.figures[key] = *real;
-  }
-  return seen;
-}
-
 Observation with_duration(Observation seen, Picoseconds duration) {
   seen.figures[std::string(kDurationKey)] = in_nanoseconds(duration);
   return seen;
@@ -146,6 +136,16 @@ WorkloadComparison compare_workload(const RecordedWorkload& recorded, const Reco
 
 }  // namespace
 
+Observation simulated_launch(const LaunchResult& launch, const RunResults& run) {
+  Observation seen = describe_launch(launch);
+  for (const Field& field : launch_record(launch, run, false)) {
+    const std::string key = field.group.empty() ? field.key : fmt::format("{}.{}", field.group, field.key);
+    if (const auto* count = std::get_if<std::int64_t>(&field.value)) seen.figures[key] = static_cast<double>(*count);
+    if (const auto* real = std::get_if<double>(&field.value)) seen.figures[key] = *real;
+  }
+  return seen;
+}
+
 std::optional<double> Pairing::error(std::string_view key) const {
   const auto* scored = std::ranges::find(kScoredCounters, key, &ScoredCounter::key);
   const auto on_card = measured.find(key);
@@ -182,11 +182,16 @@ std::vector<WorkloadComparison> compare_with_recording(const Recording& recordin
 }
 
 ErrorSummary summarise_errors(const std::vector<WorkloadComparison>& workloads, Subject subject, std::string_view key) {
+  return summarise(workloads, subject, [key](const Pairing& pairing) { return pairing.error(key); });
+}
+
+ErrorSummary summarise(const std::vector<WorkloadComparison>& workloads, Subject subject,
+                       const std::function<std::optional<double>(const Pairing&)>& error_of) {
   ErrorSummary summary;
   std::vector<double> errors;
   for (const WorkloadComparison& workload : workloads) {
     for (const Pairing& pairing : workload.pairings) {
-      const auto error = pairing.subject == subject ? pairing.error(key) : std::nullopt;
+      const auto error = pairing.subject == subject ? error_of(pairing) : std::nullopt;
       if (!error) continue;
       if (errors.empty() || std::abs(*error) > summary.worst) {
         summary.worst = std::abs(*error);

@@ -66,6 +66,9 @@ struct ComparisonOptions {
   CommandFiles* files = nullptr;
 };
 
+/// With every figure of its report.
+Observation simulated_launch(const LaunchResult& launch, const RunResults& run);
+
 /// Simulates a recording's workloads and programs with its state of the caches. What goes wrong in one becomes its
 /// `fault`.
 std::vector<WorkloadComparison> compare_with_recording(const Recording& recording, const GpuConfig& config,
@@ -81,6 +84,9 @@ struct ErrorSummary {
   std::string worst_label{};
 };
 
+/// Leaves out the pairings for which `error_of` gives nothing.
+ErrorSummary summarise(const std::vector<WorkloadComparison>& workloads, Subject subject,
+                       const std::function<std::optional<double>(const Pairing&)>& error_of);
 ErrorSummary summarise_errors(const std::vector<WorkloadComparison>& workloads, Subject subject,
                               std::string_view key = kDurationKey);
 
@@ -90,6 +96,9 @@ struct ScoredCounter {
   double least;
 };
 
+/// A launch under the profiler has some 30,000 of its own.
+inline constexpr double kLeastL2Sectors = 5e5;
+
 inline constexpr auto kScoredCounters = std::to_array<ScoredCounter>({
     {"warp_instructions", 1},
     {"achieved_occupancy_pct", 0.01},
@@ -97,6 +106,7 @@ inline constexpr auto kScoredCounters = std::to_array<ScoredCounter>({
     {"global_store_sectors", 1},
     {"l2_read_sectors_from_l1", 1000},
     {"l2_write_sectors_from_l1", 1000},
+    {"l2_sectors", kLeastL2Sectors},
     {"dram_read_bytes", 1e6},  // a launch reads some kilobytes of its own
 });
 

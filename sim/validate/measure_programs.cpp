@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/sass/compiler.hpp"
+#include "frontend/sass/kernel_name.hpp"
 #include "runtime/hardware/program_tracer.hpp"
 #include "support/input_file.hpp"
 #include "support/suggest.hpp"
@@ -40,15 +41,12 @@ class CardProgram {
     return times;
   }
 
-  [[nodiscard]] ProgramTimes profile(bool cold_caches) const {
+  [[nodiscard]] std::vector<Observation> profile(ProfileKind kind, bool cold_caches) const {
     std::vector<std::string> words{call_.executable};
     words.insert(words.end(), call_.arguments.begin(), call_.arguments.end());
-    ProgramTimes times;
-    for (const Observation& launch : profile_kernels(words, ProfileKind::Times, cold_caches)) {
-      add_launch(times, launch.name, launch.find(kDurationKey).value_or(0));
-    }
-    if (times.kernels.empty()) throw InputError("Nsight Compute saw the program launch no kernel");
-    return times;
+    std::vector<Observation> launches = profile_kernels(words, kind, cold_caches);
+    if (launches.empty()) throw InputError("Nsight Compute saw the program launch no kernel");
+    return launches;
   }
 
  private:
@@ -65,6 +63,45 @@ class CardProgram {
   ScratchFolder scratch_;
   ProgramCall call_;
 };
+
+/// Gives each launch, whose counters have been read, the median of its figures in the timed runs.
+void add_times(std::vector<Observation>& launches, const std::vector<std::vector<Observation>>& runs,
+               const std::string& program) {
+  for (const std::vector<Observation>& run : runs) {
+    if (std::ranges::equal(run, launches, {}, &Observation::name, &Observation::name)) continue;
+    throw InputError(
+        fmt::format("{} launches other kernels from run to run, so --each-launch cannot match them", program));
+  }
+  for (std::size_t index = 0; index < launches.size(); ++index) {
+    std::vector<Observation> timed(runs.size());
+    std::ranges::transform(runs, timed.begin(), [index](const auto& run) { return run[index]; });
+    Observation launch = median_observation(timed);
+    launch.figures.merge(launches[index].figures);
+    launch.name = sass::brief_name(launch.name);
+    launches[index] = std::move(launch);
+  }
+}
+
+ProgramTimes profile_runs(const CardProgram& program, const std::string& name, const ProgramMeasureRequest& request) {
+  std::vector<std::vector<Observation>> runs(request.repeats);
+  std::vector<ProgramTimes> sums;
+  for (std::vector<Observation>& run : runs) {
+    run = program.profile(ProfileKind::Times, request.cold_caches);
+    ProgramTimes& sum = sums.emplace_back();
+    for (const Observation& launch : run) add_launch(sum, launch.name, launch.find(kDurationKey).value_or(0));
+  }
+  ProgramTimes times = median_of_runs(sums);
+  if (!request.reads_counters) return times;
+  times.launches = program.profile(ProfileKind::Counters, request.cold_caches);
+  add_times(times.launches, runs, name);
+  return times;
+}
+
+ProgramTimes trace_runs(const CardProgram& program, int repeats) {
+  std::vector<ProgramTimes> runs(repeats);
+  for (ProgramTimes& run : runs) run = program.trace();
+  return median_of_runs(runs);
+}
 
 }  // namespace
 
@@ -88,9 +125,7 @@ Recording measure_programs(const CardDescription& card, const std::string& archi
         command,
         {.path = command.file, .architecture = architecture, .flags = command.compiler_flags, .warn = request.warn},
         files);
-    std::vector<ProgramTimes> runs(request.repeats);
-    for (ProgramTimes& run : runs) run = request.profiled ? program.profile(request.cold_caches) : program.trace();
-    times = median_of_runs(runs);
+    times = request.profiled ? profile_runs(program, name, request) : trace_runs(program, request.repeats);
   }
   return recording;
 }

@@ -16,6 +16,8 @@ struct ProgramMeasureRequest {
   bool profiled = false;
   /// Only the profiler can empty them.
   bool cold_caches = false;
+  /// Likewise. Each launch is then recorded, with its counters.
+  bool reads_counters = false;
   int repeats = 5;
   std::function<void(std::string_view)> note{};
   std::function<void(std::string_view)> warn{};

@@ -24,20 +24,6 @@ void add_to_total(Observation& total, double nanoseconds) {
   total.figures[std::string(kDurationKey)] += nanoseconds;
 }
 
-/// Of observations of one thing.
-Observation median_observation(const std::vector<Observation>& all) {
-  std::map<std::string, std::vector<double>> figures;
-  for (const Observation& seen : all) {
-    for (const auto& [key, value] : seen.figures) figures[key].push_back(value);
-  }
-  Observation median = all.front();
-  for (auto& [key, values] : figures) {
-    median.figures[key] = median_of(values);
-    if (key == kDurationKey) median.set_durations(whole_nanoseconds(std::move(values)));
-  }
-  return median;
-}
-
 /// One for each name, in the order of their first appearances.
 std::vector<Observation> medians_by_name(const std::vector<Observation>& all) {
   std::vector<std::string> names;
@@ -52,6 +38,19 @@ std::vector<Observation> medians_by_name(const std::vector<Observation>& all) {
 }
 
 }  // namespace
+
+Observation median_observation(const std::vector<Observation>& all) {
+  std::map<std::string, std::vector<double>> figures;
+  for (const Observation& seen : all) {
+    for (const auto& [key, value] : seen.figures) figures[key].push_back(value);
+  }
+  Observation median = all.front();
+  for (auto& [key, values] : figures) {
+    median.figures[key] = median_of(values);
+    if (key == kDurationKey) median.set_durations(whole_nanoseconds(std::move(values)));
+  }
+  return median;
+}
 
 void add_launch(ProgramTimes& times, const std::string& symbol, double nanoseconds) {
   add_to_total(times.all_kernels, nanoseconds);

@@ -16,6 +16,8 @@ void add_transfer(ProgramTimes& times, const TransferResult& transfer);
 /// Finds the lines like "time NAME: 12.3 us". A name that comes several times gets the median.
 std::vector<Observation> printed_times(std::string_view output);
 
+/// Of observations of one thing.
+Observation median_observation(const std::vector<Observation>& all);
 /// The median of each figure over some runs, with the range of the durations.
 ProgramTimes median_of_runs(const std::vector<ProgramTimes>& runs);
 

@@ -118,8 +118,8 @@ RecordedWorkload read_workload_entry(const std::string& name, const JsonInput& i
 
 RecordedProgram read_program_entry(const std::string& name, const JsonInput& input,
                                    const std::filesystem::path& folder) {
-  input.allow_keys(
-      {"file", "arguments", "compiler_flags", "directory", "all_kernels", "kernels", "transfers", "printed"});
+  input.allow_keys({"file", "arguments", "compiler_flags", "directory", "all_kernels", "kernels", "transfers",
+                    "printed", "launches"});
   const auto all_kernels = input.find("all_kernels");
   return {
       name,
@@ -127,7 +127,7 @@ RecordedProgram read_program_entry(const std::string& name, const JsonInput& inp
        read_words(input.find("compiler_flags")), (folder / read_optional_text(input, "directory")).lexically_normal()},
       {all_kernels ? read_observation(*all_kernels, {}) : Observation(),
        read_observations(input.find("kernels"), "kernel"), read_observations(input.find("transfers"), "kind"),
-       read_observations(input.find("printed"), "name")}};
+       read_observations(input.find("printed"), "name"), read_observations(input.find("launches"), "kernel")}};
 }
 
 OrderedJson digest_json(const Digest& digest) {
@@ -178,6 +178,7 @@ OrderedJson program_entry_json(const RecordedProgram& program, const std::filesy
   for (const Observation& kernel : times.kernels) entry["kernels"].push_back(observation_json(kernel, "kernel"));
   for (const Observation& moved : times.transfers) entry["transfers"].push_back(observation_json(moved, "kind"));
   for (const Observation& time : times.printed) entry["printed"].push_back(observation_json(time, "name"));
+  for (const Observation& launch : times.launches) entry["launches"].push_back(observation_json(launch, "kernel"));
   return entry;
 }
 

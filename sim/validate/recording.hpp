@@ -71,6 +71,7 @@ struct ProgramTimes {
   std::vector<Observation> kernels{};    ///< one for each name
   std::vector<Observation> transfers{};  ///< one for each kind
   std::vector<Observation> printed{};
+  std::vector<Observation> launches{};  ///< no sums: in order, with their counters, where those were asked for
 };
 
 struct RecordedProgram {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "validate/json_text.hpp"
+#include "validate/reasons.hpp"
 #include "validate/validation_report.hpp"
 
 namespace warpsim {
@@ -21,6 +22,9 @@ OrderedJson errors_json(const ErrorSummary& errors) {
 OrderedJson pairing_json(const Pairing& pairing) {
   OrderedJson entry{{"name", pairing.measured.name}};
   if (const auto& band = pairing.measured.duration_range; band && pairing.measured.host_bound) entry["band_ns"] = *band;
+  if (const std::string on_card = largest_stall(pairing.measured); !on_card.empty()) {
+    entry["largest_stall"] = {{"measured", on_card}, {"simulated", largest_stall(pairing.simulated)}};
+  }
   for (const auto& [key, measured] : pairing.measured.figures) {
     const auto simulated = pairing.simulated.find(key);
     const auto error = simulated ? pairing.error(key) : std::nullopt;
@@ -62,6 +66,14 @@ std::string validation_json(const Validation& validation) {
   for (const ScoredCounter& counter : kScoredCounters) {
     const ErrorSummary errors = summarise_errors(validation.workloads, Subject::Kernel, counter.key);
     if (errors.count > 0) document["counters"][std::string(counter.key)] = errors_json(errors);
+  }
+  for (const std::string_view key : kHitRateKeys) {
+    const ErrorSummary errors = summarise_hit_rate(validation.workloads, key);
+    if (errors.count > 0) document["hit_rates"][std::string(key)] = errors_json(errors);
+  }
+  if (const StallAgreement stalls = compare_stalls(validation.workloads); stalls.count > 0) {
+    document["stalls"] = {
+        {"count", stalls.count}, {"same_largest", stalls.agreeing()}, {"misplaced", errors_json(stalls.misplaced)}};
   }
   for (const WorkloadComparison& workload : validation.workloads) {
     document[workload.is_program ? "programs" : "workloads"][workload.name] = comparison_json(workload);

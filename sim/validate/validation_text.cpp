@@ -5,6 +5,7 @@
 
 #include "report/wording.hpp"
 #include "support/quantity_text.hpp"
+#include "validate/reasons.hpp"
 #include "validate/validation_report.hpp"
 
 namespace warpsim {
@@ -77,7 +78,26 @@ std::string summary_table(const Validation& validation, const TerminalStyle& sty
   for (const ScoredCounter& counter : kScoredCounters) {
     add(std::string(counter.key), summarise_errors(validation.workloads, Subject::Kernel, counter.key));
   }
+  for (const std::string_view key : kHitRateKeys) {
+    add(std::string(key) + ", in points", summarise_hit_rate(validation.workloads, key));
+  }
+  add("stalls: time misplaced", compare_stalls(validation.workloads).misplaced);
   return "\n" + table.text(style);
+}
+
+std::string stalls_text(const Validation& validation, const TerminalStyle& style) {
+  const StallAgreement stalls = compare_stalls(validation.workloads);
+  if (stalls.count == 0) return "";
+  const std::string verdict = fmt::format("\nThe largest stall is the card's in {} of {}.\n", stalls.agreeing(),
+                                          counted(stalls.count, "kernel"));
+  if (stalls.differing.empty()) return verdict;
+  constexpr auto kLeft = TextTable::Align::Left;
+  TextTable table({{"but in", kLeft}, {"card", kLeft}, {"simulated", kLeft}});
+  for (const Pairing* pairing : stalls.differing) {
+    table.add_row({label_cell(pairing->label, 36), label_cell(largest_stall(pairing->measured), 18),
+                   largest_stall(pairing->simulated)});
+  }
+  return verdict + table.text(style);
 }
 
 std::string validation_verdict(const Validation& validation, const TerminalStyle& style) {
@@ -148,7 +168,8 @@ std::string validation_text(const Validation& validation, bool shows_counters, c
       if (shows_counters && has_counters) text += counters_table(pairing, style);
     }
   }
-  return text + summary_table(validation, style) + validation_verdict(validation, style);
+  return text + summary_table(validation, style) + stalls_text(validation, style) +
+         validation_verdict(validation, style);
 }
 
 }  // namespace warpsim

@@ -5,6 +5,7 @@
 
 #include "common/catch.hpp"
 #include "gpu/cache/scramble.hpp"
+#include "gpu/memory/address_map.hpp"
 #include "gpu/memory/sectors.hpp"
 #include "gpu_memory/traffic.hpp"
 
@@ -193,7 +194,7 @@ TEST_CASE("Atomics on one word go one at a time") {
   Traffic traffic(small_gpu({"memory.l2.clock=1000 MHz"}));
   MemoryRequest add = request_for(RequestKind::Reduction, 7, 1);
   add.atomic_rounds = 32;
-  add.hints.floating_point = floating_point;
+  add.hints.atomic_type = floating_point ? AtomicType::Float : AtomicType::Integer;
   const Picoseconds time = traffic.run(16, 100, 8, [&](int, int) { return add; });
   // On an H100, 33,792 of them take 1.25 and 3 L2 cycles each.
   CHECK(in_nanoseconds(time) == Approx(16 * 100 * 32 * (floating_point ? 3 : 1.25)).epsilon(0.01));
@@ -208,42 +209,92 @@ TEST_CASE("Reads of one line by a cluster's SMs share a reply") {
   CHECK(counters.dram_read == Bytes(kLineBytes));
 }
 
-TEST_CASE("A write joins a recent one to its line that still waits for the link") {
-  const int lines = GENERATE(8, 32);
-  Traffic traffic(small_gpu({"memory.crossbar.write_merge_window=16", "memory.l2.partitions=1"}));
-  traffic.run(1, 1 + 2 * lines, 1 + 2 * lines, [&](int, int number) {
-    if (number == 0) return request_for(kWrite, 1000);  // takes the link
-    MemoryRequest half = request_for(kWrite, number % lines, 1);
-    half.partial_sectors = 1;
-    half.written_bytes[0] = number <= lines ? 0xFFFF : 0xFFFF0000;
-    return half;
-  });
-  CHECK(traffic.take_counters().merged_write_sectors == (lines <= 16 ? lines : 0));
-  // The halves made whole sectors, so reads have no need of DRAM.
-  traffic.run(1, lines, 1, [](int, int line) { return request_for(kRead, line, 1); });
-  CHECK(traffic.take_counters().dram_read == Bytes(0));
+TEST_CASE("A read shares a reply only until the data has left its slice") {
+  Traffic traffic(small_gpu());
+  traffic.run(1, 1, 1, [](int, int) { return request_for(kRead, 3); });
+  traffic.run(1, 1, 1, [](int, int) { return request_for(kRead, 3); });
+  CHECK(traffic.take_counters().merged_read_sectors == 0);
+  // SMs 0 and 4 are of one GPC. Other sectors make another request.
+  traffic.run(5, 1, 1, [](int sm, int) { return request_for(kRead, 3, sm == 4 ? 1 : 0xF); });
+  CHECK(traffic.take_counters().merged_read_sectors == 0);
 }
 
-TEST_CASE("A read ends the time for which a write waits for others") {
-  const bool reads_between = GENERATE(false, true);
-  Traffic traffic(small_gpu({"memory.crossbar.write_merge_window=16"}));
-  traffic.run(1, 3, 3, [&](int, int number) {
-    return number == 1 ? request_for(reads_between ? kRead : kWrite, 1000, 1) : request_for(kWrite, 5, 1);
-  });
-  CHECK(traffic.take_counters().merged_write_sectors == (reads_between ? 0 : 1));
+TEST_CASE("Sums on different sectors fill one another's waits, and doubles take two cycles a sector") {
+  const auto cycles_each = [](AtomicType type, SectorMask partial, int rounds) {
+    Traffic traffic(small_gpu({"memory.l2.clock=1000 MHz", "memory.l2.partitions=1"}));
+    const Picoseconds time = traffic.run(16, 400, 8, [&](int sm, int number) {
+      const auto sector = static_cast<SectorMask>(1U << (scramble(number * 16 + sm + 1) >> 62));
+      MemoryRequest add = request_for(RequestKind::Reduction, 7, partial != 0 ? sector : 0xF);
+      add.partial_sectors = add.sectors & partial;
+      add.atomic_rounds = static_cast<std::uint8_t>(rounds);
+      add.hints.atomic_type = type;
+      return add;
+    });
+    return in_nanoseconds(time) / (16 * 400 * rounds);
+  };
+  // An H100's figures: floats on the four sectors of a line, and whole lines of doubles.
+  CHECK(cycles_each(AtomicType::Float, 0xF, 32) == Approx(1.67).epsilon(0.05));
+  CHECK(cycles_each(AtomicType::Double, 0, 1) == Approx(8).epsilon(0.1));
 }
 
-TEST_CASE("Writes to one sector that are not merged take its slice two cycles each") {
-  Traffic traffic(small_gpu({"memory.crossbar.write_merge_window=0"}));
+TEST_CASE("A write waits for the fetch of its line, and holds up its own and the neighbouring slice") {
+  // Lines 0 and 2 are in a pair of slices, and line 8 in another.
+  const auto [victim, stalled, waits] =
+      GENERATE(table<int, int, bool>({{1, 0, false}, {1, 1, true}, {2, 1, false}, {2, 2, true}, {8, 2, false}}));
+  CAPTURE(victim, stalled);
+  Traffic traffic(small_gpu({"memory.l2.partitions=1", "memory.address_hash=interleaved", "memory.dram.latency=1000 ns",
+                             "memory.dram.timings.refresh=0 ns", fmt::format("memory.l2.stalled_slices={}", stalled)}));
+  // The victim misses, so it takes a second trip to DRAM's time if it starts only after the first.
+  const Picoseconds time = traffic.run(1, 3, 3, [victim](int, int number) {
+    return number == 0   ? request_for(kRead, 0, 1)
+           : number == 1 ? request_for(kWrite, 0, 8)
+                         : request_for(kRead, victim);
+  });
+  CHECK(in_nanoseconds(time) == Approx(waits ? 2190 : 1160).margin(30));
+}
+
+TEST_CASE("Lines 0, 1, 4 and 5 share a slice, as on an H100") {
+  const GpuConfig gpu = memory_test_gpu("h100");
+  const PolicyRegistry policies = builtin_policies();
+  PolicyCounters counters;
+  const memory::AddressMap addresses(gpu.memory, policies, counters);
+  const auto slice_of = [&](std::uint64_t line) {
+    const memory::L2Place place = addresses.in_l2(LineAddress{line});
+    return std::pair(place.home, place.slice);
+  };
+  for (std::uint64_t line = 0; line < 16; ++line) {
+    CHECK((slice_of(line) == slice_of(0)) == (line == 0 || line == 1 || line == 4 || line == 5));
+  }
+}
+
+TEST_CASE("Hits take from the nearest slice's time to that and the spread") {
+  Traffic traffic(memory_test_gpu("h100", {"memory.l2.partitions=1"}));
+  std::vector<double> times;
+  for (std::uint64_t line = 0; line < 640; line += 2) {
+    traffic.latency(0, request_for(kRead, line, 1));
+    times.push_back(in_nanoseconds(traffic.latency(0, request_for(kRead, line, 1))));
+  }
+  const auto [least, most] = std::ranges::minmax(times);
+  CHECK(least == Approx(in_nanoseconds(unloaded_l2_round_trip(traffic.gpu().memory))).margin(2));
+  // On the card, 51 cycles from the 1st percentile to the 99th.
+  CHECK(most - least == Approx(51 / 1.98).margin(3));
+}
+
+TEST_CASE("A write to part of a sector takes its home longer") {
+  Traffic traffic(
+      small_gpu({"memory.l2.clock=1000 MHz", "memory.l2.partitions=1", "memory.l2.partial_write_cycles=1.5"}));
+  const Picoseconds time = traffic.run(16, 400, 16, [](int, int) {
+    MemoryRequest write = request_for(kWrite, 5);
+    write.partial_sectors = 0xF;
+    return write;
+  });
+  CHECK(in_nanoseconds(time) == Approx(16 * 400 * (2 + 4 * 1.5)).epsilon(0.01));
+}
+
+TEST_CASE("Writes to one sector take its slice two cycles each") {
+  Traffic traffic(small_gpu());
   const Picoseconds time = traffic.run(16, 1024, 64, [](int, int) { return request_for(kWrite, 5, 1); });
   CHECK(in_seconds(time) * traffic.gpu().memory.l2.clock.real() == Approx(2 * 16 * 1024).epsilon(0.05));
-}
-
-TEST_CASE("A flag that every warp sets costs the L2 a few writes an SM") {
-  Traffic traffic(small_gpu());
-  traffic.run(16, 256, 64, [](int, int) { return request_for(kWrite, 5); });
-  // On an H100, 256 such writes from each SM reach the L2 as about 11.
-  CHECK(traffic.take_counters().l2_write_sectors_from_l1 <= 16 * 16 * 4);
 }
 
 GpuConfig random_memory(std::mt19937& random) {
@@ -259,7 +310,7 @@ GpuConfig random_memory(std::mt19937& random) {
   memory.crossbar.latency = Picoseconds(between(2000, 60000));
   memory.crossbar.reads_per_reply = between(1, 4);
   memory.crossbar.open_reads = between(1, 50);
-  memory.crossbar.write_merge_window = between(0, 20);
+  memory.l2.stalled_slices = between(0, 3);
   memory.l2.slices = memory.l2.partitions * between(1, 5);
   memory.l2.ways = between(1, 21);
   memory.l2.size = Bytes(kLineBytes) * memory.l2.slices * memory.l2.ways * between(1, 7);
@@ -304,7 +355,7 @@ TEST_CASE("Random machines answer every request once and in time, conserve secto
     });
     const MemoryCounters counters = traffic.take_counters();
     CHECK(counters.l2_read_sectors_from_l1 + counters.merged_read_sectors == sent[0]);
-    CHECK(counters.l2_write_sectors_from_l1 + counters.merged_write_sectors == sent[1]);
+    CHECK(counters.l2_write_sectors_from_l1 == sent[1]);
     CHECK(counters.l2_atomic_sectors_from_l1 == sent[2] + sent[3]);
     CHECK(counters.dram_written <= Bytes(kSectorBytes) * (sent[1] + sent[2] + sent[3]));
     CHECK((counters.l2_sectors_from_fabric == 0) == (gpu.memory.l2.partitions == 1));

@@ -3,37 +3,12 @@
 #include <fmt/format.h>
 
 #include "common/catch.hpp"
-#include "gpu_sm/test_gpu.hpp"
+#include "gpu_sm/h100_sass.hpp"
 
 namespace warpsim {
 namespace {
 
-struct UnitTiming {
-  /// Instruction fetch never holds a warp up.
-  static TestGpu h100(std::vector<std::string> overrides = {}) {
-    overrides.emplace_back("sm.instruction_cache.size=0");
-    return TestGpu({.gpu = "h100", .overrides = std::move(overrides)});
-  }
-
-  /// Every global access takes 600 cycles.
-  static TestGpu flat_h100(std::vector<std::string> overrides = {}) {
-    overrides.insert(overrides.end(), {"memory.flat=true", "memory.flat_latency=600", "sm.tensor_clock=0"});
-    return h100(std::move(overrides));
-  }
-
-  static TestKernel sass(const std::string& code = "", std::uint32_t warps = 1) {
-    return {
-        .code =
-            "[s15] MOV R2, c[0x0][0x210]; [s15] MOV R3, c[0x0][0x214]; [s2 w0] S2R R0, SR_TID.X; [s15 b0] NOP;" + code,
-        .warps = warps,
-        .shared = kibibytes(32),
-        .architecture = "sm_90a"};
-  }
-
-  static double cycles(Cycles count) { return count.real(); }
-};
-
-TEST_CASE_METHOD(UnitTiming, "a wgmma takes its operations at the tensor core's rate, and then a fixed tail") {
+TEST_CASE_METHOD(H100Sass, "a wgmma takes its operations at the tensor core's rate, and then a fixed tail") {
   const int n = GENERATE(64, 128, 256);
   TestGpu gpu = h100();
   const TensorConfig& tensor = gpu.config().sm.tensor;
@@ -47,7 +22,7 @@ TEST_CASE_METHOD(UnitTiming, "a wgmma takes its operations at the tensor core's 
   CHECK(gpu.cycles_per_step(sass("", 4), multiply + ";") == in_pipe);
 }
 
-TEST_CASE_METHOD(UnitTiming, "a narrow wgmma is bound by reading its operands from shared memory") {
+TEST_CASE_METHOD(H100Sass, "a narrow wgmma is bound by reading its operands from shared memory") {
   TestGpu gpu = h100();
   const double bytes = (64 + 8) * 16 * 2;
   const std::string four = repeated("[s2] HGMMA.64x8x16.F32 R24, gdesc[UR4], R24;", 4);
@@ -59,7 +34,7 @@ TEST_CASE_METHOD(UnitTiming, "a narrow wgmma is bound by reading its operands fr
   CHECK(time_of(16) - time_of(8) == 32 * bytes / gpu.config().sm.shared_memory.bytes_per_cycle);
 }
 
-TEST_CASE_METHOD(UnitTiming, "cp.async is awaited by group, and a group in flight overlaps the next") {
+TEST_CASE_METHOD(H100Sass, "cp.async is awaited by group, and a group in flight overlaps the next") {
   TestGpu gpu = flat_h100();
   const std::string copy = "[s1] LDGSTS.E [RZ], [R2.64]; [s1 w0] LDGDEPBAR;";
   CHECK(gpu.cycles_per_step(sass(), copy + "[s1] DEPBAR.LE SB0, 0x0;") == 600 + 1);
@@ -68,7 +43,7 @@ TEST_CASE_METHOD(UnitTiming, "cp.async is awaited by group, and a group in fligh
   CHECK(gpu.cycles_per_step(sass(), copy + "[s1] DEPBAR.LE SB0, 0x3;") == (600 + 1) / 4.0);
 }
 
-TEST_CASE_METHOD(UnitTiming, "a fence takes its latency, and a device-wide one waits for the warp's writes too") {
+TEST_CASE_METHOD(H100Sass, "a fence takes its latency, and a device-wide one waits for the warp's writes too") {
   TestGpu gpu = flat_h100();
   const LoadStoreConfig& config = gpu.config().sm.load_store;
   CHECK(gpu.cycles_per_step(sass(), "[s1] MEMBAR.SC.CTA;") == cycles(config.block_fence_latency));
@@ -82,12 +57,12 @@ TEST_CASE_METHOD(UnitTiming, "a fence takes its latency, and a device-wide one w
   CHECK(store_and_fence > 2e-6 * slow.config().sm.clock.real());
 }
 
-TEST_CASE_METHOD(UnitTiming, "a device-wide fence queues behind its SM's reads") {
+TEST_CASE_METHOD(H100Sass, "a device-wide fence queues behind its SM's reads") {
   TestGpu gpu = h100({"memory.flat=true", "memory.flat_latency=5000"});
   CHECK(gpu.cycles_per_step(sass(), "[s1] LDG.E R4, [R2.64]; [s1] MEMBAR.SC.GPU;") == 5000);
 }
 
-TEST_CASE_METHOD(UnitTiming, "a bulk copy that an mbarrier awaits costs the memory's latency, and its bytes' time") {
+TEST_CASE_METHOD(H100Sass, "a bulk copy that an mbarrier awaits costs the memory's latency, and its bytes' time") {
   const auto lap = [](int latency, int bytes) {
     TestGpu gpu =
         h100({"memory.flat=true", fmt::format("memory.flat_latency={}", latency), "sm.tma.load_bytes_per_cycle=32"});
@@ -109,7 +84,7 @@ TEST_CASE_METHOD(UnitTiming, "a bulk copy that an mbarrier awaits costs the memo
   CHECK(lap(600, 4096) - lap(600, 2048) == 2048.0 / 32);
 }
 
-TEST_CASE_METHOD(UnitTiming, "lanes that arrived in one phase sleep together, though their tokens differ") {
+TEST_CASE_METHOD(H100Sass, "lanes that arrived in one phase sleep together, though their tokens differ") {
   TestGpu gpu = h100();
   // The mbarrier expects 33 arrivals, and gets 32.
   const std::string code =
@@ -119,7 +94,7 @@ TEST_CASE_METHOD(UnitTiming, "lanes that arrived in one phase sleep together, th
   CHECK(gpu.run(sass(code)).cycles > gpu.config().sm.mbarrier.time_out);
 }
 
-TEST_CASE_METHOD(UnitTiming, "a shuffle has a latency, and a rate for each scheduler and for the SM") {
+TEST_CASE_METHOD(H100Sass, "a shuffle has a latency, and a rate for each scheduler and for the SM") {
   TestGpu gpu = h100({"sm.shared_memory.shuffle_interval=6"});
   const SmConfig& sm = gpu.config().sm;
   CHECK(gpu.cycles_per_step(sass(), "[s1 w1 b1] SHFL.BFLY PT, R4, R4, 0x1, 0x1f;") ==
@@ -131,7 +106,7 @@ TEST_CASE_METHOD(UnitTiming, "a shuffle has a latency, and a rate for each sched
   CHECK(gpu.cycles_per_step(sass("", 4), "[s1] SHFL.BFLY PT, R4, R5, 0x1, 0x1f;", 64) == 6);
 }
 
-TEST_CASE_METHOD(UnitTiming, "an indexed constant takes a round for each address, and a miss its level's latency") {
+TEST_CASE_METHOD(H100Sass, "an indexed constant takes a round for each address, and a miss its level's latency") {
   TestGpu gpu = h100();
   const ConstantCacheConfig& cache = gpu.config().sm.constant_cache;
   const int addresses = GENERATE(1, 4, 8);
@@ -150,7 +125,7 @@ TEST_CASE_METHOD(UnitTiming, "an indexed constant takes a round for each address
   CHECK(with_operand("c[0x3][0x0]") - with_operand("R6") == cache.memory_latency);
 }
 
-TEST_CASE_METHOD(UnitTiming, "a branch costs nothing, a jump, or a split whose paths then run in turn") {
+TEST_CASE_METHOD(H100Sass, "a branch costs nothing, a jump, or a split whose paths then run in turn") {
   TestGpu gpu = h100();
   const ControlConfig& control = gpu.config().sm.control;
   const auto cost_where_taken_by = [&](int lanes) {
@@ -165,7 +140,7 @@ TEST_CASE_METHOD(UnitTiming, "a branch costs nothing, a jump, or a split whose p
   CHECK(cost_where_taken_by(16) == Cycles(5 + 10) + control.branch_latency * 2 + control.divergence_latency);
 }
 
-TEST_CASE_METHOD(UnitTiming, "a barrier takes its arrivals one at a time, and then its latency") {
+TEST_CASE_METHOD(H100Sass, "a barrier takes its arrivals one at a time, and then its latency") {
   TestGpu gpu = h100();
   const ControlConfig& control = gpu.config().sm.control;
   const int warps = GENERATE(1, 4, 16);

@@ -93,7 +93,9 @@ void check_conservation(const LaunchStatistics& launch, const GpuConfig& gpu) {
     return;
   }
   CHECK(launch.l1_read_sectors_requested == memory.l2_read_sectors_from_l1 + memory.merged_read_sectors);
-  CHECK(launch.l1_write_sectors_sent == memory.l2_write_sectors_from_l1 + memory.merged_write_sectors);
+  CHECK(launch.l1_write_sectors_sent == memory.l2_write_sectors_from_l1);
+  CHECK(launch.global_store_sectors + launch.local_store_sectors ==
+        launch.l1_write_sectors_sent + launch.merged_write_sectors);
   // Atomics on one word go to the L2 one by one.
   CHECK(memory.l2_atomic_sectors_from_l1 >= launch.global_atomic_sectors);
   CHECK(memory.l2_atomic_sectors_from_l1 <= launch.global_atomic_sectors * gpu.sm.warp_size);

@@ -54,6 +54,12 @@ echo 'what the program prints
   CHECK(recording.cold_caches);
   CHECK(recording.programs.at(0).times.kernels.at(0).name == "scale");
   CHECK(recording.programs.at(0).times.all_kernels.find("duration_ns") == 4500);
+  CHECK(recording.programs.at(0).times.launches.empty());
+
+  const ProgramTimes each = measure({"--each-launch", "--", program, "-n", "4"}).programs.at(0).times;
+  CHECK(std::ssize(each.launches) == each.all_kernels.find("count"));
+  CHECK(each.launches.at(0).name == "scale");
+  CHECK(each.launches.at(0).duration_range.has_value());
 }
 
 TEST_CASE_METHOD(MockProgramCard, "A program that fails, or cannot be traced, leaves no recording") {
@@ -96,6 +102,7 @@ TEST_CASE("A recorded program is simulated in its folder, and compared by names"
   folder.write("inputs/launches.txt", "3");
   folder.write("spin.cu", R"(
 #include <cstdio>
+#include <fmt/ranges.h>
 __global__ void spin() { for (const long long start = clock64(); clock64() - start < CYCLES;) {} }
 int main(int, char** words) {
   int launches = 0;
@@ -121,6 +128,17 @@ int main(int, char** words) {
   CHECK(report["programs"]["good"]["program_kernels"][0]["count"]["simulated"] == 3);
   CHECK(report["times"]["program_kernels"]["mean_error_pct"] >= 100);
   CHECK(report["times"]["printed_times"]["mean_error_pct"] == 0);
+
+  const auto validate_launches = [&](int count) {
+    const std::vector<std::string> launches(count, R"({"kernel": "spin", "duration_ns": 100000})");
+    return run_warpsim({"validate", "--worst-tolerance=5",
+                        folder.write("each.json", fmt::format(R"({{"format_version": 2,
+      "card": "NVIDIA H100 80GB HBM3", "programs": {{"each": {{"file": "spin.cu", "directory": "inputs",
+      "arguments": ["launches.txt"], "compiler_flags": ["-DCYCLES=198000"], "launches": [{}]}}}}}})",
+                                                              fmt::join(launches, ",")))});
+  };
+  CHECK_THAT(validate_launches(3).out, ContainsSubstring("each 3:spin") && ContainsSubstring("Passed."));
+  CHECK_THAT(validate_launches(2).out, ContainsSubstring("3 launches are not the 2 of the recording"));
 
   const CommandOutcome lost = run_warpsim({"validate", recording, "--skip", "good", "--tolerance", "1000"});
   CHECK(lost.status == 1);

@@ -8,6 +8,8 @@ namespace warpsim::memory {
 
 AddressMap::AddressMap(const MemoryConfig& config, const PolicyRegistry& policies, PolicyCounters& counters)
     : piece_lines_(static_cast<int>(config.interleave / Bytes(kLineBytes))),
+      in_halves_(config.interleave_halves && piece_lines_.divisor() % 2 == 0),
+      half_lines_(in_halves_ ? piece_lines_.divisor() / 2 : 1),
       partition_slices_(config.l2.slices / config.l2.partitions),
       sets_(sets_per_slice(config.l2)),
       row_lines_(static_cast<int>(config.dram.row_size / Bytes(kLineBytes))),

@@ -23,7 +23,7 @@ class AddressMap {
   AddressMap(const MemoryConfig& config, const PolicyRegistry& policies, PolicyCounters& counters);
 
   [[nodiscard]] L2Place in_l2(LineAddress line) const {
-    const auto [piece, offset] = piece_lines_.divide(line_number(line));
+    const auto [piece, offset] = locate(line);
     const auto [stripe, target] = slices_.deal(piece);
     const auto [home, slice] = partition_slices_.divide(target);
     const auto [lap, position] = sets_.divide(stripe * piece_lines_.divisor() + offset);
@@ -32,12 +32,12 @@ class AddressMap {
   }
 
   [[nodiscard]] int channel_of(LineAddress line, int slice) const {
-    return deal_to_channel(piece_lines_.divide(line_number(line)).quotient, slice).remainder;
+    return deal_to_channel(locate(line).quotient, slice).remainder;
   }
 
   /// `slice` is the line's, from `in_l2`.
   [[nodiscard]] DramPlace in_dram(LineAddress line, int slice) const {
-    const auto [piece, offset] = piece_lines_.divide(line_number(line));
+    const auto [piece, offset] = locate(line);
     const auto [piece_in_channel, channel] = deal_to_channel(piece, slice);
     const auto [row, bank] =
         banks_.deal(row_lines_.divide(piece_in_channel * piece_lines_.divisor() + offset).quotient);
@@ -67,6 +67,14 @@ class AddressMap {
     std::unique_ptr<AddressHash> hash_;
   };
 
+  /// The line's piece, and its place there.
+  [[nodiscard]] Divider::Result locate(LineAddress line) const {
+    if (!in_halves_) return piece_lines_.divide(line_number(line));
+    const auto [half, offset] = half_lines_.divide(line_number(line));
+    const bool is_second = (half & 2U) != 0;
+    return {half / 4 * 2 + half % 2, offset + (is_second ? half_lines_.divisor() : 0)};
+  }
+
   [[nodiscard]] Divider::Result deal_to_channel(std::uint64_t piece, int slice) const {
     return channels_.deal(slices_.stripe_of(piece) * partition_slices_.divisor() + slice);
   }
@@ -75,6 +83,8 @@ class AddressMap {
                             PolicyCounters& counters);
 
   Divider piece_lines_;
+  bool in_halves_;
+  Divider half_lines_;
   Divider partition_slices_;
   Divider sets_;
   Divider row_lines_;

@@ -105,7 +105,7 @@ bool DramChannel::should_write() const {
   const bool turn_is_over = served_this_turn_ >= config_.write_batch;
   if (writing_) return reads_.size() == 0 || !turn_is_over;
   if (reads_.size() == 0) return writes_.size() >= std::min(config_.write_batch, writes_.capacity);
-  return turn_is_over && 4 * writes_.size() >= 3 * writes_.capacity;
+  return turn_is_over && writes_.size() >= config_.write_start_share * writes_.capacity;
 }
 
 void DramChannel::serve_one(Picoseconds now) {

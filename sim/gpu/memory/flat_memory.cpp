@@ -72,7 +72,7 @@ class FlatMemory final : public MemorySystem {
   /// Books the request's bytes and returns the sectors that it moves. An atomic both reads and writes.
   int count(const Transfer& request) {
     const int reads = request.kind == RequestKind::Write ? 0 : 1;
-    const int writes = request.kind == RequestKind::Read ? 0 : 1;
+    const int writes = request.kind == RequestKind::Read || request.kind == RequestKind::CodeRead ? 0 : 1;
     counters_[request.launch_slot].dram_read += bytes_of(request.sectors) * reads;
     counters_[request.launch_slot].dram_written += bytes_of(request.sectors) * writes;
     return count_sectors(request.sectors) * (reads + writes);

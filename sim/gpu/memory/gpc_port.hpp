@@ -7,13 +7,11 @@
 #include "gpu/memory/surroundings.hpp"
 #include "gpu/memory/tlb.hpp"
 #include "gpu/memory/wiring.hpp"
-#include "gpu/memory/write_merger.hpp"
 
 namespace warpsim::memory {
 
-/// The part of the crossbar that one GPC has: on Hopper up to six SMs, and on other GPUs a GPC or a shader engine. It
-/// carries requests from its SMs' ports to the slices, and replies back, over each SM's own links and the links that
-/// they share. Its SMs' reads of one line, or one SM's writes to one, can share a request. It translates their
+/// The part of the crossbar that one GPC has, or on AMD's GPUs a shader engine. It carries requests from its SMs' ports
+/// to the slices, and replies back, over each SM's own links and the links that they share. It translates their
 /// addresses, and sends those that are not in the GPU's own memory to the hub.
 class GpcPort final : public LogicalProcess {
  public:
@@ -40,28 +38,15 @@ class GpcPort final : public LogicalProcess {
     SmPort port;
     Link requests;
     Link replies;
-    WriteMerger writes;
     int sm;
     bool answered = false;
   };
 
-  /// A read that others may join until its reply comes.
-  struct OpenRead {
-    LineAddress line{};
-    Packet* packet = nullptr;
-    int room = 0;
-  };
-
   [[nodiscard]] SmLinks& links_of(int sm) { return sms_[sm / config_.clusters]; }
   void accept(SmLinks& links, const MemoryRequest& request);
-  void accept_write(Packet& write, SmLinks& links);
-  void merge_write(Packet& into, Packet& write, Link& link);
   void send_on(Packet& packet);
   [[nodiscard]] bool is_local(const Packet& packet) const;
-  bool joins_open_read(Packet& read);
-  OpenRead& open_read_for(LineAddress line);
-  void receive(Packet& packet);
-  void deliver(Packet& packet, Picoseconds time);
+  void deliver(Packet& packet);
 
   const CrossbarConfig& config_;
   std::uint8_t partition_;
@@ -74,7 +59,6 @@ class GpcPort final : public LogicalProcess {
   const PageTable* page_table_ = nullptr;
   int gpu_ = 0;
   std::vector<SmLinks> sms_;
-  std::vector<OpenRead> open_reads_;
   EventQueue requests_;  ///< on their way from an SM to the shared link
 };
 

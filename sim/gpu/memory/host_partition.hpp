@@ -18,8 +18,10 @@ class HostPartition {
 
   HostPartition(const MemoryConfig& memory, int sms)
       : ports_(std::min(memory.crossbar.clusters, sms)),
+        neighbours_(std::max(1, memory.l2.stalled_slices)),
         // A prefetcher in one slice asks any other for a line, with no delay.
-        slice_groups_(memory.l2.prefetcher.name != "none" ? 1 : groups_for(memory.l2.slices, memory)),
+        slice_groups_(
+            memory.l2.prefetcher.name != "none" ? 1 : std::max(1, groups_for(memory.l2.slices / neighbours_, memory))),
         channel_groups_(groups_for(memory.dram.channels, memory)),
         byte_masks_(sms) {}
 
@@ -31,7 +33,9 @@ class HostPartition {
 
   [[nodiscard]] int process_of_sm(int sm) const { return sm % ports_; }
   /// Slices and channels are numbered within their partition.
-  [[nodiscard]] int process_of_slice(int slice) const { return first_slice_group() + slice % slice_groups_; }
+  [[nodiscard]] int process_of_slice(int slice) const {
+    return first_slice_group() + slice / neighbours_ % slice_groups_;
+  }
   [[nodiscard]] int process_of_channel(int channel) const { return first_channel_group() + channel % channel_groups_; }
 
   /// Of an SM's writes that have partial sectors. Its GPC changes them, and slices read them.
@@ -47,6 +51,7 @@ class HostPartition {
   }
 
   int ports_;
+  int neighbours_;  ///< slices that stop together
   int slice_groups_;
   int channel_groups_;
   std::vector<ByteMasks> byte_masks_;

@@ -1,6 +1,7 @@
 #include "gpu/memory/l2_slice.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace warpsim::memory {
@@ -28,11 +29,13 @@ Packet caused_by(const Packet& cause, Sender sender, int origin) {
 
 }  // namespace
 
-L2Slice::L2Slice(Wiring& wiring, int partition)
+L2Slice::L2Slice(Wiring& wiring, int partition, std::shared_ptr<SliceInputs> inputs)
     : wiring_(wiring),
       config_(wiring.config.l2),
       partition_(partition),
+      inputs_(std::move(inputs)),
       store_(wiring),
+      coalescer_(wiring.config),
       advisers_(L2Advisers::are_wanted(config_) ? std::make_unique<L2Advisers>(wiring, store_.shape()) : nullptr),
       from_crossbar_(wiring.config.crossbar.slice_request_bytes_per_cycle, config_.clock),
       fabric_(config_.fabric_bytes_per_cycle, config_.clock),
@@ -41,11 +44,15 @@ L2Slice::L2Slice(Wiring& wiring, int partition)
       write_time_(std::max(sector_time_, time_of_cycles(kSectorBytes / config_.write_bytes_per_cycle, config_.clock))),
       atomic_time_(time_of_cycles(config_.atomics.cycles, config_.clock)),
       atomic_sector_time_(time_of_cycles(config_.atomics.sector_cycles, config_.clock)),
+      double_sector_time_(time_of_cycles(config_.atomics.double_sector_cycles, config_.clock)),
       repeated_float_time_(time_of_cycles(config_.atomics.repeated_float_cycles, config_.clock)),
-      repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {}
+      partial_write_time_(time_of_cycles(config_.partial_write_cycles, config_.clock)),
+      repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {
+  inputs_->slices.push_back(this);
+}
 
 void L2Slice::enter(Packet& packet) {
-  const Picoseconds admitted = from_crossbar_.send(packet.time, request_flits(packet));
+  const Picoseconds admitted = from_crossbar_.send(packet.time, coalescer_.takes(packet) ? 0 : request_flits(packet));
   if (admitted - packet.time > kShortWait) {
     wiring_.pass_to_slice(packet, partition_, Step::LookUp, admitted);
     return;
@@ -54,15 +61,55 @@ void L2Slice::enter(Packet& packet) {
   look_up(packet);
 }
 
-// The contents change at once, in order of arrival; the packet's time moves on to its turn.
 void L2Slice::look_up(Packet& packet) {
+  SliceInputs::Input& input = packet.origin == partition_ ? inputs_->crossbar : inputs_->fabric;
+  if (stops(input, packet)) {
+    input.held_up.push(packet);
+  } else {
+    serve(packet);
+  }
+}
+
+Pool<L2Slice::Mshr>::Id L2Slice::fetch_under_way(const Packet& packet) {
+  const Slot slot = store_.find(packet);
+  return slot == TagArray::kAbsent ? L2Store::kNoMshr : store_[slot].mshr;
+}
+
+bool L2Slice::stops(SliceInputs::Input& input, const Packet& packet) {
+  if (input.fetcher != nullptr) return true;
+  if (packet.kind != RequestKind::Write || config_.stalled_slices == 0) return false;
+  const Pool<Mshr>::Id mshr = fetch_under_way(packet);
+  if (mshr == L2Store::kNoMshr) return false;
+  for (SliceInputs::Input* stopped : {&inputs_->crossbar, &inputs_->fabric}) {
+    if (stopped->fetcher != nullptr || (stopped != &input && !is_home_of(packet))) continue;
+    stopped->fetcher = this;
+    stopped->mshr = mshr;
+  }
+  return true;
+}
+
+void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
+  input.fetcher = nullptr;
+  while (!input.held_up.empty()) {
+    L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % config_.stalled_slices];
+    if (slice.stops(input, *input.held_up.first())) return;
+    Packet& packet = input.held_up.pop();
+    packet.time = std::max(packet.time, now);
+    slice.serve(packet);
+  }
+}
+
+// The contents change at once, in order of arrival; the packet's time moves on to its turn.
+void L2Slice::serve(Packet& packet) {
+  if (packet.kind == RequestKind::Read) {
+    take_read_turn(packet);
+    return read(packet);
+  }
   const bool computes = packet.is_atomic() && is_home_of(packet);
   packet.time = computes                            ? take_atomic_turn(packet)
                 : packet.kind == RequestKind::Write ? take_write_turn(packet)
                                                     : take_turn(packet.time, access_time(packet));
-  if (packet.kind == RequestKind::Read) {
-    read(packet);
-  } else if (!is_home_of(packet)) {
+  if (!is_home_of(packet)) {
     pass_home(packet);
   } else if (computes) {
     update(packet);
@@ -88,16 +135,21 @@ void L2Slice::fill(Packet& fetch) {
       finish(waiter, std::max(now, waiter.time));
     }
   }
-  if (mshr.pending == 0) mshrs_.remove(fetch.tag);
+  const Pool<Mshr>::Id id = fetch.tag;
+  const bool is_last = mshr.pending == 0;
+  if (is_last) mshrs_.remove(id);
 
   Fetches& fetches = is_home_of(fetch) ? from_dram_ : from_fabric_;
   wiring_.packets.remove(fetch);
   if (fetches.held_back.empty()) {
     --fetches.under_way;
-    return;
+  } else {
+    Packet& next = fetches.held_back.pop();
+    send_fetch(next, std::max(now, next.time));
   }
-  Packet& next = fetches.held_back.pop();
-  send_fetch(next, std::max(now, next.time));
+  for (SliceInputs::Input* input : {&inputs_->fabric, &inputs_->crossbar}) {
+    if (is_last && input->fetcher == this && input->mshr == id) restart(*input, now);
+  }
 }
 
 void L2Slice::invalidate(Packet& notice) {
@@ -144,31 +196,58 @@ Picoseconds L2Slice::access_time(const Packet& packet) const {
                   (packet.kind == RequestKind::Write ? write_time_ : sector_time_) * sectors_touched(packet));
 }
 
+/// A read can join another until the data leaves the slice.
+void L2Slice::take_read_turn(Packet& read) {
+  const bool may_share = coalescer_.takes(read);
+  ReadCoalescer::OpenRead* const open = may_share ? coalescer_.find(read) : nullptr;
+  if (open != nullptr && (read.time < open->turn + config_.latency || fetch_under_way(read) != L2Store::kNoMshr)) {
+    --open->room;
+    read.shares_reply = true;
+    read.time = std::max(read.time, open->turn);
+    return;
+  }
+  read.time = take_turn(read.time, access_time(read));
+  if (may_share) coalescer_.open(read);
+}
+
 Picoseconds L2Slice::take_write_turn(const Packet& packet) {
-  const bool follows = packet.line == last_written_line_ && (packet.sectors & last_written_sectors_) != 0;
-  last_written_line_ = packet.line;
-  last_written_sectors_ = packet.sectors;
-  return take_turn(packet.time, std::max(access_time(packet), follows ? repeated_write_time_ : Picoseconds(0)));
+  const bool follows = recent_writes_.last_is_like(packet);
+  recent_writes_.add(packet);
+  const int merged = is_home_of(packet) ? count_sectors(packet.partial_sectors) : 0;
+  const Picoseconds time = access_time(packet) + partial_write_time_ * merged;
+  return take_turn(packet.time, std::max(time, follows ? repeated_write_time_ : Picoseconds(0)));
 }
 
 /// Returns when the last round starts. A floating-point sum has to be finished before the next one adds to it.
 Picoseconds L2Slice::take_atomic_turn(const Packet& packet) {
-  const Picoseconds repeat = packet.hints.floating_point ? std::max(atomic_time_, repeated_float_time_) : atomic_time_;
-  const bool follows = packet.line == last_atomic_line_ && (packet.sectors & last_atomic_sectors_) != 0;
-  const Picoseconds ready = follows ? std::max(packet.time, last_atomic_round_ + repeat) : packet.time;
-  const Picoseconds later_rounds = repeat * (packet.atomic_rounds - 1);
+  const AtomicType type = packet.hints.atomic_type;
+  const Picoseconds repeat = type == AtomicType::Integer ? atomic_time_ : std::max(atomic_time_, repeated_float_time_);
+  const Picoseconds sector_time = type == AtomicType::Double ? double_sector_time_ : atomic_sector_time_;
+  const int sectors = count_sectors(packet.sectors);
   const int partial = count_sectors(packet.partial_sectors);
-  const Picoseconds first_round =
-      std::max(atomic_time_, atomic_time_ * partial + atomic_sector_time_ * (count_sectors(packet.sectors) - partial));
-  last_atomic_line_ = packet.line;
-  last_atomic_sectors_ = packet.sectors;
+  const Picoseconds first_round = std::max(atomic_time_, atomic_time_ * partial + sector_time * (sectors - partial));
+
+  // Where requests queue, their rounds interleave, so a round waits only if one of the two before it had its sector.
+  const double share = (free_at_ > packet.time ? recent_atomics_.share_like(packet) : 1) / sectors;
+  const Picoseconds unhindered = partial == 0 ? sector_time : atomic_sector_time_;
+  const double hindrance = std::max(Picoseconds(0), repeat - unhindered).real() * (share + (1 - share) * share / 2);
+  const Picoseconds later_rounds = (unhindered + Picoseconds(std::llround(hindrance))) * (packet.atomic_rounds - 1);
+
+  const bool follows = recent_atomics_.last_is_like(packet);
+  const Picoseconds ready = follows ? std::max(packet.time, last_atomic_round_ + repeat) : packet.time;
+  recent_atomics_.add(packet);
   last_atomic_round_ = take_turn(ready, first_round + later_rounds) + later_rounds;
   return last_atomic_round_;
 }
 
 void L2Slice::count(const Packet& packet, int hit_sectors) {
+  if (packet.sender == Sender::FetchUnit) return;
   MemoryCounters& counters = wiring_.counters[packet.launch_slot];
   const int sectors = sectors_touched(packet);
+  if (packet.shares_reply) {
+    counters.merged_read_sectors += sectors;
+    return;
+  }
   counters.l2_hit_sectors += hit_sectors;
   if (packet.origin != partition_) {
     counters.l2_sectors_from_fabric += sectors;
@@ -366,7 +445,7 @@ void L2Slice::send_fetch(Packet& fetch, Picoseconds time) {
 
 void L2Slice::finish(Packet& packet, Picoseconds time) {
   if (packet.origin != partition_) time = fabric_.send_all(time, reply_flits(packet));
-  if (packet.sender == Sender::Sm) {
+  if (packet.is_from_sm()) {
     wiring_.answer(packet, partition_, time);
   } else if (packet.sender == Sender::Miss) {
     wiring_.pass_to_slice(packet, packet.origin, Step::Fill, time + config_.fabric_latency);

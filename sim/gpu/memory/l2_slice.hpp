@@ -1,19 +1,40 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "engine/pool.hpp"
 #include "gpu/memory/l2_advisers.hpp"
 #include "gpu/memory/l2_store.hpp"
 #include "gpu/memory/link.hpp"
+#include "gpu/memory/read_coalescer.hpp"
+#include "gpu/memory/recent_sectors.hpp"
 
 namespace warpsim::memory {
+
+class L2Slice;
+
+/// The ways into a few neighbouring slices. A write stops its way until its line has been fetched, whatever the
+/// sectors.
+struct SliceInputs {
+  struct Input {
+    const L2Slice* fetcher = nullptr;  ///< while it is stopped
+    std::uint32_t mshr = 0;
+    PacketList held_up;
+  };
+
+  // A wait for DRAM stops both. One for another partition does not, or two could wait for each other.
+  Input crossbar;
+  Input fabric;
+  std::vector<L2Slice*> slices;
+};
 
 /// Times one slice of the L2: a write-back cache of its own partition's DRAM, with the atomic unit. For lines whose
 /// home is another partition it keeps copies of what was read, and passes writes and atomics on over the fabric.
 class L2Slice {
  public:
-  L2Slice(Wiring& wiring, int partition);
+  /// Its neighbours join `inputs` in the order of their numbers.
+  L2Slice(Wiring& wiring, int partition, std::shared_ptr<SliceInputs> inputs = std::make_shared<SliceInputs>());
 
   // One for each Step that ends at a slice.
   void enter(Packet& packet);
@@ -37,6 +58,7 @@ class L2Slice {
       host_prefetch_line(&mshrs_[packet.tag]);
     } else if (packet.step <= Step::LookUp) {
       store_.host_prefetch(packet);
+      coalescer_.host_prefetch(packet);
       if (packet.partial_sectors != 0 && packet.kind == RequestKind::Write) {
         host_prefetch_line(&wiring_.host_partition.byte_masks(packet.sm)[packet.written_bytes]);
       }
@@ -71,6 +93,11 @@ class L2Slice {
   };
 
   [[nodiscard]] bool is_home_of(const Packet& packet) const { return packet.place.home == partition_; }
+  [[nodiscard]] Pool<Mshr>::Id fetch_under_way(const Packet& packet);
+  bool stops(SliceInputs::Input& input, const Packet& packet);
+  void restart(SliceInputs::Input& input, Picoseconds now);
+  void serve(Packet& packet);
+  void take_read_turn(Packet& read);
   Picoseconds take_turn(Picoseconds ready, Picoseconds duration);
   [[nodiscard]] Picoseconds access_time(const Packet& packet) const;
   Picoseconds take_write_turn(const Packet& packet);
@@ -101,7 +128,9 @@ class L2Slice {
   Wiring& wiring_;
   const L2Config& config_;
   int partition_;
+  std::shared_ptr<SliceInputs> inputs_;
   L2Store store_;
+  ReadCoalescer coalescer_;
   std::unique_ptr<L2Advisers> advisers_;
 
   Link from_crossbar_;
@@ -111,14 +140,14 @@ class L2Slice {
   Picoseconds write_time_;
   Picoseconds atomic_time_;
   Picoseconds atomic_sector_time_;
+  Picoseconds double_sector_time_;
   Picoseconds repeated_float_time_;
+  Picoseconds partial_write_time_;
   Picoseconds repeated_write_time_;
 
   Picoseconds free_at_;
-  LineAddress last_written_line_{};
-  SectorMask last_written_sectors_ = 0;
-  LineAddress last_atomic_line_{};
-  SectorMask last_atomic_sectors_ = 0;
+  RecentSectors<1> recent_writes_;
+  RecentSectors<8> recent_atomics_;
   Picoseconds last_atomic_round_;
   Pool<Mshr> mshrs_;
   Fetches from_dram_;

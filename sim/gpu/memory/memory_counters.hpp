@@ -10,7 +10,6 @@ namespace warpsim {
 /// What one launch made the memory system do.
 struct MemoryCounters {
   std::int64_t merged_read_sectors = 0;
-  std::int64_t merged_write_sectors = 0;
   std::int64_t l2_read_sectors_from_l1 = 0;
   std::int64_t l2_write_sectors_from_l1 = 0;
   std::int64_t l2_atomic_sectors_from_l1 = 0;
@@ -29,9 +28,7 @@ struct MemoryCounters {
 
 inline constexpr std::tuple kMemoryCounters{
     Counter{&MemoryCounters::merged_read_sectors, CounterTopic::Crossbar, "merged_read_sectors", "sectors",
-            "Reads that joined another request in the crossbar, and never reached the L2"},
-    Counter{&MemoryCounters::merged_write_sectors, CounterTopic::Crossbar, "merged_write_sectors", "sectors",
-            "Writes that did"},
+            "Reads that shared the lookup and the reply of another from their GPC"},
     Counter{&MemoryCounters::l2_read_sectors_from_l1, CounterTopic::L2, "l2_read_sectors_from_l1", "sectors",
             "`lts__t_sectors_srcunit_tex_op_read.sum`"},
     Counter{&MemoryCounters::l2_write_sectors_from_l1, CounterTopic::L2, "l2_write_sectors_from_l1", "sectors",

@@ -15,7 +15,10 @@ namespace warpsim {
 
 struct Surroundings;
 
-enum class RequestKind : std::uint8_t { Read, Write, Atomic, Reduction };
+enum class RequestKind : std::uint8_t { Read, Write, Atomic, Reduction, CodeRead };
+
+/// What an atomic or a reduction computes on.
+enum class AtomicType : std::uint8_t { Integer, Float, Double };
 
 /// Names the launch whose counters a request adds to, below LaunchConfig::max_concurrent_kernels.
 using LaunchSlot = std::uint8_t;
@@ -26,9 +29,9 @@ using ByteMask = std::array<std::uint32_t, kSectorsPerLine>;
 struct RequestHints {
   EvictionPriority priority : 2 = EvictionPriority::Unchanged;
   L2Promotion promotion : 2 = L2Promotion::None;
-  bool floating_point : 1 = false;  ///< of an atomic or reduction
-  bool is_bulk : 1 = false;         ///< the TMA's, whose replies have their own way into the SM
-  bool is_prefetch : 1 = false;     ///< a read whose data stays in the L2
+  AtomicType atomic_type : 2 = AtomicType::Integer;
+  bool is_bulk : 1 = false;      ///< the TMA's, whose replies have their own way into the SM
+  bool is_prefetch : 1 = false;  ///< a read whose data stays in the L2
 };
 
 /// Every request gets exactly one reply, and an SM may have only so many sectors unanswered: those are its credits.
@@ -40,8 +43,9 @@ struct MemoryRequest {
   std::uint16_t warp = 0;
   RequestKind kind = RequestKind::Read;
   SectorMask sectors = 0;
-  SectorMask partial_sectors = 0;  ///< of a write: those that it does not cover whole
-  std::uint8_t atomic_rounds = 0;  ///< of an atomic or reduction: the most lanes that name any one word
+  SectorMask partial_sectors = 0;  ///< those that it does not cover whole
+  std::uint8_t atomic_rounds =
+      0;  ///< of an atomic or reduction: 1, and its sectors' repeats for lanes that name one word
   LaunchSlot launch_slot = 0;
   RequestHints hints{};
   /// Of a write with `partial_sectors`: the bytes that it covers, so that the L2 sees a sector become whole.

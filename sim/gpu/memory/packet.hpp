@@ -19,7 +19,6 @@ enum class Step : std::uint8_t {
   EnterChannel,  ///< it reaches a DRAM channel
   WakeChannel,   ///< no request: a channel's next choice is due
   Reply,         ///< it comes back to the SM's GPC
-  SharedReply,   ///< likewise, in another request's reply
   EnterHub,      ///< it reaches the hub, as its line is not in the GPU's own memory
   CrossLink,     ///< its turn has come to leave the GPU
   ServeFaults,   ///< no request: the driver takes the faults that have gathered
@@ -28,6 +27,7 @@ enum class Step : std::uint8_t {
 /// Who made a packet, and so what becomes of it once it has been served.
 enum class Sender : std::uint8_t {
   Sm,
+  FetchUnit,   ///< an SM too, for its code
   Miss,        ///< a slice's fetch
   WriteBack,   ///< a write, or first a read of the sectors that are only partly written
   Prefetcher,  ///< a read that nobody waits for
@@ -44,7 +44,7 @@ struct L2Place {
 /// One line's worth of a request, on its way through the memory system and back. It fills one host cache line.
 struct alignas(64) Packet {
   Packet* next = nullptr;  ///< in a PacketList
-  /// Of an SM's request: the next that shares its reply. Of a write-back: the request that it holds up.
+  /// Of a write-back: the request that it holds up.
   Packet* companion = nullptr;
   Picoseconds time;
   LineAddress line{};
@@ -57,13 +57,15 @@ struct alignas(64) Packet {
   Step step = Step::EnterSlice;
   Sender sender = Sender::Sm;
   RequestKind kind = RequestKind::Read;
-  std::uint8_t origin = 0;  ///< the sender's partition
+  std::uint8_t origin : 7 = 0;    ///< the sender's partition
+  bool shares_reply : 1 = false;  ///< its data goes to its GPC in an earlier read's reply
   SectorMask sectors : 4 = 0;
   SectorMask partial_sectors : 4 = 0;
   std::uint8_t atomic_rounds = 0;
   RequestHints hints{};
   LaunchSlot launch_slot = 0;
 
+  [[nodiscard]] bool is_from_sm() const { return sender <= Sender::FetchUnit; }
   [[nodiscard]] bool is_atomic() const { return kind == RequestKind::Atomic || kind == RequestKind::Reduction; }
   [[nodiscard]] bool returns_data() const {
     return kind == RequestKind::Read ? !hints.is_prefetch : kind == RequestKind::Atomic;

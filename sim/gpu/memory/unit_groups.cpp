@@ -5,9 +5,13 @@ namespace warpsim::memory {
 SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition,
                        int process)
     : LogicalProcess(memory, registry, host_partition), partitions_(memory.l2.partitions), slices_(memory.l2.slices) {
+  std::vector<std::shared_ptr<SliceInputs>> inputs(partitions_);
   for (int index = 0; index < memory.l2.slices; ++index) {
     if (host_partition.process_of_slice(index / partitions_) != process) continue;
-    slices_[index] = std::make_unique<L2Slice>(wiring(), index % partitions_);
+    const int partition = index % partitions_;
+    if (index / partitions_ % std::max(1, memory.l2.stalled_slices) == 0)
+      inputs[partition] = std::make_shared<SliceInputs>();
+    slices_[index] = std::make_unique<L2Slice>(wiring(), partition, inputs[partition]);
     own_.push_back(slices_[index].get());
   }
 }

@@ -22,7 +22,14 @@ struct alignas(64) Wiring {
   /// Sends a served request back to its SM from a slice of `partition`. The L2's latency is all spent here.
   void answer(Packet& packet, int partition, Picoseconds time) {
     const Picoseconds fabric = packet.origin == partition ? Picoseconds(0) : config.l2.fabric_latency;
-    outbox.post(host_partition.process_of_sm(packet.sm), packet, Step::Reply, time + fabric + reply_latency);
+    const int gpc = host_partition.process_of_sm(packet.sm);
+    outbox.post(gpc, packet, Step::Reply, time + fabric + reply_latency + detour(gpc, packet.place.slice));
+  }
+
+  /// What the slice's distance from the GPC adds to a round trip.
+  [[nodiscard]] Picoseconds detour(int gpc, int slice) const {
+    const auto pair = static_cast<std::uint64_t>(gpc) * config.l2.slices + slice + 1;
+    return Picoseconds(hash_below(pair, static_cast<int>(config.crossbar.latency_spread.count())));
   }
 
   /// From a GPC or a channel, to the slice of the packet's origin.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/cache/scramble.hpp"
 #include "gpu/plan/arithmetic_class.hpp"
 #include "gpu/plan/bank_plan.hpp"
 #include "gpu/plan/dependence_plan.hpp"
@@ -128,10 +129,11 @@ TimedInstruction time_instruction(const Usage& usage, const SmConfig& sm) {
     case InstructionKind::Branch:
       timed.latency = count_in(usage.reads, RegisterFile::General) > 0 ? sm.control.indirect_branch_latency
                                                                        : sm.control.branch_latency;
+      timed.split_time = sm.control.divergence_latency;
       break;
     case InstructionKind::SpecialRegister:
       timed.latency = sm.control.special_register_latency;
-      timed.result_state = WarpState::ShortScoreboard;
+      send_through_mio(UnitKind::Mio, timed);
       break;
     default:
       break;
@@ -150,10 +152,46 @@ Cycles stall_after(const ControlBits& control) {
   return Cycles(std::max<int>(control.stall, control.yield ? 2 : 1));
 }
 
+/// Registers go to the MIO and the LSU one after another, but only SASS says how many there are.
+Cycles operand_time(const TimedInstruction& timed, const SmConfig& sm, bool control_bits) {
+  int registers = 0;
+  for (const RegisterRange& range : timed.usage->reads) {
+    if (control_bits && range.file == RegisterFile::General) registers += range.count;
+  }
+  const Cycles least = timed.route == Route::LsuQueue           ? sm.load_store.global_interval
+                       : timed.kind == InstructionKind::Shuffle ? sm.shared_memory.shuffle_interval
+                                                                : sm.load_store.shared_interval;
+  return std::max(least, sm.load_store.shared_interval * registers);
+}
+
+/// What the hardware adds to the stall counts of native SASS, or overlaps with them.
+void time_native(const Instruction& instruction, const SmConfig& sm, TimedInstruction& timed) {
+  const ControlConfig& control = sm.control;
+  timed.yields = instruction.control.yield;
+  if (timed.kind == InstructionKind::Branch) {
+    timed.latency = std::max(Cycles(0), timed.latency - std::max(Cycles(0), timed.stall - control.branch_overlap));
+    timed.split_time = std::max(Cycles(0), timed.split_time - control.reconvergence_latency);
+    if (instruction.opcode == "BSYNC") timed.rejoin_time = control.reconvergence_latency;
+  }
+  if (timed.kind == InstructionKind::Arithmetic && instruction.usage.passes > 1) {
+    timed.dispatch_stall = sm.register_file.wide_result_stall;
+  }
+}
+
+LineAddress place_code(const Program& program) {
+  constexpr DeviceAddress kCodeBase = DeviceAddress{1} << 53U;
+  constexpr int kPlaces = 1 << 20;
+  constexpr DeviceAddress kRoom = DeviceAddress{1} << 28U;
+  std::uint64_t digest = program.instructions.size();
+  for (const char letter : program.symbol) digest = scramble(digest + static_cast<unsigned char>(letter));
+  return line_of(kCodeBase + hash_below(digest, kPlaces) * kRoom);
+}
+
 }  // namespace
 
 KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
-    : foreign_(!program.architecture.empty() &&
+    : code_address_(place_code(program)),
+      foreign_(!program.architecture.empty() &&
                !describe_architecture(program.architecture).runs_on(describe_architecture(gpu.architecture))) {
   const bool control_bits = !program.architecture.empty() && !foreign_ && gpu.sm.obeys_control_bits;
   const DependencePlanner planner(program, gpu.sm, control_bits);
@@ -170,6 +208,9 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     timed.stall = std::max(gpu.sm.warp_issue_interval, control_bits ? stall_after(instruction.control) : Cycles(1));
     if (timed.kind == InstructionKind::Barrier)
       timed.latency = barrier_latency(gpu.sm.control, control_bits, timed.stall);
+    if (control_bits) time_native(instruction, gpu.sm, timed);
+    timed.operand_time = operand_time(timed, gpu.sm, control_bits);
+    timed.reads_banks = timed.kind == InstructionKind::Arithmetic || timed.kind == InstructionKind::Tensor;
     if (timed.unit == UnitKind::Texture) time_texture(instruction, gpu.sm, timed);
     timed.bank_reads = plan_bank_reads(program, pc, gpu.sm.register_file);
     planner.plan_series(instruction, timed);

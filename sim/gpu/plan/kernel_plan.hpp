@@ -52,14 +52,20 @@ struct TimedInstruction {
   std::uint16_t awaited_series = 0;  ///< a mask
   std::uint8_t groups_allowed = 0;
   bool reads_global_memory = false;
+  bool reads_banks = false;  ///< as it issues
+  bool yields = false;
   bool has_constant = false;
   bool holds_warp = false;                   ///< or acts on the SM itself, as Sm::is_held_by says
   bool feeds_mbarrier = false;               ///< a cp.async, in a program whose mbarriers count those
   std::uint32_t constant_address = 0;        ///< bank * 65536 + offset
   WarpState result_state = WarpState::Wait;  ///< of a warp that waits for it
   GridControl grid_control = GridControl::None;
-  Cycles stall;  ///< until the warp may issue again
+  Cycles stall;           ///< until the warp may issue again
+  Cycles dispatch_stall;  ///< for which no warp of its scheduler may
+  Cycles operand_time;    ///< of one that queues for the MIO or the LSU: what it takes to read its registers
   Cycles latency;
+  Cycles split_time;   ///< what a branch adds if it splits the warp
+  Cycles rejoin_time;  ///< what one that rejoins the warp adds
   FineCycles pipe_time;
   /// When the operand cache holds nothing of this warp's, and when it holds the previous instruction's.
   std::array<BankReads, 2> bank_reads;
@@ -78,6 +84,8 @@ class KernelPlan {
 
   [[nodiscard]] const TimedInstruction& operator[](Pc pc) const { return instructions_[pc]; }
   [[nodiscard]] std::size_t size() const { return instructions_.size(); }
+  /// Where the L2 keeps its code, far above any buffer.
+  [[nodiscard]] LineAddress code_address() const { return code_address_; }
   [[nodiscard]] int dependence_slots() const { return dependence_slots_; }
   [[nodiscard]] Dependences dependences() const { return dependences_; }
   [[nodiscard]] bool is_foreign() const { return foreign_; }
@@ -87,6 +95,7 @@ class KernelPlan {
  private:
   std::vector<TimedInstruction> instructions_;
   std::vector<DependenceSlot> slot_lists_;
+  LineAddress code_address_;
   int dependence_slots_ = 0;
   Dependences dependences_ = Dependences::Scoreboard;
   bool foreign_ = false;

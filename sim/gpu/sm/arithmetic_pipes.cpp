@@ -25,11 +25,11 @@ Entrance Pipes::entrance(Route route) const {
   return {&state.gate, state.queued_work > Cycles(0) ? WarpState::MioThrottle : WarpState::MathPipeThrottle};
 }
 
-Pipes::Start Pipes::issue(const TimedInstruction& instruction, Cycles now) {
+Pipes::Start Pipes::issue(const TimedInstruction& instruction, Cycles now, Cycles operand_overrun) {
   const RouteState& route = routes_[static_cast<std::size_t>(instruction.route)];
   const bool first_is_sooner = servers_[route.pipe].free_at() <= std::max(now, servers_[route.second_pipe].free_at());
   const Pipe pipe = first_is_sooner ? route.pipe : route.second_pipe;
-  const Cycles start = servers_[pipe].reserve(now, instruction.pipe_time);
+  const Cycles start = servers_[pipe].reserve(now, instruction.pipe_time + fine(operand_overrun));
   if (instruction.route == Route::Tensor) {
     const int depth = instruction.kind == InstructionKind::WarpGroupTensor ? warp_group_queue_depth_ : 0;
     routes_.back().queued_work = whole(instruction.pipe_time * depth);

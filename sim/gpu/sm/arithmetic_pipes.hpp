@@ -19,7 +19,7 @@ class Pipes {
   /// For Route::Tensor and the arithmetic routes.
   [[nodiscard]] Entrance entrance(Route route) const;
 
-  Start issue(const TimedInstruction& instruction, Cycles now);
+  Start issue(const TimedInstruction& instruction, Cycles now, Cycles operand_overrun);
 
  private:
   struct RouteState {
@@ -51,7 +51,7 @@ class ArithmeticPipes : public FixedTimeUnit {
 
   OperationTimes issue(const Issue& issue) {
     const TimedInstruction& instruction = issue.instruction();
-    const Pipes::Start start = of_[issue.scheduler]->issue(instruction, issue.now);
+    const Pipes::Start start = of_[issue.scheduler]->issue(instruction, issue.now, issue.operand_overrun);
     issue.kernel_state.pipe_time[start.pipe] += instruction.pipe_time;
     return {start.cycle + whole(instruction.pipe_time), start.cycle + instruction.latency};
   }

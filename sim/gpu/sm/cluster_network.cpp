@@ -26,14 +26,12 @@ Flits flits_of(const LineAccess& line, MemoryAction action) {
   return {sectors + (has_header ? 1 : 0), is_store ? 0 : sectors};
 }
 
-/// How many flits' time a packet and its reply take in the GPC's switch. Fitted to
-/// tools/hopper_probes/cluster_traffic.cu.
-double switch_flits(const LineAccess& line, MemoryAction action, Flits flits) {
-  constexpr double kScatteredWriteCost = 2.3;
+/// How many flits' time a packet and its reply take in the GPC's switch.
+double switch_flits(const LineAccess& line, MemoryAction action, Flits flits, const ClusterConfig& config) {
   const bool is_lone = memory::count_sectors(line.sectors) == 1;
   if (action == MemoryAction::Load && is_lone) return flits.reply;
   const bool is_scattered_write = action != MemoryAction::Load && !is_lone && line.partial_sectors != 0;
-  return (flits.request + flits.reply) * (is_scattered_write ? kScatteredWriteCost : 1);
+  return (flits.request + flits.reply) * (is_scattered_write ? config.scattered_write_cost : 1);
 }
 
 /// The first of the lanes that name each address.
@@ -91,7 +89,7 @@ OperationTimes ClusterNetwork::access(const Issue& issue) {
   for (const LineAccess& line : lines) {
     ClusterNetwork& peer = port_of(issue.block, static_cast<int>(line_number(line.line) * kLineBytes >> kRankShift));
     const Flits flits = flits_of(line, usage.action);
-    const auto turns = static_cast<int>(std::lround(switch_flits(line, usage.action, flits)));
+    const auto turns = static_cast<int>(std::lround(switch_flits(line, usage.action, flits, sm_.cluster)));
     sent = std::max({sent, send(peer, flits.request, issue.now), cross_switch(turns, issue.now)});
     answered = std::max({answered, sent, peer.send(*this, flits.reply, issue.now)});
   }
@@ -114,7 +112,7 @@ Cycles ClusterNetwork::carry(const ResidentBlock& from, const AsyncOperation& op
 OperationTimes ClusterNetwork::issue(const Issue& issue) {
   const std::shared_ptr<AsyncOperation> operation = std::move(issue.effect.started);
   const Cycles sent = operation ? carry(issue.block, *operation, issue.now) : issue.now;
-  const Cycles start = mio_.pass_through(issue, sent, sm_.load_store.shared_interval);
+  const Cycles start = mio_.pass_through(issue, sent).done;
   const Cycles operands_read = start + sm_.load_store.operand_release;
   if (!operation) return {operands_read, operands_read};
   deliver({issue.ticket, &issue.block}, operation, issue.now, start + config_.store_latency);

@@ -1,6 +1,7 @@
 #include "gpu/sm/coalescer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/arithmetic.hpp"
 
@@ -37,13 +38,15 @@ bool fills_whole_lines(const LaneAddresses& addresses, LaneMask lanes, int bytes
   return difference == 0;
 }
 
-std::uint8_t most_lanes_on_one_word(const LaneAddresses& addresses, LaneMask lanes, LineAddress line) {
+std::uint8_t rounds_of(const LaneAddresses& addresses, LaneMask lanes, LineAddress line) {
   std::array<std::uint8_t, kLineBytes / 4> counts{};
-  std::uint8_t most = 0;
+  std::array<std::uint8_t, kSectorsPerLine> repeats{};
   for (const int lane : SetBits(lanes)) {
-    if (line_of(addresses[lane]) == line) most = std::max(most, ++counts[addresses[lane] % kLineBytes / 4]);
+    if (line_of(addresses[lane]) != line) continue;
+    const std::uint64_t offset = addresses[lane] % kLineBytes;
+    repeats[offset / kSectorBytes] = std::max(repeats[offset / kSectorBytes], counts[offset / 4]++);
   }
-  return most;
+  return static_cast<std::uint8_t>(std::accumulate(repeats.begin(), repeats.end(), 1));
 }
 
 }  // namespace
@@ -83,9 +86,44 @@ CoalescedTotals coalesce(const LaneAddresses& addresses, LaneMask lanes, int byt
   CoalescedTotals totals;
   for (int i = 0; i < count; ++i) {
     lines.push_back(access_covering(found[i], coverage[i], totals));
-    if (count_rounds) lines.back().rounds = most_lanes_on_one_word(addresses, lanes, found[i]);
+    if (count_rounds) lines.back().rounds = rounds_of(addresses, lanes, found[i]);
   }
   return totals;
+}
+
+LineAccess joined(const LineAccess& one, const LineAccess& other) {
+  ByteMask coverage{};
+  for (int sector = 0; sector < kSectorsPerLine; ++sector)
+    coverage[sector] = one.bytes_of(sector) | other.bytes_of(sector);
+  CoalescedTotals unused;
+  return access_covering(one.line, coverage, unused);
+}
+
+void coalesce_copy(const IssuedInstruction& copy, std::vector<LineAccess>& lines) {
+  constexpr std::uint64_t kHalf = kSectorBytes / 2;
+  const auto stays_whole_with = [&](int lane, int other) {
+    return other >= 0 && other < kMaxLanes && (copy.global_lanes & bit(other)) != 0 &&
+           copy.addresses[other] == (copy.addresses[lane] ^ kHalf) &&
+           copy.offsets[other] == (copy.offsets[lane] ^ kHalf);
+  };
+  const std::size_t first = lines.size();
+  std::array<std::uint32_t, kMaxLanes> targets{};  // of each request: its row, and which halves of sectors it takes
+  for (const int lane : SetBits(copy.global_lanes)) {
+    const DeviceAddress address = copy.addresses[lane];
+    const bool is_split = ((address ^ copy.offsets[lane]) & kHalf) != 0 && !stays_whole_with(lane, lane - 1) &&
+                          !stays_whole_with(lane, lane + 1);
+    const auto target =
+        static_cast<std::uint32_t>(copy.offsets[lane] / kLineBytes * 4 + (is_split ? 2 + address / kHalf % 2 : 0));
+    std::size_t after = lines.size();
+    while (after > first && (lines[after - 1].line != line_of(address) || targets[after - 1 - first] != target))
+      --after;
+    if (after == first) {
+      targets[lines.size() - first] = target;
+      lines.push_back({line_of(address)});
+      after = lines.size();
+    }
+    lines[after - 1].sectors |= 1U << (address % kLineBytes / kSectorBytes);
+  }
 }
 
 int coalesce_texels(std::span<const DeviceAddress> texels, std::vector<LineAccess>& lines) {

@@ -15,9 +15,18 @@ struct LineAccess {
   LineAddress line{};
   SectorMask sectors = 0;
   SectorMask partial_sectors = 0;  ///< those that it does not cover whole
-  std::uint8_t rounds = 1;         ///< the most lanes that name one word; counted for atomics only
-  ByteMask bytes{};                ///< given where there are partial sectors
+  /// Of an atomic: 1, and 1 more for each time that a sector goes again because lanes name the same word of it.
+  std::uint8_t rounds = 1;
+  ByteMask bytes{};  ///< given where there are partial sectors
+
+  [[nodiscard]] std::uint32_t bytes_of(int sector) const {
+    if (partial_sectors != 0) return bytes[sector];
+    return (sectors >> sector & 1U) != 0 ? ~0U : 0;
+  }
 };
+
+/// What the two cover together.
+LineAccess joined(const LineAccess& one, const LineAccess& other);
 
 struct CoalescedTotals {
   int sectors = 0;
@@ -29,6 +38,14 @@ using LaneAddresses = std::array<DeviceAddress, kMaxLanes>;
 /// Appends the lines that the lanes touch, in order of first touch. Each lane's access is aligned to its size.
 CoalescedTotals coalesce(const LaneAddresses& addresses, LaneMask lanes, int bytes_per_lane, bool count_rounds,
                          std::vector<LineAccess>& lines);
+
+inline bool copies_round_l1(const MemoryUsage& usage) {
+  return usage.action == MemoryAction::AsyncCopy && usage.bypasses_l1 && usage.bytes_per_lane == kSectorBytes / 2;
+}
+
+/// Likewise for such a copy. A reply fills one row of shared memory, and each
+/// of its sectors one aligned 32 bytes there, so a line may be asked for several times.
+void coalesce_copy(const IssuedInstruction& copy, std::vector<LineAccess>& lines);
 
 /// Likewise for a texture fetch. Returns the sectors.
 int coalesce_texels(std::span<const DeviceAddress> texels, std::vector<LineAccess>& lines);

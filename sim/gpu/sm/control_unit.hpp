@@ -20,9 +20,9 @@ class ControlUnit : public FixedTimeUnit {
   /// What a branch at `pc` adds before the warp's next instruction. Falling through costs nothing.
   [[nodiscard]] Cycles resolving_time(const TimedInstruction& branch, Pc pc, const IssuedInstruction& effect) const {
     const bool diverges = effect.executed != 0 && effect.executed != effect.active;
-    if (diverges) return branch.latency + sm_.control.divergence_latency;
+    if (diverges) return branch.latency + branch.split_time;
     const bool falls_through = effect.outcome == WarpOutcome::Continues && effect.next_pc == pc + 1;
-    return falls_through ? Cycles(0) : branch.latency;
+    return branch.rejoin_time + (falls_through ? Cycles(0) : branch.latency);
   }
 
   /// When the warps go on that this arrival at a barrier, or this exit, releases.
@@ -43,9 +43,8 @@ class ControlUnit : public FixedTimeUnit {
  private:
   /// A round gathers fences for a while, and starts once the one before has ended. Returns what that adds.
   Cycles wait_for_fence_round(Cycles now) {
-    constexpr int kFencesGathered = 8;
     const LoadStoreConfig& config = sm_.load_store;
-    const Cycles gathering = config.global_interval * (kFencesGathered - 1);
+    const Cycles gathering = config.global_interval * (config.fences_per_round - 1);
     const Cycles arrival = fence_queue_.reserve(now, fine(config.global_interval));
     if (arrival > fence_round_start_) {
       fence_round_start_ = std::max(arrival + gathering, fence_round_start_ + config.device_fence_round);

@@ -29,13 +29,18 @@ class DataStage {
     return whole(bulk_free_at_);
   }
 
+  /// While global accesses wait for the memory system with their queue full, all others wait as long behind them.
+  void set_hold_up(Cycles wait) { hold_up_ = wait; }
+  [[nodiscard]] Cycles hold_up() const { return hold_up_; }
+
  private:
+  Cycles hold_up_;
   Server server_;
   FineCycles bulk_free_at_;
 };
 
-/// How much longer than a plain access one of `time` keeps its scheduler waiting. The stage serves the schedulers in
-/// turn, so one of them alone cannot use all of its rate.
+/// How much longer than a plain access one of `time` keeps its warp waiting. One warp alone cannot use all of the
+/// stage's rate.
 inline Cycles replay_time(FineCycles time, FineCycles plain_time, FineCycles wavefront_time,
                           const LoadStoreConfig& config) {
   if (time <= plain_time) return {};

@@ -13,18 +13,22 @@ constexpr Bytes kInstructionLineSize{128};
 
 }  // namespace
 
-InstructionCache::Code InstructionCache::open_cold(const KernelPlan& plan) const {
+InstructionCache::Code InstructionCache::absent(const KernelPlan& plan) const {
   if (config_.size == Bytes(0)) return {};
   const auto size = ceil_div<std::size_t>(plan.size(), kLineInstructions);
-  return {std::make_shared<Line[]>(size), size};  // NOLINT(*-avoid-c-arrays)
+  return {std::make_shared<Line[]>(size), size, plan.code_address()};  // NOLINT(*-avoid-c-arrays)
 }
 
-InstructionCache::Code InstructionCache::open(const std::shared_ptr<const KernelPlan>& plan) {
+InstructionCache::Code InstructionCache::open(const std::shared_ptr<const KernelPlan>& plan, bool cold, Cycles now) {
   auto known = programs_.find(plan);
   if (known == programs_.end()) {
     std::erase_if(programs_, [](const auto& program) { return program.first.expired(); });
-    known = programs_.emplace(plan, open_cold(*plan)).first;
+    known = programs_.emplace(plan, absent(*plan)).first;
+  } else if (cold) {
+    known->second = absent(*plan);
   }
+  // The start of cold code is still on its way.
+  if (cold) port_free_at_ = std::max(port_free_at_, now + config_.memory_latency - config_.second_level_latency);
   const Code& code = known->second;
   const auto prefetched = static_cast<std::size_t>(config_.launch_prefetch / kInstructionLineSize);
   for (Line& line : std::span(code.lines.get(), std::min(code.size, prefetched))) {
@@ -38,7 +42,7 @@ Cycles InstructionCache::stream_from(Code& code, std::size_t index, Cycles now) 
   const std::size_t last = std::min(index + config_.prefetch_lines, lines.size() - 1);
   for (std::size_t ahead = index; ahead <= last; ++ahead) {
     if (in_first_level(lines[ahead])) continue;
-    fill(lines[ahead], now);
+    fill(lines[ahead], ahead, now);
     ++code.misses;
   }
   lines[index].leads_stream = false;
@@ -49,16 +53,20 @@ void InstructionCache::fill_second_level(Line& line) {
   line.second_level_expiry = ++second_level_fills_ + config_.second_level_size / kInstructionLineSize;
 }
 
-void InstructionCache::fill(Line& line, Cycles now) {
+void InstructionCache::fill(Line& line, std::size_t index, Cycles now) {
   const bool near = in_second_level(line);
-  // SMs meet new code at about the same time, and share its fetch. Code that they have lost, each fetches for itself.
-  const bool fetched_alone = !near && line.second_level_expiry > 0;
   if (!near) fill_second_level(line);
   line.first_level_expiry = ++first_level_fills_ + config_.size / kInstructionLineSize;
   line.leads_stream = true;
   const Cycles start = std::max(now, port_free_at_);
-  port_free_at_ = start + (fetched_alone ? config_.memory_interval : config_.second_level_interval);
-  line.ready = start + (near ? config_.second_level_latency : config_.memory_latency);
+  port_free_at_ = start + (near ? config_.second_level_interval : config_.memory_interval);
+  line.ready = near ? start + config_.second_level_latency : Cycles::never();
+  if (!near) misses_.push_back({index, start});
+}
+
+void InstructionCache::accept(Code& code, const Miss& miss, Cycles now) const {
+  Cycles& ready = code.lines[miss.index].ready;
+  ready = std::min(ready, std::max(now + config_.second_level_latency, miss.at + config_.memory_latency));
 }
 
 ConstantCache::ConstantCache(const ConstantCacheConfig& config)
@@ -69,7 +77,7 @@ ConstantCache::ConstantCache(const ConstantCacheConfig& config)
 Cycles ConstantCache::miss(User& user, Tag tag, Cycles now) {
   ++user.misses;
   if (second_level_.empty()) return now + config_.memory_latency;
-  if (user.has_parameters && tag.line < kLinesPerBank) return now + config_.second_level_latency;
+  if (tag.line < kLinesPerBank) return now + config_.second_level_latency;
   Entry& entry = second_level_[index_of(tag, second_level_.size())];
   if (entry.tag != tag) entry = {tag, now + config_.memory_latency};
   return std::max(entry.ready, now + config_.second_level_latency);

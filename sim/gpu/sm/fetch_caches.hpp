@@ -8,7 +8,7 @@
 #include "config/sm_config.hpp"
 #include "isa/instruction.hpp"
 
-// The read-only caches of one SM. Their misses take time but none of the memory's bandwidth.
+// The read-only caches of one SM.
 namespace warpsim {
 
 class KernelPlan;
@@ -16,7 +16,7 @@ class KernelPlan;
 /// Two first-in-first-out levels, and a stream buffer that runs ahead of each miss. Code stays from launch to launch.
 class InstructionCache {
   struct Line {
-    Cycles ready;
+    Cycles ready;  ///< `never()` while the L2 is asked for it
     /// The line stays in a level until that has had this many fills.
     std::int64_t first_level_expiry = 0;
     std::int64_t second_level_expiry = 0;
@@ -30,19 +30,28 @@ class InstructionCache {
   struct Code {
     std::shared_ptr<Line[]> lines;  // NOLINT(*-avoid-c-arrays): a shared vector would cost each fetch another load
     std::size_t size = 0;           ///< in lines; 0 where every fetch hits
+    LineAddress first_line{};
     std::int64_t misses = 0;
 
     void host_prefetch() const;
   };
 
+  /// A line that neither level holds.
+  struct Miss {
+    std::size_t index = 0;
+    Cycles at;
+  };
+
   explicit InstructionCache(const InstructionCacheConfig& config) : config_(config) {}
 
-  /// For a launch that finds what earlier ones left, and brings the start of its code into the second level.
-  Code open(const std::shared_ptr<const KernelPlan>& plan);
-  /// For a launch that finds none of its code.
-  [[nodiscard]] Code open_cold(const KernelPlan& plan) const;
+  /// A launch brings the start of its code into the second level. Unless `cold`, it finds what earlier ones left too.
+  Code open(const std::shared_ptr<const KernelPlan>& plan, bool cold, Cycles now);
 
-  /// When the instruction, asked for at `now`, is at hand.
+  /// What the last fetches need of the L2. The caller clears it.
+  [[nodiscard]] std::vector<Miss>& misses() { return misses_; }
+  void accept(Code& code, const Miss& miss, Cycles now) const;
+
+  /// When the instruction, asked for at `now`, is at hand; `never()` until its line has come from the L2.
   Cycles fetch(Code& code, Pc pc, Cycles now) {
     if (code.size == 0) return now;
     const Line& line = code.lines[pc / kLineInstructions];
@@ -53,29 +62,31 @@ class InstructionCache {
   [[nodiscard]] bool in_first_level(const Line& line) const { return first_level_fills_ < line.first_level_expiry; }
   [[nodiscard]] bool in_second_level(const Line& line) const { return second_level_fills_ < line.second_level_expiry; }
   Cycles stream_from(Code& code, std::size_t index, Cycles now);
-  void fill(Line& line, Cycles now);
+  [[nodiscard]] Code absent(const KernelPlan& plan) const;
+  void fill(Line& line, std::size_t index, Cycles now);
   void fill_second_level(Line& line);
 
   const InstructionCacheConfig& config_;
   std::int64_t first_level_fills_ = 0;
   std::int64_t second_level_fills_ = 0;
   Cycles port_free_at_;
+  std::vector<Miss> misses_;
   std::map<std::weak_ptr<const KernelPlan>, Code, std::owner_less<>> programs_;
 };
 
-/// Two direct-mapped levels. A launch finds nothing of an earlier one's in them, as on the H100.
+/// Two direct-mapped levels. A launch finds nothing of an earlier one's in them, as on the H100, but brings its
+/// parameters into the second. Misses take time but none of the memory's bandwidth.
 class ConstantCache {
  public:
   /// One launch's use of the cache.
   struct User {
     std::uint32_t launch = 0;
-    bool has_parameters = false;  ///< the launch has brought bank 0 into the second level
     std::int64_t misses = 0;
   };
 
   explicit ConstantCache(const ConstantCacheConfig& config);
 
-  User open(bool prefetches_parameters) { return {++launches_, prefetches_parameters}; }
+  User open() { return {++launches_}; }
 
   /// When the word at bank * 65536 + offset, asked for at `now`, is at hand.
   Cycles read(User& user, std::uint32_t address, Cycles now) {

@@ -62,9 +62,13 @@ void InstructionCache::Code::host_prefetch() const {
 void ArithmeticPipes::host_prefetch() const { host_prefetch_items(pipes_); }
 void IssueQueue::host_prefetch() const { host_prefetch_items(departures_); }
 
-void Mio::host_prefetch() const {
-  for (const IssueQueue& queue : queues_) queue.host_prefetch();
+void AccessQueues::host_prefetch() const {
+  for (const IssueQueue& queue : own_) queue.host_prefetch();
+  common_.host_prefetch();
+  host_prefetch_items(replays_end_);
 }
+
+void Mio::host_prefetch() const { queues_.host_prefetch(); }
 
 void MemoryPort::host_prefetch() const {
   host_prefetch_items(std::span(port_.replies).subspan(taken_));
@@ -74,17 +78,15 @@ void MemoryPort::host_prefetch() const {
 void Lsu::host_prefetch(PrefetchStep step, Cycles end) const {
   const L1Cache& cache = wiring_.cache;
   if (step == PrefetchStep::Lists) {
-    host_prefetch_items(queues_);
-    host_prefetch_items(std::span(lines_).subspan(lines_sent_), 32);
-    host_prefetch_end(lines_, 4);
-    if (!waiting_.empty()) host_prefetch_line(&waiting_.front());
+    host_prefetch_items(backlogs_);
     operations_.host_prefetch_free_list();
     requests_.host_prefetch_free_list();
     cache.host_prefetch();
     return;
   }
   if (step == PrefetchStep::Requests) {
-    for (const IssueQueue& queue : queues_) queue.host_prefetch();
+    queues_.host_prefetch();
+    for (const Backlog& backlog : backlogs_) host_prefetch_end(backlog.lines, 4);
   }
   wiring_.port.preview(end, [&](std::uint32_t tag) {
     const Request& request = requests_[tag];

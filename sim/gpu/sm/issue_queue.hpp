@@ -22,8 +22,10 @@ class IssueQueue {
     gate_.close(now, departures_[next_entry_]);
   }
 
-  /// The cycle in which the oldest instruction that is still waiting has its addresses, `earliest` or later.
-  Cycles form_addresses(Cycles earliest, Cycles interval) { return address_unit_.reserve(earliest, fine(interval)); }
+  /// The cycle in which the oldest instruction that is still waiting reads its registers, `earliest` or later.
+  Cycles read_operands(Cycles earliest, Cycles interval) { return operand_port_.reserve(earliest, fine(interval)); }
+
+  [[nodiscard]] Cycles operands_free_at() const { return operand_port_.free_at(); }
 
   /// That instruction's place is free from `at`.
   void leave(Cycles at) {
@@ -38,7 +40,7 @@ class IssueQueue {
   [[nodiscard]] std::size_t after(std::size_t place) const { return place + 1 == departures_.size() ? 0 : place + 1; }
 
   Gate gate_;
-  Server address_unit_;
+  Server operand_port_;
   std::vector<Cycles> departures_;  ///< a ring
   std::size_t next_entry_ = 0;
   std::size_t next_departure_ = 0;

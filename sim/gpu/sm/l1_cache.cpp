@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/memory/sectors.hpp"
+#include "support/arithmetic.hpp"
 
 namespace warpsim {
 
@@ -27,13 +28,14 @@ void L1Cache::configure(Bytes carve_out) {
   bypass_ = policies_.create<CacheBypass>(config_.bypass, shape_, "l1.bypass", counters_);
   prefetcher_ = policies_.create<CachePrefetcher>(config_.prefetcher, shape_, "l1.prefetcher", counters_);
   lines_.assign(tags_->slots(), {});
+  written_bytes_.clear();
 }
 
 void L1Cache::invalidate() {
   if (tags_) tags_->clear();
 }
 
-L1Cache::ReadResult L1Cache::read(const CacheAccess& access, bool cacheable, Waiter waiter) {
+L1Cache::ReadResult L1Cache::read(const CacheAccess& access, const LineAccess& wanted, bool cacheable, Waiter waiter) {
   suggestions_.clear();
   if (!cacheable || !tags_) return read_around(access, waiter);
 
@@ -45,7 +47,9 @@ L1Cache::ReadResult L1Cache::read(const CacheAccess& access, bool cacheable, Wai
   } else if (!bypass_->bypasses(access)) {
     slot = allocate(set, access);
   }
-  const ReadResult result = slot == TagArray::kAbsent ? read_around(access, waiter) : read_line(slot, access, waiter);
+  const ReadResult result = slot == TagArray::kAbsent
+                                ? read_around(access, waiter)
+                                : read_line(slot, access, answered_by_stores(slot, wanted), waiter);
   announce_read(access, result.fetch == 0);
   return result;
 }
@@ -53,25 +57,41 @@ L1Cache::ReadResult L1Cache::read(const CacheAccess& access, bool cacheable, Wai
 L1Cache::ReadResult L1Cache::prefetch(const CacheAccess& access) {
   const int set = tags_->hashed_set(access.line);
   if (tags_->find(set, access.line) != TagArray::kAbsent) return {};
-  return read_line(allocate(set, access), access, kNobody);
+  return read_line(allocate(set, access), access, 0, kNobody);
 }
 
-void L1Cache::write(const CacheAccess& access, SectorMask whole_sectors) {
-  if (!tags_) return;
+SectorMask L1Cache::write(const CacheAccess& access, const LineAccess& written) {
+  if (!tags_) return 0;
   const int set = tags_->hashed_set(access.line);
   TagArray::Slot slot = tags_->find(set, access.line);
   if (!config_.allocate_on_store) {
     if (slot != TagArray::kAbsent) lines_[slot].valid &= ~access.sectors;
-    return;
+    return 0;
   }
-  if (slot != TagArray::kAbsent) {
-    tags_->touch(set, slot, access);
-  } else if (whole_sectors != 0) {
+  if (slot == TagArray::kAbsent) {
     slot = allocate(set, access);
   } else {
-    return;
+    tags_->touch(set, slot, access);
   }
-  lines_[slot].valid |= whole_sectors;
+  Line& line = lines_[slot];
+  const auto hit = static_cast<SectorMask>(access.sectors & (line.valid | line.written));
+  line.valid |= memory::without(written.sectors, written.partial_sectors);
+  for (const int sector : SetBits(memory::without(written.partial_sectors, line.valid))) {
+    written_bytes_.resize(lines_.size());
+    std::uint32_t& bytes = written_bytes_[slot][sector];
+    bytes = ((line.written & bit(sector)) != 0 ? bytes : 0) | written.bytes[sector];
+    (bytes == ~0U ? line.valid : line.written) |= bit(sector);
+  }
+  return hit;
+}
+
+/// Of the sectors that are only partly there, those in which stores have left all the bytes that are wanted.
+SectorMask L1Cache::answered_by_stores(TagArray::Slot slot, const LineAccess& wanted) const {
+  SectorMask answered = 0;
+  for (const int sector : SetBits(memory::without(lines_[slot].written & wanted.partial_sectors, lines_[slot].valid))) {
+    if ((wanted.bytes[sector] & ~written_bytes_[slot][sector]) == 0) answered |= bit(sector);
+  }
+  return answered;
 }
 
 TagArray::Slot L1Cache::allocate(int set, const CacheAccess& access) {
@@ -87,10 +107,11 @@ TagArray::Slot L1Cache::allocate(int set, const CacheAccess& access) {
   return insertion.slot;
 }
 
-L1Cache::ReadResult L1Cache::read_line(TagArray::Slot slot, const CacheAccess& access, Waiter waiter) {
+L1Cache::ReadResult L1Cache::read_line(TagArray::Slot slot, const CacheAccess& access, SectorMask stored,
+                                       Waiter waiter) {
   Line& line = lines_[slot];
-  ReadResult result{.hit = static_cast<SectorMask>(access.sectors & (line.valid | line.pending))};
-  const auto under_way = static_cast<SectorMask>(access.sectors & line.pending & ~line.valid);
+  ReadResult result{.hit = static_cast<SectorMask>(access.sectors & (line.valid | stored | line.pending))};
+  const auto under_way = static_cast<SectorMask>(access.sectors & line.pending & ~(line.valid | stored));
   if (under_way != 0 && waiter != kNobody) {
     for (MshrId id = line.mshrs; id != Pool<Mshr>::kNone; id = mshrs_[id].next_of_line) {
       Mshr& mshr = mshrs_[id];

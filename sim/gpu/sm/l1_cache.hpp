@@ -42,8 +42,9 @@ class L1Cache {
   void invalidate();
 
   /// A read that is not `cacheable` goes to L2 whatever the cache holds.
-  ReadResult read(const CacheAccess& access, bool cacheable, Waiter waiter);
-  void write(const CacheAccess& access, SectorMask whole_sectors);
+  ReadResult read(const CacheAccess& access, const LineAccess& wanted, bool cacheable, Waiter waiter);
+  /// Returns the sectors of which it held anything.
+  SectorMask write(const CacheAccess& access, const LineAccess& written);
 
   /// The lines that the prefetcher wants after the last read.
   [[nodiscard]] const std::vector<LineAddress>& suggestions() const { return suggestions_; }
@@ -90,11 +91,13 @@ class L1Cache {
     MshrId mshrs = Pool<Mshr>::kNone;
     SectorMask valid = 0;
     SectorMask pending = 0;
+    SectorMask written = 0;  ///< in part; the bytes are in `written_bytes_`
     bool reused = false;
   };
 
   TagArray::Slot allocate(int set, const CacheAccess& access);
-  ReadResult read_line(TagArray::Slot slot, const CacheAccess& access, Waiter waiter);
+  [[nodiscard]] SectorMask answered_by_stores(TagArray::Slot slot, const LineAccess& wanted) const;
+  ReadResult read_line(TagArray::Slot slot, const CacheAccess& access, SectorMask stored, Waiter waiter);
   ReadResult read_around(const CacheAccess& access, Waiter waiter);
   void announce_read(const CacheAccess& access, bool hit);
   Mshr retire(MshrId id);
@@ -108,6 +111,7 @@ class L1Cache {
   std::unique_ptr<CacheBypass> bypass_;
   std::unique_ptr<CachePrefetcher> prefetcher_;
   std::vector<Line> lines_;
+  std::vector<ByteMask> written_bytes_;  ///< by slot; empty until the first store to part of a sector
   Pool<Mshr> mshrs_;
   Pool<WaiterLink> waiters_;
   std::vector<LineAddress> suggestions_;

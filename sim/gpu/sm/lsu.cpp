@@ -1,5 +1,6 @@
 #include "gpu/sm/lsu.hpp"
 
+#include <utility>
 #include "gpu/sm/eviction_hints.hpp"
 #include "gpu/sm/l1_passes.hpp"
 #include "support/arithmetic.hpp"
@@ -14,7 +15,10 @@ bool changes_memory(MemoryAction action) {
   return action == MemoryAction::Store || action == MemoryAction::Atomic || action == MemoryAction::Reduction;
 }
 
-bool returns_data(RequestKind kind) { return kind == RequestKind::Read || kind == RequestKind::Atomic; }
+AtomicType atomic_type_of(const Usage& usage) {
+  if (usage.arithmetic == Arithmetic::Fp64) return AtomicType::Double;
+  return usage.arithmetic == Arithmetic::Fp32 ? AtomicType::Float : AtomicType::Integer;
+}
 
 }  // namespace
 
@@ -29,29 +33,36 @@ Lsu::Lsu(const Wiring& wiring)
                      : fine_cycles(static_cast<double>(kSectorBytes) / sm_.l1.fill_bytes_per_cycle)),
       address_time_(fine_cycles(static_cast<double>(sm_.warp_size) / sm_.load_store.lanes)),
       plain_time_(std::max(address_time_, line_time_ * (sm_.warp_size * 4 / kLineBytes))),
-      queues_(sm_.schedulers, IssueQueue(sm_.load_store.queue_depth)),
+      queues_(sm_),
+      write_buffer_(flat_ || sm_.load_store.suspends_warp ? 0 : wiring.config.memory.crossbar.write_merge_window,
+                    Clock(sm_.clock).cycle_at(wiring.config.memory.crossbar.write_merge_time)),
       unacknowledged_writes_(round_up(sm_.max_warps, sm_.schedulers)),
-      last_in_order_(unacknowledged_writes_.size()) {}
+      last_in_order_(unacknowledged_writes_.size()),
+      writes_out_(wiring.config),
+      backlogs_(sm_.schedulers) {}
 
 OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
   const IssuedInstruction& effect = issue.effect;
   const MemoryUsage& usage = issue.usage().memory;
   const Cycles now = issue.now;
   const FineCycles shared_time = wiring_.mio.count_wavefronts(issue);
-  const int lines = gather_lines(issue);
-  const std::span<const LineAccess> gathered = std::span(lines_).last(usage.bypasses_l1 ? 0 : lines);
+  Backlog& backlog = backlogs_[issue.scheduler];
+  const int lines = gather_lines(issue, backlog.lines);
+  const std::span<const LineAccess> gathered = std::span(backlog.lines).last(usage.bypasses_l1 ? 0 : lines);
   wiring_.cache.host_prefetch_sets(gathered);
   Operation operation{.ticket = issue.ticket,
                       .kernel_state = &issue.kernel_state,
                       .done = now + Cycles(1),
                       .start = detour.earliest,
+                      .forwarded = {},
                       .tail = detour.latency,
                       .pc = issue.pc,
                       .l2_policy = effect.l2_policy,
                       .unsent_lines = lines,
                       .scheduler = static_cast<std::uint8_t>(issue.scheduler)};
   // An asynchronous copy goes from the lines straight into shared memory, so the two overlap.
-  operation.stage_time = std::max({address_time_, shared_time, line_time_ * passes_of(issue, lines)});
+  operation.stage_time =
+      std::max({address_time_, shared_time, line_time_ * passes_of(issue, std::span(backlog.lines).last(lines))});
   wiring_.cache.host_prefetch_states(gathered);
   if (effect.shared_lanes != 0) operation.done = now + sm_.shared_memory.latency;
   if (effect.completes_at_commit && issue.instruction().reads_global_memory)
@@ -63,10 +74,11 @@ OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
   }
   if (changes_memory(usage.action)) unacknowledged_writes_[issue.ticket.warp] += lines;
 
-  queues_[issue.scheduler].enter(now);
-  waiting_.push_back(operations_.add(operation));
-  if (detour.in_order) keep_in_order(waiting_.back());
-  if (waiting_.size() == 1) advance(now);
+  queues_.enter(issue.scheduler, now);
+  backlog.unforwarded.push_back(operations_.add(operation));
+  ++unforwarded_;
+  if (detour.in_order) keep_in_order(backlog.unforwarded.back());
+  advance(now);
   return {OperationTimes::kPending, OperationTimes::kPending};
 }
 
@@ -90,16 +102,15 @@ void Lsu::keep_in_order(OperationId id) {
   }
 }
 
-int Lsu::gather_lines(const Issue& issue) {
+int Lsu::gather_lines(const Issue& issue, std::vector<LineAccess>& lines) const {
   const IssuedInstruction& effect = issue.effect;
   const MemoryUsage& usage = issue.usage().memory;
   const bool store = usage.action == MemoryAction::Store;
   const bool atomic = changes_memory(usage.action) && !store;
   SmCounters& counters = issue.kernel_state.counters;
-  const std::size_t before = lines_.size();
+  const std::size_t before = lines.size();
   if (effect.global_lanes != 0) {
-    const CoalescedTotals totals =
-        coalesce(effect.addresses, effect.global_lanes, usage.bytes_per_lane, atomic, lines_);
+    const CoalescedTotals totals = coalesce(effect.addresses, effect.global_lanes, usage.bytes_per_lane, atomic, lines);
     ++issue.counters.global_requests;
     issue.counters.global_sectors += totals.sectors;
     issue.counters.global_bytes_used += Bytes(totals.bytes);
@@ -109,20 +120,24 @@ int Lsu::gather_lines(const Issue& issue) {
       (store ? counters.global_store_sectors : counters.global_load_sectors) += totals.sectors;
     }
     if (usage.action == MemoryAction::AsyncCopy) counters.async_copy_sectors += totals.sectors;
+    if (copies_round_l1(usage) && !flat_) {
+      lines.resize(before);
+      coalesce_copy(effect, lines);
+    }
   }
   if (effect.local_lanes != 0) {
-    const int sectors = gather_local_lines(issue).sectors;
+    const int sectors = gather_local_lines(issue, lines).sectors;
     issue.counters.local_sectors += sectors;
     (store ? counters.local_store_sectors : counters.local_load_sectors) += sectors;
   }
   if (issue.instruction().kind == InstructionKind::Texture && effect.executed != 0) {
-    counters.texture_sectors += coalesce_texels(effect.texels, lines_);
+    counters.texture_sectors += coalesce_texels(effect.texels, lines);
   }
-  return static_cast<int>(lines_.size() - before);
+  return static_cast<int>(lines.size() - before);
 }
 
 // Local memory interleaves a warp's threads word by word, so that equal offsets coalesce.
-CoalescedTotals Lsu::gather_local_lines(const Issue& issue) {
+CoalescedTotals Lsu::gather_local_lines(const Issue& issue, std::vector<LineAccess>& lines) const {
   constexpr std::uint64_t kWord = 4;
   const IssuedInstruction& effect = issue.effect;
   const Program& program = issue.block.launch->kernel.program();
@@ -138,48 +153,70 @@ CoalescedTotals Lsu::gather_local_lines(const Issue& issue) {
       addresses[lane] =
           kLocalMemoryBase + slot * warp_bytes + (offset / kWord + word) * row + lane * kWord + offset % kWord;
     }
-    totals.sectors += coalesce(addresses, effect.local_lanes, std::min<int>(bytes, kWord), false, lines_).sectors;
+    totals.sectors += coalesce(addresses, effect.local_lanes, std::min<int>(bytes, kWord), false, lines).sectors;
   }
   return totals;
 }
 
-int Lsu::passes_of(const Issue& issue, int lines) {
+int Lsu::passes_of(const Issue& issue, std::span<const LineAccess> lines) const {
   const IssuedInstruction& effect = issue.effect;
-  if (effect.global_lanes == 0 || flat_) return lines;
-  return l1_passes(effect.addresses, effect.global_lanes, issue.usage().memory, std::span(lines_).last(lines),
-                   sm_.l1.tag_banks, issue.kernel_state.by_pc->bank_memos(issue.pc).l1);
+  if (effect.global_lanes == 0 || flat_) return static_cast<int>(lines.size());
+  return l1_passes(effect.addresses, effect.global_lanes, issue.usage().memory, lines, sm_.l1.tag_banks,
+                   issue.kernel_state.by_pc->bank_memos(issue.pc).l1);
 }
 
 void Lsu::advance(Cycles now) {
-  for (; !waiting_.empty(); waiting_.pop_front()) {
-    const OperationId id = waiting_.front();
-    Operation& operation = operations_[id];
-    const MemoryAction action = operation.usage().memory.action;
-    Cycles turn = operation.unsent_lines == 0 ? take_turn(operation, now) : now;
-    while (operation.unsent_lines > 0) {
-      if (!has_credit(action)) return;
-      turn = take_turn(operation, now);
-      --operation.unsent_lines;
-      const LineAccess line = lines_[lines_sent_++];
-      const CacheAccess access{
-          line.line,    operation.pc,          static_cast<std::uint16_t>(wiring_.sm), operation.ticket.warp,
-          line.sectors, changes_memory(action)};
-      if (access.is_write) {
-        write_line(id, access, line, turn);
-      } else {
-        read_line(id, access, turn);
-      }
+  drain_write_buffer(now);
+  bool has_credit = true;
+  do {
+    while (has_credit && !forwarded_.empty()) {
+      has_credit = send_lines(forwarded_.front(), now);
+      if (has_credit) forwarded_.pop_front();
     }
-    leave_queue(id, turn);
-    drop_used(lines_, lines_sent_);
-  }
+  } while (forward_one(now));
+  const bool is_choked = std::ssize(forwarded_) == sm_.load_store.common_queue_depth && forwarded_.size() > 1;
+  wiring_.stage.set_hold_up(is_choked ? now - operations_[forwarded_.front()].forwarded : Cycles(0));
 }
 
-bool Lsu::has_credit(MemoryAction action) const {
-  if (action == MemoryAction::Store || action == MemoryAction::Reduction) {
-    return write_sectors_out_ < sm_.l1.pending_write_sectors;
+/// The schedulers take turns, which parts one warp's accesses from one another when the queues are full.
+bool Lsu::forward_one(Cycles now) {
+  next_forward_ = Cycles::never();
+  for (int step = 0, scheduler = last_forwarder_; step < sm_.schedulers && unforwarded_ > 0; ++step) {
+    if (++scheduler == sm_.schedulers) scheduler = 0;
+    std::deque<OperationId>& queue = backlogs_[scheduler].unforwarded;
+    if (queue.empty()) continue;
+    Operation& operation = operations_[queue.front()];
+    if (const Cycles ready = std::max(operation.start, queues_.can_forward_at(scheduler)); ready > now) {
+      next_forward_ = std::min(next_forward_, ready);
+      continue;
+    }
+    operation.forwarded = queues_.forward(scheduler, now, now, operation.ticket.instruction->operand_time);
+    wiring_.completions.push_back({Completion::Kind::LeftQueue, now, operation.ticket});
+    forwarded_.push_back(queue.front());
+    queue.pop_front();
+    --unforwarded_;
+    last_forwarder_ = scheduler;
+    return true;
   }
-  return read_sectors_out_ < sm_.l1.pending_read_sectors;
+  return false;
+}
+
+/// False if it has run out of credits.
+bool Lsu::send_lines(OperationId id, Cycles now) {
+  Operation& operation = operations_[id];
+  const bool writes = changes_memory(operation.usage().memory.action);
+  const Cycles turn = take_turn(operation, now);
+  Backlog& backlog = backlogs_[operation.scheduler];
+  for (; operation.unsent_lines > 0; --operation.unsent_lines, ++backlog.lines_sent) {
+    const LineAccess& line = backlog.lines[backlog.lines_sent];
+    if (writes ? !write_line(id, line, turn) : !has_read_credit()) return false;
+    if (!writes) read_line(id, line, turn);
+  }
+  drop_used(backlog.lines, backlog.lines_sent);
+  queues_.leave(turn);
+  const bool has_result = operation.ticket.instruction->reads_global_memory;
+  settle(id, turn + (has_result ? operation.replays + latency_ : sm_.load_store.operand_release));
+  return true;
 }
 
 /// The cycle in which the operation's next line can go on. The crossbar spaces out lines that go together.
@@ -188,88 +225,180 @@ Cycles Lsu::take_turn(Operation& operation, Cycles now) {
     operation.started = true;
     const Cycles turn = wiring_.stage.reserve_after_bulk(*operation.kernel_state, now, operation.stage_time);
     if (!flat_) operation.replays = replay_time(operation.stage_time, plain_time_, line_time_, sm_.load_store);
-    const Cycles interval =
-        std::max(sm_.load_store.global_interval, operation.replays + sm_.load_store.replay_interval);
-    operation.start = queues_[operation.scheduler].form_addresses(std::max(turn, operation.start), interval);
+    operation.start = queues_.start(operation.ticket.warp, turn, operation.replays);
   }
   return std::max(now, operation.start);
 }
 
-void Lsu::leave_queue(OperationId id, Cycles last_turn) {
-  const Operation& operation = operations_[id];
-  queues_[operation.scheduler].leave(last_turn);
-  wiring_.completions.push_back({Completion::Kind::LeftQueue, last_turn, operation.ticket});
-  const bool has_result = operation.ticket.instruction->reads_global_memory;
-  settle(id, last_turn + (has_result ? operation.replays + latency_ : sm_.load_store.operand_release));
-}
-
-void Lsu::read_line(OperationId id, const CacheAccess& access, Cycles at) {
+void Lsu::read_line(OperationId id, const LineAccess& line, Cycles at) {
   Operation& operation = operations_[id];
   L1Cache& cache = wiring_.cache;
   const MemoryUsage& usage = operation.usage().memory;
   const bool awaited = usage.action != MemoryAction::Prefetch;
-  const L1Cache::ReadResult result = cache.read(access, !flat_ && !usage.bypasses_l1, awaited ? id : L1Cache::kNobody);
+  CacheAccess access = access_of(operation, line);
+  const L1Cache::ReadResult result =
+      cache.read(access, line, !flat_ && !usage.bypasses_l1, awaited ? id : L1Cache::kNobody);
   operation.kernel_state->by_pc->instructions[operation.pc].l1_hit_sectors += memory::count_sectors(result.hit);
   if (awaited) operation.awaited += result.awaited_mshrs;
-  if (result.fetch != 0) {
-    send(operation, {.owner = result.mshr, .fills_l1 = usage.action != MemoryAction::AsyncCopy},
-         {access.line, result.fetch}, at);
-  }
-
-  for (const LineAddress line : cache.suggestions()) {
-    if (!has_credit(MemoryAction::Prefetch)) break;
-    CacheAccess ahead = access;
-    ahead.line = line;
-    const L1Cache::ReadResult fetched = cache.prefetch(ahead);
-    if (fetched.fetch != 0) send(operation, {.owner = fetched.mshr}, {line, fetched.fetch}, at);
+  const auto fetch = [&](const L1Cache::ReadResult& miss, bool fills_l1) {
+    if (miss.fetch == 0) return;
+    send_stores_to(access.line, at);
+    Request request = request_of(operation, RequestKind::Read, access.line);
+    request.owner = miss.mshr;
+    request.fills_l1 = fills_l1;
+    send(request, {access.line, miss.fetch}, at);
+  };
+  fetch(result, usage.action != MemoryAction::AsyncCopy);
+  for (const LineAddress ahead : cache.suggestions()) {
+    if (!has_read_credit()) break;
+    access.line = ahead;
+    fetch(cache.prefetch(access), true);
   }
 }
 
-void Lsu::write_line(OperationId id, const CacheAccess& access, const LineAccess& line, Cycles at) {
+/// False if there is no room for it yet.
+bool Lsu::write_line(OperationId id, const LineAccess& line, Cycles at) {
   Operation& operation = operations_[id];
   const MemoryAction action = operation.usage().memory.action;
-  RequestKind kind = action == MemoryAction::Atomic ? RequestKind::Atomic : RequestKind::Reduction;
-  if (action == MemoryAction::Store) {
-    kind = RequestKind::Write;
-    if (!flat_) wiring_.cache.write(access, line.sectors & ~line.partial_sectors);
+  const RequestKind kind = action == MemoryAction::Store    ? RequestKind::Write
+                           : action == MemoryAction::Atomic ? RequestKind::Atomic
+                                                            : RequestKind::Reduction;
+  if (kind == RequestKind::Write && write_buffer_.exists()) {
+    if (!buffer_store(operation, line, at)) return false;
+  } else {
+    if (!has_write_credit()) return false;
+    send_stores_to(line.line, at);
+    Request request = request_of(operation, kind, line.line);
+    if (kind == RequestKind::Atomic || sm_.load_store.suspends_warp) {
+      request.owner = id;
+      ++operation.awaited;
+    }
+    send(request, line, at);
   }
-  const bool awaited = kind == RequestKind::Atomic || sm_.load_store.suspends_warp;
-  if (awaited) ++operation.awaited;
-  send(operation, {.owner = awaited ? id : Pool<Operation>::kNone, .writer = operation.ticket.warp, .kind = kind}, line,
-       at);
+  if (kind != RequestKind::Write || flat_) return true;
+  SmCounters& counters = operation.kernel_state->counters;
+  counters.l1_write_hit_sectors += memory::count_sectors(wiring_.cache.write(access_of(operation, line), line));
+  return true;
 }
 
-void Lsu::send(const Operation& operation, Request request, const LineAccess& line, Cycles at) {
+bool Lsu::buffer_store(const Operation& operation, const LineAccess& line, Cycles at) {
+  drain_write_buffer(at);
+  SmKernelState& state = *operation.kernel_state;
+  const WarpSlot warp = operation.ticket.warp;
+  auto* const entry = write_buffer_.find(line.line);
+  if (entry != nullptr && entry->owner.kernel_state == &state) {
+    state.counters.merged_write_sectors += memory::count_sectors(entry->bytes.sectors & line.sectors);
+    entry->bytes = joined(entry->bytes, line);
+    Request& request = entry->owner;
+    if (request.warp == warp) {
+      --unacknowledged_writes_[warp];
+    } else {
+      request.other_writers = writers_.add({warp, request.other_writers});
+    }
+  } else {
+    if (write_buffer_.is_full()) {
+      if (!has_write_credit()) return false;
+      send_oldest_write(at);
+    }
+    // The launch does not end before the line has left.
+    ++state.requests_in_flight;
+    write_buffer_.add({line, at, request_of(operation, RequestKind::Write, line.line)});
+  }
+  write_buffer_.note_store(at + operation.replays);
+  return true;
+}
+
+void Lsu::drain_write_buffer(Cycles now) {
+  for (Cycles due = next_drain(); due <= now; due = next_drain()) send_oldest_write(std::max(due, last_reply_));
+}
+
+/// No request passes a store to its line.
+void Lsu::send_stores_to(LineAddress line, Cycles at) {
+  while (write_buffer_.find(line) != nullptr) send_oldest_write(at);
+}
+
+void Lsu::send_oldest_write(Cycles at) {
+  const auto& entry = write_buffer_.take_oldest();
+  --entry.owner.kernel_state->requests_in_flight;
+  send(entry.owner, entry.bytes, at);
+}
+
+CacheAccess Lsu::access_of(const Operation& operation, const LineAccess& line) const {
+  return {line.line,
+          operation.pc,
+          static_cast<std::uint16_t>(wiring_.sm),
+          operation.ticket.warp,
+          line.sectors,
+          changes_memory(operation.usage().memory.action)};
+}
+
+Lsu::Request Lsu::request_of(const Operation& operation, RequestKind kind, LineAddress line) {
   SmKernelState& state = *operation.kernel_state;
   const Usage& usage = operation.usage();
-  request.kernel_state = &state;
-  request.sectors = static_cast<std::uint8_t>(memory::count_sectors(line.sectors));
-  (returns_data(request.kind) ? read_sectors_out_ : write_sectors_out_) += request.sectors;
   const RequestHints hints{
-      .priority = eviction_priority(line.line, usage.memory.priority, operation.l2_policy, state.access_window),
+      .priority = eviction_priority(line, usage.memory.priority, operation.l2_policy, state.access_window),
       .promotion = usage.memory.promotion,
-      .floating_point = usage.arithmetic == Arithmetic::Fp32};
-  wiring_.port.send(
-      request_for(line, request.kind, hints, {requests_.add(request), operation.pc, operation.ticket.warp}), at, state);
+      .atomic_type = atomic_type_of(usage)};
+  return {.kernel_state = &state, .pc = operation.pc, .warp = operation.ticket.warp, .kind = kind, .hints = hints};
+}
+
+void Lsu::send(Request request, const LineAccess& line, Cycles at) {
+  // Lanes of an atomic that name one word travel apart.
+  request.sectors = static_cast<std::uint8_t>(memory::count_sectors(line.sectors) + line.rounds - 1);
+  const MemoryRequest outgoing =
+      request_for(line, request.kind, request.hints, {requests_.add(request), request.pc, request.warp});
+  if (request.kind == RequestKind::Read) {
+    read_sectors_out_ += request.sectors;
+    if (const WriteBacklog::Mark mark = writes_out_.mark(at); !writes_out_.has_reached(mark)) {
+      ++request.kernel_state->requests_in_flight;
+      return held_reads_.push_back({mark, outgoing, at});
+    }
+  } else {
+    writes_out_.note_sent(request.sectors, at);
+  }
+  wiring_.port.send(outgoing, at, *request.kernel_state);
+}
+
+void Lsu::send_held_reads(Cycles now) {
+  for (; !held_reads_.empty() && writes_out_.has_reached(held_reads_.front().behind); held_reads_.pop_front()) {
+    const HeldRead& read = held_reads_.front();
+    SmKernelState& state = *requests_[read.request.tag].kernel_state;
+    --state.requests_in_flight;
+    wiring_.port.send(read.request, std::max(now, read.earliest), state);
+  }
 }
 
 void Lsu::accept_reply(std::uint32_t tag, Cycles now) {
   const Request request = requests_[tag];
   requests_.remove(tag);
   request.kernel_state->note_reply(now);
-  (returns_data(request.kind) ? read_sectors_out_ : write_sectors_out_) -= request.sectors;
+  last_reply_ = now;
   if (request.kind == RequestKind::Read) {
+    read_sectors_out_ -= request.sectors;
     // A fill goes ahead of the accesses that wait for the banks, and so delays them rather than itself.
     if (request.fills_l1 && fill_time_ > FineCycles(0)) {
       wiring_.stage.reserve(*request.kernel_state, now, fill_time_ * request.sectors);
     }
-    wiring_.cache.fill(request.owner, [&](OperationId waiter) { settle(waiter, now + latency_); });
+    wiring_.cache.fill(request.owner, [&](OperationId waiter) {
+      // Its passes through the banks come again, of which half are left on average when its last line has come.
+      settle(waiter, now + latency_ + operations_[waiter].replays / 2);
+    });
     return;
   }
-  if (--unacknowledged_writes_[request.writer] == 0) {
-    wiring_.completions.push_back({Completion::Kind::WritesAcknowledged, now, {.warp = request.writer}});
+  writes_out_.note_reply(request.sectors);
+  send_held_reads(now);
+  acknowledge(request.warp, now);
+  for (std::uint32_t link = request.other_writers; link != Pool<Writer>::kNone;) {
+    const Writer writer = writers_[link];
+    writers_.remove(std::exchange(link, writer.next));
+    acknowledge(writer.warp, now);
   }
   if (request.owner != Pool<Operation>::kNone) settle(request.owner, now + latency_);
+}
+
+void Lsu::acknowledge(WarpSlot writer, Cycles now) {
+  if (--unacknowledged_writes_[writer] > 0) return;
+  wiring_.completions.push_back({Completion::Kind::WritesAcknowledged, now, {.warp = writer}});
 }
 
 /// One of the things that the operation waits for is done at `done`.

@@ -9,11 +9,14 @@
 #include "gpu/sm/l1_cache.hpp"
 #include "gpu/sm/memory_port.hpp"
 #include "gpu/sm/mio.hpp"
+#include "gpu/sm/write_backlog.hpp"
+#include "gpu/sm/write_buffer.hpp"
 
 namespace warpsim {
 
-/// The load/store unit times global and local accesses: through the coalescer and the L1, in order, to the SM's port.
-/// When its credits run out the line at the head waits, then the queues behind it fill, and then the schedulers stall.
+/// The load/store unit times global and local accesses: through the coalescer, the L1 and the write buffer, in order,
+/// to the SM's port. When its credits run out the line at the head waits, then the queues behind it fill, and then the
+/// schedulers stall.
 class Lsu {
  public:
   struct Wiring {
@@ -37,10 +40,10 @@ class Lsu {
 
   explicit Lsu(const Wiring& wiring);
 
-  [[nodiscard]] Entrance entrance(int scheduler) const { return {&queues_[scheduler].gate(), WarpState::LgThrottle}; }
+  [[nodiscard]] Entrance entrance(int scheduler) const { return {&queues_.gate(scheduler), WarpState::LgThrottle}; }
   OperationTimes issue(const Issue& issue, Detour detour = {});
-  /// Only replies move it on.
-  static constexpr Cycles next_event() { return Cycles::never(); }
+  /// Besides this, replies move it on.
+  [[nodiscard]] Cycles next_event() const { return std::min(next_forward_, next_drain()); }
   /// Sends the lines that it has credits for.
   void advance(Cycles now);
   void accept_reply(std::uint32_t tag, Cycles now);
@@ -57,8 +60,9 @@ class Lsu {
   struct Operation {
     Ticket ticket;
     SmKernelState* kernel_state = nullptr;
-    Cycles done;   ///< so far
-    Cycles start;  ///< until it has started, the earliest
+    Cycles done;       ///< so far
+    Cycles start;      ///< until it has started, the earliest
+    Cycles forwarded;  ///< to the common queue
     Cycles tail;
     FineCycles stage_time;
     Cycles replays;  ///< from its first line to its last
@@ -81,27 +85,60 @@ class Lsu {
     Cycles done;
   };
 
-  /// One line at the memory system.
+  /// What one scheduler has issued, and the LSU has not sent yet.
+  struct Backlog {
+    std::deque<OperationId> unforwarded;
+    std::vector<LineAccess> lines;  ///< from `lines_sent` on
+    std::size_t lines_sent = 0;
+  };
+
+  /// A further warp whose store has joined a request.
+  struct Writer {
+    WarpSlot warp = 0;
+    std::uint32_t next = Pool<Writer>::kNone;
+  };
+
+  /// One line at the memory system, or in the write buffer.
   struct Request {
     SmKernelState* kernel_state = nullptr;
-    std::uint32_t owner = 0;  ///< a read's MSHR; otherwise the operation that waits, if one does
-    WarpSlot writer = 0;
+    std::uint32_t owner = Pool<Operation>::kNone;  ///< a read's MSHR; otherwise the operation that waits, if one does
+    std::uint32_t other_writers = Pool<Writer>::kNone;
+    Pc pc = 0;
+    WarpSlot warp = 0;
     RequestKind kind = RequestKind::Read;
+    RequestHints hints{};
     std::uint8_t sectors = 0;
     bool fills_l1 = true;  ///< an asynchronous copy's data goes straight to shared memory
   };
 
+  struct HeldRead {
+    WriteBacklog::Mark behind = 0;
+    MemoryRequest request;
+    Cycles earliest;
+  };
+
   void keep_in_order(OperationId id);
   void pass_turn(const Operation& operation, Cycles done);
-  int gather_lines(const Issue& issue);
-  CoalescedTotals gather_local_lines(const Issue& issue);
-  int passes_of(const Issue& issue, int lines);
-  [[nodiscard]] bool has_credit(MemoryAction action) const;
+  int gather_lines(const Issue& issue, std::vector<LineAccess>& lines) const;
+  CoalescedTotals gather_local_lines(const Issue& issue, std::vector<LineAccess>& lines) const;
+  int passes_of(const Issue& issue, std::span<const LineAccess> lines) const;
+  [[nodiscard]] bool has_read_credit() const { return read_sectors_out_ < sm_.l1.pending_read_sectors; }
+  [[nodiscard]] bool has_write_credit() const { return writes_out_.unanswered() < sm_.l1.pending_write_sectors; }
+  [[nodiscard]] Cycles next_drain() const { return has_write_credit() ? write_buffer_.due() : Cycles::never(); }
+  bool forward_one(Cycles now);
+  bool send_lines(OperationId id, Cycles now);
   Cycles take_turn(Operation& operation, Cycles now);
-  void leave_queue(OperationId id, Cycles last_turn);
-  void read_line(OperationId id, const CacheAccess& access, Cycles at);
-  void write_line(OperationId id, const CacheAccess& access, const LineAccess& line, Cycles at);
-  void send(const Operation& operation, Request request, const LineAccess& line, Cycles at);
+  void read_line(OperationId id, const LineAccess& line, Cycles at);
+  bool write_line(OperationId id, const LineAccess& line, Cycles at);
+  bool buffer_store(const Operation& operation, const LineAccess& line, Cycles at);
+  void drain_write_buffer(Cycles now);
+  void send_stores_to(LineAddress line, Cycles at);
+  void send_oldest_write(Cycles at);
+  [[nodiscard]] CacheAccess access_of(const Operation& operation, const LineAccess& line) const;
+  static Request request_of(const Operation& operation, RequestKind kind, LineAddress line);
+  void send(Request request, const LineAccess& line, Cycles at);
+  void send_held_reads(Cycles now);
+  void acknowledge(WarpSlot writer, Cycles now);
   void settle(OperationId id, Cycles done);
 
   Wiring wiring_;
@@ -113,16 +150,22 @@ class Lsu {
   FineCycles address_time_;  ///< the least that any instruction takes
   FineCycles plain_time_;    ///< of a coalesced 4-byte access, which the latency covers
 
-  std::vector<IssueQueue> queues_;          ///< by scheduler
+  AccessQueues queues_;
+  WriteBuffer<Request> write_buffer_;
   std::vector<int> unacknowledged_writes_;  ///< lines, by warp slot
   std::vector<LastInOrder> last_in_order_;  ///< by warp slot
+  Cycles last_reply_;
   int read_sectors_out_ = 0;
-  int write_sectors_out_ = 0;
+  WriteBacklog writes_out_;
+  std::deque<HeldRead> held_reads_;
   Pool<Operation> operations_;
   Pool<Request> requests_;
-  std::deque<OperationId> waiting_;
-  std::vector<LineAccess> lines_;  ///< of the waiting operations, from `lines_sent_` on
-  std::size_t lines_sent_ = 0;
+  Pool<Writer> writers_;
+  std::vector<Backlog> backlogs_;      ///< by scheduler
+  std::deque<OperationId> forwarded_;  ///< in the common queue
+  int unforwarded_ = 0;
+  int last_forwarder_ = 0;
+  Cycles next_forward_ = Cycles::never();
 };
 
 }  // namespace warpsim

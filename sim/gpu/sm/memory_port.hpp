@@ -18,11 +18,13 @@ void drop_used(std::vector<T>& items, std::size_t& used) {
   used = 0;
 }
 
-/// The SM's end of the crossbar, which the LSU and the TMA share. It keeps requests in order of time.
+/// The SM's end of the crossbar, which the LSU, the TMA and the fetch unit share. It keeps requests in order of time.
 class MemoryPort {
  public:
   /// Set in the tags of the TMA's requests.
   static constexpr std::uint32_t kTmaTag = 1U << 31U;
+  /// Likewise for code. The LSU's tags are below both.
+  static constexpr std::uint32_t kCodeTag = 1U << 30U;
 
   MemoryPort(const Clock& clock, SmPort& port, Completions& completions)
       : clock_(clock), port_(port), completions_(completions) {}
@@ -73,7 +75,7 @@ class MemoryPort {
     const Picoseconds until = clock_.time_of(end);
     for (const MemoryReply& reply : std::span(port_.replies).subspan(taken_)) {
       if (reply.time >= until) break;
-      if (reply.tag < kTmaTag) look(reply.tag);
+      if (reply.tag < kCodeTag) look(reply.tag);
     }
   }
 

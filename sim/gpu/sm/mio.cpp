@@ -1,5 +1,7 @@
 #include "gpu/sm/mio.hpp"
 
+#include <utility>
+#include "gpu/sm/coalescer.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim {
@@ -8,7 +10,7 @@ Mio::Mio(const SmConfig& sm, DataStage& stage, FetchUnit& fetch)
     : sm_(sm),
       stage_(stage),
       fetch_(fetch),
-      queues_(sm.schedulers, IssueQueue(sm.load_store.queue_depth)),
+      queues_(sm),
       wavefront_time_(fine_cycles(4.0 * sm.shared_memory.banks / sm.shared_memory.bytes_per_cycle)),
       address_time_(fine_cycles(static_cast<double>(sm.warp_size) / sm.load_store.lanes)),
       plain_time_(std::max(address_time_, wavefront_time_ * ceil_div(sm.warp_size, sm.shared_memory.banks))) {}
@@ -21,25 +23,30 @@ OperationTimes Mio::issue(const Issue& issue) {
       return shuffle(issue);
     case InstructionKind::LaneReduction:
       return reduce(issue);
+    case InstructionKind::SpecialRegister:
+      return read_special_register(issue);
     default:
       return access(issue);
   }
 }
 
-Cycles Mio::pass_through(const Issue& issue, Cycles unit_start, Cycles interval) {
-  IssueQueue& queue = queues_[issue.scheduler];
-  queue.enter(issue.now);
-  const Cycles start = queue.form_addresses(unit_start, interval);
-  queue.leave(start);
-  return start;
+OperationTimes Mio::pass_through(const Issue& issue, Cycles unit_start, Cycles replays) {
+  queues_.enter(issue.scheduler, issue.now);
+  const Cycles read =
+      queues_.forward(issue.scheduler, issue.now, issue.now + stage_.hold_up(), issue.instruction().operand_time);
+  const Cycles start = queues_.start(issue.ticket.warp, std::max(read, unit_start), replays);
+  queues_.leave(start);
+  return {read + sm_.load_store.operand_release, start};
 }
 
 FineCycles Mio::count_wavefronts(const Issue& issue) {
   const IssuedInstruction& effect = issue.effect;
   if (effect.shared_lanes == 0) return {};
   const MemoryUsage& usage = issue.usage().memory;
-  const SharedCost cost = issue.kernel_state.by_pc->bank_memos(issue.pc).shared.cost(
-      effect.offsets, effect.shared_lanes, usage, sm_.shared_memory.banks);
+  SharedCost cost = issue.kernel_state.by_pc->bank_memos(issue.pc).shared.cost(effect.offsets, effect.shared_lanes,
+                                                                               usage, sm_.shared_memory.banks);
+  // Such a copy's conflicts become further requests to the L2.
+  if (copies_round_l1(usage)) cost.wavefronts -= std::exchange(cost.conflicts, 0);
   issue.counters.shared_wavefronts += cost.wavefronts;
   issue.counters.shared_bank_conflicts += cost.conflicts;
   issue.counters.shared_bytes += Bytes(cost.bytes);
@@ -51,24 +58,25 @@ FineCycles Mio::count_wavefronts(const Issue& issue) {
 OperationTimes Mio::access(const Issue& issue) {
   const FineCycles time = std::max(address_time_, count_wavefronts(issue));
   const Cycles replays = replay_time(time, plain_time_, wavefront_time_, sm_.load_store);
-  const Cycles start = pass_through(issue, stage_.reserve(issue.kernel_state, issue.now, time),
-                                    sm_.load_store.shared_interval + replays);
-  return {start + sm_.load_store.operand_release, start + replays + sm_.shared_memory.latency};
+  return pass_through(issue, stage_.reserve(issue.kernel_state, issue.now, time), replays)
+      .later_by(replays + sm_.shared_memory.latency);
 }
 
 OperationTimes Mio::shuffle(const Issue& issue) {
   ++issue.counters.shared_wavefronts;
-  const Cycles start = pass_through(issue, stage_.reserve(issue.kernel_state, issue.now, plain_time_),
-                                    sm_.shared_memory.shuffle_interval);
-  return {start + sm_.load_store.operand_release, start + issue.instruction().latency};
+  return pass_through(issue, stage_.reserve(issue.kernel_state, issue.now, plain_time_))
+      .later_by(issue.instruction().latency);
 }
 
 OperationTimes Mio::reduce(const Issue& issue) {
   const int rounds = issue.effect.executed == 0 ? 1 : issue.effect.rounds;
-  const Cycles unit_start = constant_unit_.reserve(issue.now, fine(sm_.constant_cache.address_interval * rounds));
-  const Cycles start = pass_through(issue, unit_start, sm_.load_store.shared_interval);
-  return {start + sm_.load_store.operand_release,
-          start + issue.instruction().latency + sm_.shared_memory.match_round_latency * (rounds - 1)};
+  return pass_through(issue, constant_unit_.reserve(issue.now, fine(sm_.constant_cache.address_interval * rounds)))
+      .later_by(issue.instruction().latency + sm_.shared_memory.match_round_latency * (rounds - 1));
+}
+
+OperationTimes Mio::read_special_register(const Issue& issue) {
+  return pass_through(issue, constant_unit_.reserve(issue.now, fine(sm_.constant_cache.address_interval)))
+      .later_by(issue.instruction().latency);
 }
 
 OperationTimes Mio::load_constant(const Issue& issue) {
@@ -83,10 +91,9 @@ OperationTimes Mio::load_constant(const Issue& issue) {
       waiting &= ~(static_cast<LaneMask>(effect.offsets[lane] == address) << lane);
   }
   const Cycles interval = sm_.constant_cache.address_interval;
-  const Cycles start = pass_through(issue, constant_unit_.reserve(issue.now, fine(interval * addresses)),
-                                    sm_.load_store.shared_interval);
-  const Cycles last_round = start + interval * std::max(0, addresses - 1);
-  return {start + sm_.load_store.operand_release, std::max(last_round, at_hand) + sm_.constant_cache.latency};
+  const OperationTimes last_round = pass_through(issue, constant_unit_.reserve(issue.now, fine(interval * addresses)))
+                                        .later_by(interval * std::max(0, addresses - 1));
+  return {last_round.operands_read, std::max(last_round.done, at_hand) + sm_.constant_cache.latency};
 }
 
 Cycles Mio::feed_tensor_core(const Issue& issue) {

@@ -108,7 +108,7 @@ class RunningLaunch {
   const LaunchSlot launch_slot;
   LaunchStatistics statistics;       ///< the part that SMs only read
   WarpRecorder* recorder = nullptr;  ///< null unless a recording was asked for
-  bool starts_cold = false;          ///< with none of its code or parameters in an SM's caches
+  bool starts_cold = false;          ///< with nothing that earlier launches left of its code
   /// Of a launch that began before its primary ended: from when it sees that one's writes; `never()` until that ends.
   std::optional<Cycles> primary_visible_at;
   std::optional<AccessWindow> access_window;

@@ -66,7 +66,8 @@ class Scoreboard {
     for (const int series : SetBits(next.awaited_series)) {
       const std::optional<Cycles> done = series_[series].done_except(next.groups_allowed);
       if (!done) return false;
-      wait(*done, series == kTensorSeries ? WarpState::Gmma : WarpState::LongScoreboard);
+      // A warpgroup awaits its results in the barrier unit, which is where Nsight Compute counts that.
+      wait(*done, series == kTensorSeries ? WarpState::Barrier : WarpState::LongScoreboard);
     }
     for (const DependenceSlot slot : next.awaits) wait(dependences_[slot].ready, dependences_[slot].state);
     return true;

@@ -13,7 +13,7 @@ Sm::Sm(const Context& context, const PolicyRegistry& policies)
       index_(context.sm),
       port_(context.clock, context.port, completions_),
       l1_(config_.sm.l1, policies, policy_counters_, *this),
-      fetch_(config_.sm),
+      fetch_(config_.sm, port_),
       control_(config_.sm, context.commit_delay),
       pipes_(config_.sm),
       mio_(config_.sm, data_stage_, fetch_),
@@ -53,7 +53,8 @@ void Sm::look_for_news() {
 
 void Sm::find_next_news() {
   next_news_ = std::min({arrivals_.empty() ? Cycles::never() : arrivals_.front().cycle, next_release_,
-                         tma_.next_event(), landings_.next_event(), network_.next_event(), mbarriers_.next_event()});
+                         lsu_.next_event(), fetch_.next_event(), tma_.next_event(), landings_.next_event(),
+                         network_.next_event(), mbarriers_.next_event()});
 }
 
 Cycles Sm::next_event() const {
@@ -97,21 +98,22 @@ void Sm::issue(Warp& warp, SubCore& sub_core) {
   warp.counters->active_lanes += active;
   warp.counters->executed_lanes += issued_.executed == issued_.active ? active : lane_count(issued_.executed);
 
-  dispatch(warp, sub_core);
+  const Cycles overrun = instruction.reads_banks ? sub_core.read_operands(warp, now_.sm_cycle) : Cycles(0);
+  dispatch(warp, overrun);
   if (instruction.closes_group) warp.scoreboard.close_group(instruction);
-  move_on(warp, instruction);
+  move_on(warp, instruction, overrun + instruction.dispatch_stall);
   if (instruction.kind == InstructionKind::Barrier || issued_.released_warps != 0)
     release_barrier(*warp.block, instruction);
 }
 
 template <Unit Target>
-void Sm::send_to(Target& unit, Warp& warp) {
+void Sm::send_to(Target& unit, Warp& warp, Cycles operand_overrun) {
   const TimedInstruction& instruction = *warp.instruction;
   Ticket ticket{.instruction = &instruction, .group = warp.scoreboard.join_group(instruction), .warp = warp.sm_slot};
   constexpr bool kHasFixedTimes = std::derived_from<Target, FixedTimeUnit>;
   if (!kHasFixedTimes && instruction.feeds_mbarrier) ticket.arrival_group = mbarriers_.note_copy(warp.sm_slot);
   const OperationTimes times = unit.issue({ticket, issued_, now_.sm_cycle, warp.scheduler, warp.pc, warp.index_in_block,
-                                           *warp.counters, *warp.kernel_state, *warp.block});
+                                           *warp.counters, *warp.kernel_state, *warp.block, operand_overrun});
   if constexpr (kHasFixedTimes) {
     warp.scoreboard.hold(ticket, times);
   } else {
@@ -120,13 +122,11 @@ void Sm::send_to(Target& unit, Warp& warp) {
   }
 }
 
-void Sm::dispatch(Warp& warp, SubCore& sub_core) {
+void Sm::dispatch(Warp& warp, Cycles operand_overrun) {
   switch (warp.instruction->unit) {
     case UnitKind::Arithmetic:
-      sub_core.read_operands(warp, now_.sm_cycle);
-      return send_to(pipes_, warp);
+      return send_to(pipes_, warp, operand_overrun);
     case UnitKind::Tensor:
-      if (warp.instruction->kind == InstructionKind::Tensor) sub_core.read_operands(warp, now_.sm_cycle);
       return send_to(tensor_cores_, warp);
     case UnitKind::Control:
       return send_to(control_, warp);
@@ -142,6 +142,7 @@ void Sm::dispatch(Warp& warp, SubCore& sub_core) {
   const UnitKind unit = warp.instruction->unit;
   if (unit == UnitKind::Lsu) {
     send_to(lsu_, warp);
+    next_news_ = std::min(next_news_, lsu_.next_event());
   } else {
     if (unit == UnitKind::Texture) send_to(texture_unit_, warp);
     if (unit == UnitKind::Tma) send_to(tma_, warp);
@@ -156,11 +157,13 @@ void Sm::dispatch(Warp& warp, SubCore& sub_core) {
   const Cycles now = now_.sm_cycle;
   bool any_for_tma = false;
   port_.receive(now, [&](std::uint32_t tag) {
-    if (tag < MemoryPort::kTmaTag) return lsu_.accept_reply(tag, now);
+    if (tag < MemoryPort::kCodeTag) return lsu_.accept_reply(tag, now);
+    if (tag < MemoryPort::kTmaTag) return take_code(tag);
     tma_.accept_reply(tag, now);
     any_for_tma = true;
   });
   lsu_.advance(now);
+  next_news_ = std::min(next_news_, lsu_.next_event());
   write_back();
   if (any_for_tma) find_next_news();
 }
@@ -174,6 +177,8 @@ void Sm::dispatch(Warp& warp, SubCore& sub_core) {
     if (is_due) unit.advance(now);
     return is_due;
   };
+  advance_if_due(fetch_);
+  advance_if_due(lsu_);
   advance_if_due(tma_);
   advance_if_due(network_);
   if (advance_if_due(landings_)) mbarriers_.advance(now);

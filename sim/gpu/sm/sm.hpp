@@ -82,23 +82,25 @@ class Sm final : private L1Listener {
   [[nodiscard]] EnumArray<Route, Entrance> entrances_of(int scheduler) const;
   void step(SubCore& sub_core, std::vector<BlockEvent>& finished_blocks);
   void issue(Warp& warp, SubCore& sub_core);
-  void dispatch(Warp& warp, SubCore& sub_core);
+  void dispatch(Warp& warp, Cycles operand_overrun);
   void dispatch_to_memory(Warp& warp);
   template <Unit Target>
-  void send_to(Target& unit, Warp& warp);
+  void send_to(Target& unit, Warp& warp, Cycles operand_overrun = {});
   void take_replies();
   void take_news();
   void find_next_news();
   void write_back();
   void record(const Completion& completion);
 
-  void move_on(Warp& warp, const TimedInstruction& issued);
+  void move_on(Warp& warp, const TimedInstruction& issued, Cycles dispatch_stall);
+  void resolve_branch(Warp& warp, const TimedInstruction& branch, Pc from);
   bool is_held_by(Warp& warp, const TimedInstruction& issued);
   bool is_held_by_fence(Warp& warp, const Usage& usage);
   void stop(Warp& warp);
   void fetch_and_schedule(Warp& warp, bool new_line = true);
   void schedule(Warp& warp);
   void release_barrier(ResidentBlock& block, const TimedInstruction& issued);
+  void take_code(std::uint32_t tag);
   void resume(Warp& warp);
 
   bool is_held_by_primary(Warp& warp);

@@ -7,7 +7,7 @@ namespace warpsim {
 /// Before a launch's first block here.
 SmKernelState& Sm::move_in(RunningLaunch& launch) {
   SmKernelState& kernel_state = launch.state_on(index_);
-  fetch_.open(launch, kernel_state);
+  fetch_.open(launch, kernel_state, now_.sm_cycle);
   // The L1 is not coherent, so a launch finds it empty, unless it joins another.
   if (blocks_.empty()) {
     l1_.invalidate();
@@ -42,6 +42,9 @@ void Sm::start_block(const BlockEvent& arrival) {
   block.live_warps = occupancy.warps_per_block;
   block.warps.reserve(occupancy.warps_per_block);
   for (int index = 0; index < occupancy.warps_per_block; ++index) start_warp(block, index);
+  // Or the first warps of all blocks, which often do the most, would meet on one scheduler.
+  if (occupancy.warps_per_block % config_.sm.schedulers == 0)
+    next_sub_core_ = (next_sub_core_ + 1) % config_.sm.schedulers;
 }
 
 void Sm::start_warp(ResidentBlock& block, int index) {

@@ -65,6 +65,8 @@ struct SmCounters {
   std::int64_t local_store_sectors = 0;
   std::int64_t l1_read_sectors_requested = 0;
   std::int64_t l1_write_sectors_sent = 0;
+  std::int64_t l1_write_hit_sectors = 0;
+  std::int64_t merged_write_sectors = 0;
   std::int64_t async_copy_sectors = 0;
   std::int64_t tma_copies = 0;
   Bytes tma_load_bytes;
@@ -98,6 +100,10 @@ inline constexpr std::tuple kSmCounters{
             "Sent on: equal to what the memory system counts as received"},
     Counter{&SmCounters::l1_write_sectors_sent, CounterTopic::Unreported, "l1_write_sectors_sent", "sectors",
             "Likewise"},
+    Counter{&SmCounters::l1_write_hit_sectors, CounterTopic::L1, "l1_write_hit_sectors", "sectors",
+            "Stored to, of which the L1 held all or part already"},
+    Counter{&SmCounters::merged_write_sectors, CounterTopic::L1, "merged_write_sectors", "sectors",
+            "That joined an earlier store in the write buffer, and never reached the L2"},
     Counter{&SmCounters::async_copy_sectors, CounterTopic::Units, "async_copy_sectors", "sectors",
             "Those of `global_load_sectors` that `cp.async` took straight to shared memory"},
     Counter{&SmCounters::tma_copies, CounterTopic::Units, "tma_copies", "copies",

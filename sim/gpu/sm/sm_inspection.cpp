@@ -13,6 +13,8 @@ WarpState state_of_unfinished(const Warp& warp) {
   switch (warp.status) {
     case WarpStatus::AwaitsResult:
       return WarpState::LongScoreboard;
+    case WarpStatus::AwaitsCode:
+      return WarpState::NoInstruction;
     case WarpStatus::AtBarrier:
     case WarpStatus::Stuck:
       return WarpState::Barrier;

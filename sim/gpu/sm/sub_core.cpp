@@ -85,7 +85,9 @@ Warp* SubCore::select(Cycles now) {
   route.ready &= ~bit(position);
   wanted_routes_ &= ~(static_cast<unsigned>(route.ready == 0) << static_cast<unsigned>(picked.instruction->route));
   book_ready_time(picked, now);
+  infos_[position].has_yielded = picked.instruction->yields;
   next_issue_ = now + issue_interval_;
+  fetch_free_at_ = std::max(fetch_free_at_, now) + Cycles(1);
   return &picked;
 }
 
@@ -102,6 +104,11 @@ int SubCore::starved_warp(Cycles now) {
   return starved;
 }
 
+WarpState SubCore::throttle_state_of(const Warp& warp) const {
+  const TimedInstruction& next = *warp.instruction;
+  return next.kind == InstructionKind::WarpGroupTensor ? WarpState::Barrier : routes_[next.route].throttle_state;
+}
+
 void SubCore::book_ready_time(Warp& warp, Cycles now) {
   EnumArray<WarpState, std::int64_t>& states = warp.counters->states;
   const Cycles waited = now - warp.booked_until;
@@ -109,7 +116,7 @@ void SubCore::book_ready_time(Warp& warp, Cycles now) {
     const RouteState& route = routes_[warp.instruction->route];
     const Cycles throttled = std::min(waited, route.gate->closed_before(now) - warp.route_closed_before);
     const Cycles held = std::min(waited - throttled, dispatch_gate_.closed_before(now) - warp.dispatch_closed_before);
-    states[route.throttle_state] += throttled.count();
+    states[throttle_state_of(warp)] += throttled.count();
     states[WarpState::DispatchStall] += held.count();
     states[WarpState::NotSelected] += (waited - throttled - held).count();
   }
@@ -122,19 +129,23 @@ void SubCore::record_ready_warps(Cycles now) const {
     for (const int position : SetBits(route.ready)) {
       const Warp& warp = warps_[position];
       if (warp.recorder != nullptr)
-        warp.recorder->note_ready(warp, now, *route.gate, route.throttle_state, dispatch_gate_);
+        warp.recorder->note_ready(warp, now, *route.gate, throttle_state_of(warp), dispatch_gate_);
     }
   }
 }
 
-void SubCore::read_operands(const Warp& warp, Cycles now) {
-  const Cycles overrun = ports_.read(warp.instruction->bank_reads[last_operand_reader_ == &warp ? 1 : 0], now);
+Cycles SubCore::read_operands(const Warp& warp, Cycles now) {
+  const TimedInstruction& instruction = *warp.instruction;
+  Cycles overrun = ports_.read(instruction.bank_reads[last_operand_reader_ == &warp ? 1 : 0], now);
   last_operand_reader_ = &warp;
   // A tensor instruction takes its time over its operands, and only keeps the banks from others.
-  if (overrun == Cycles(0) || warp.instruction->kind == InstructionKind::Tensor) return;
+  if (instruction.kind == InstructionKind::Tensor) overrun = Cycles(0);
+  const Cycles stall = overrun + instruction.dispatch_stall;
+  if (stall == Cycles(0)) return stall;
   warp.counters->register_bank_stalls += overrun.count();
-  next_issue_ = std::max(next_issue_, now + Cycles(1) + overrun);
-  dispatch_gate_.close(now + Cycles(1), now + Cycles(1) + overrun);
+  next_issue_ = std::max(next_issue_, now + Cycles(1) + stall);
+  dispatch_gate_.close(now + Cycles(1), now + Cycles(1) + stall);
+  return overrun;
 }
 
 void SubCore::sleep(Cycles now) {

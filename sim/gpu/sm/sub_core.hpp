@@ -27,8 +27,15 @@ class SubCore {
   WarpSet wake(Cycles now);
   /// The warp that issues in this cycle, if any, with its wait booked.
   Warp* select(Cycles now);
-  /// Reads the selected instruction's operands from the register file.
-  void read_operands(const Warp& warp, Cycles now);
+  /// Reads the selected instruction's operands from the register file. Returns how long conflicts there hold it up.
+  Cycles read_operands(const Warp& warp, Cycles now);
+  /// A jump throws away some of the scheduler's fetching. Returns how long the new fetch waits for earlier ones.
+  Cycles refetch(Cycles now, const ControlConfig& control) {
+    const Cycles backlog = fetch_free_at_ - now - Cycles(1);
+    fetch_free_at_ += control.branch_fetch_waste;
+    next_issue_ = std::max(next_issue_, fetch_free_at_ - control.fetch_lead);
+    return backlog;
+  }
   /// Ends the cycle.
   void sleep(Cycles now);
 
@@ -61,10 +68,12 @@ class SubCore {
 
   void make_ready(Warp& warp, Cycles now);
   int starved_warp(Cycles now);
+  [[nodiscard]] WarpState throttle_state_of(const Warp& warp) const;
   void book_ready_time(Warp& warp, Cycles now);
 
   Cycles next_event_ = Cycles::never();
   Cycles next_issue_;
+  Cycles fetch_free_at_;             ///< it fetches one instruction a cycle
   std::uint32_t wanted_routes_ = 0;  ///< those with a ready warp
   int picks_ = 0;
   const Warp* last_operand_reader_ = nullptr;

@@ -117,7 +117,7 @@ void TmaUnit::send(CopyId id, const GlobalPiece& piece, Cycles now) {
   const RequestHints hints{
       .priority = eviction_priority(line.line, EvictionPriority::Unchanged, copy.l2_policy, state.access_window),
       .promotion = operation.promotion,
-      .floating_point = operation.adds_floats,
+      .atomic_type = operation.adds_floats ? AtomicType::Float : AtomicType::Integer,
       .is_bulk = true,
       .is_prefetch = operation.kind == AsyncKind::Prefetch};
   const std::uint32_t tag = requests_.add(request) | MemoryPort::kTmaTag;

@@ -32,6 +32,7 @@ struct Issue {
   InstructionCounters& counters;
   SmKernelState& kernel_state;
   const ResidentBlock& block;
+  Cycles operand_overrun{};  ///< what conflicts in the register banks add to its time in a pipe
 
   [[nodiscard]] const TimedInstruction& instruction() const { return *ticket.instruction; }
   [[nodiscard]] const Usage& usage() const { return *ticket.instruction->usage; }
@@ -43,6 +44,8 @@ struct OperationTimes {
 
   Cycles operands_read;
   Cycles done;
+
+  [[nodiscard]] OperationTimes later_by(Cycles latency) const { return {operands_read, done + latency}; }
 };
 
 struct Completion {

@@ -11,6 +11,7 @@ enum class WarpStatus : std::uint8_t {
   Vacant,
   Scheduled,  ///< it knows the cycle from which it can issue
   AwaitsResult,
+  AwaitsCode,  ///< from the L2
   AtBarrier,
   AtFence,
   AwaitsPrimary,  ///< the end of the launch that its own depends on

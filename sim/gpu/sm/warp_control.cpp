@@ -4,18 +4,25 @@
 namespace warpsim {
 
 /// Moves the warp past the instruction that it has just issued.
-void Sm::move_on(Warp& warp, const TimedInstruction& issued) {
+void Sm::move_on(Warp& warp, const TimedInstruction& issued, Cycles dispatch_stall) {
   const Pc from = warp.pc;
   if (issued_.outcome != WarpOutcome::Exited && issued_.outcome != WarpOutcome::Stuck) warp.move_to(issued_.next_pc);
-  warp.wait_until(now_.sm_cycle + issued.stall, WarpState::Wait);
-  if (issued.kind == InstructionKind::Branch) {
-    warp.wait_until(warp.booked_until + control_.resolving_time(issued, from, issued_), WarpState::BranchResolving);
-  }
+  // A stall count stands still while the dispatch does.
+  const Cycles frozen = issued.stall > config_.sm.warp_issue_interval ? dispatch_stall : Cycles(0);
+  warp.wait_until(now_.sm_cycle + issued.stall + frozen, WarpState::Wait);
+  if (issued.kind == InstructionKind::Branch) resolve_branch(warp, issued, from);
   if (issued_.outcome != WarpOutcome::Continues) return stop(warp);
   const bool may_wait = issued.holds_warp && issued_.executed != 0;
   if (may_wait && is_held_by(warp, issued)) return;
   fetch_and_schedule(warp,
                      !FetchUnit::in_one_line(from, warp.pc) || (may_wait && issued.grid_control != GridControl::None));
+}
+
+void Sm::resolve_branch(Warp& warp, const TimedInstruction& branch, Pc from) {
+  warp.wait_until(warp.booked_until + control_.resolving_time(branch, from, issued_), WarpState::BranchResolving);
+  if (issued_.outcome != WarpOutcome::Continues || issued_.next_pc == from + 1) return;
+  const Cycles backlog = sub_cores_[warp.scheduler]->refetch(now_.sm_cycle, config_.sm.control);
+  warp.wait_until(warp.booked_until + backlog, WarpState::NoInstruction);
 }
 
 /// For an instruction that makes its own warp wait. Returns whether the end of that is not known yet.
@@ -82,7 +89,15 @@ bool Sm::is_held_by_fence(Warp& warp, const Usage& usage) {
 /// The next instruction, and a constant that it names, are asked for as soon as the warp knows where it goes.
 void Sm::fetch_and_schedule(Warp& warp, bool new_line) {
   SmKernelState& state = *warp.kernel_state;
-  if (new_line) warp.wait_until(fetch_.instruction(state, warp.pc, now_.sm_cycle), WarpState::NoInstruction);
+  if (new_line) {
+    const Cycles at_hand = fetch_.instruction(state, warp.pc, now_.sm_cycle);
+    next_news_ = std::min(next_news_, fetch_.next_event());
+    if (at_hand == Cycles::never()) [[unlikely]] {
+      warp.status = WarpStatus::AwaitsCode;
+      return;
+    }
+    warp.wait_until(at_hand, WarpState::NoInstruction);
+  }
   if (warp.instruction->has_constant) {
     warp.wait_until(fetch_.constant(state, warp.instruction->constant_address, warp.booked_until), WarpState::ImcMiss);
   }
@@ -106,12 +121,24 @@ void Sm::schedule(Warp& warp) {
   // A warpgroup meets in its tensor cores, which takes no time beyond the wgmma's own.
   const bool by_wgmma = issued.kind == InstructionKind::WarpGroupTensor;
   const Cycles at = by_wgmma ? now_.sm_cycle + Cycles(1) : control_.arrive_at_barrier(issued, now_.sm_cycle);
+  if (!by_wgmma && issued_.released_warps != 0) {
+    data_stage_.reserve(*block.kernel_state, now_.sm_cycle, fine(config_.sm.control.barrier_release_time));
+  }
   for (const int index : SetBits(issued_.released_warps)) {
     Warp& warp = *block.warps[index];
     if (warp.status != WarpStatus::AtBarrier) continue;
     warp.wait_until(at, by_wgmma ? WarpState::Gmma : WarpState::Barrier);
     block.execution->host_prefetch_registers(index);
     fetch_and_schedule(warp);
+  }
+}
+
+[[gnu::noinline]] void Sm::take_code(std::uint32_t tag) {
+  fetch_.accept_reply(tag, now_.sm_cycle);
+  for (Warp* warp : warps_) {
+    if (warp->status != WarpStatus::AwaitsCode) continue;
+    warp->wait_until(now_.sm_cycle, WarpState::NoInstruction);
+    fetch_and_schedule(*warp);
   }
 }
 

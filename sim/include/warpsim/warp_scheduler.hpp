@@ -17,6 +17,7 @@ struct WarpInfo {
   int index_in_block = 0;
   std::uint32_t pc = 0;  ///< of its next instruction
   bool next_reads_global_memory = false;
+  bool has_yielded = false;  ///< its last instruction had SASS's yield bit, which asks for another warp
 };
 
 /// A scheduler's warps in one cycle.

@@ -22,7 +22,7 @@ void refine_access(Form& form) {
   if (form.has("LTC128B")) memory.promotion = L2Promotion::To128Bytes;
   if (form.has("LTC256B")) memory.promotion = L2Promotion::To256Bytes;
   // Only floating-point atomics round.
-  if (form.has("RN")) form.usage.arithmetic = Arithmetic::Fp32;
+  if (form.has("RN")) form.usage.arithmetic = form.has("F64") ? Arithmetic::Fp64 : Arithmetic::Fp32;
   const bool wide = Space == MemorySpace::Global || Space == MemorySpace::Generic;
   std::size_t first_address = form.operand_count();
   for (std::size_t i = form.operand_count(); i-- > 0;) {

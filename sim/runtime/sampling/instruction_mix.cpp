@@ -54,7 +54,8 @@ void scale_traffic(LaunchStatistics& whole, const SectorsSent& before, const Sec
   for (auto* count : {&whole.l1_read_sectors_requested, &memory.merged_read_sectors, &memory.l2_read_sectors_from_l1}) {
     reads(*count);
   }
-  for (auto* count : {&whole.l1_write_sectors_sent, &memory.merged_write_sectors, &memory.l2_write_sectors_from_l1}) {
+  for (auto* count : {&whole.l1_write_sectors_sent, &whole.l1_write_hit_sectors, &whole.merged_write_sectors,
+                      &memory.l2_write_sectors_from_l1}) {
     writes(*count);
   }
   from_to(before.atomic, after.atomic)(memory.l2_atomic_sectors_from_l1);
