@@ -137,7 +137,7 @@ struct ControlConfig {
 
 struct MbarrierConfig {
   Cycles arrival_latency{23};
-  Cycles wake_latency{30};
+  Cycles wake_latency{16};
   Cycles time_out{7820};
 };
 

@@ -170,7 +170,7 @@ TEST_CASE("A gather that hits in the L2 slows as on the card when it outgrows th
 }
 
 TEST_CASE("The host's memory is read and written over PCIe, and not cached") {
-  Machine machine(memory_test_gpu("h100"));
+  Machine machine(memory_test_gpu("h100", {"memory.crossbar.latency=45 ns", "memory.crossbar.latency_spread=0 ns"}));
   machine.pages.table().add({kElsewhere, mebibytes(64)}, std::nullopt);
   const double crossbar = 126;
   const double request = 28 / 63.0;
@@ -178,9 +178,7 @@ TEST_CASE("The host's memory is read and written over PCIe, and not cached") {
   for (int lap = 0; lap < 2; ++lap) {
     CHECK(machine.nanoseconds_for(RequestKind::Read, kElsewhere) == Approx(read).margin(0.01));
   }
-  const double merge_time = 12;
-  CHECK(machine.nanoseconds_for(RequestKind::Write, kElsewhere) ==
-        Approx(merge_time + crossbar + 60 / 63.0).margin(0.01));
+  CHECK(machine.nanoseconds_for(RequestKind::Write, kElsewhere) == Approx(crossbar + 60 / 63.0).margin(0.01));
   const MemoryCounters counters = machine.traffic.take_counters();
   CHECK(counters.host_memory == Bytes(96));
   CHECK(counters.l2_read_sectors_from_l1 + counters.l2_write_sectors_from_l1 == 0);
@@ -202,7 +200,8 @@ TEST_CASE("The host's memory is read and written over PCIe, and not cached") {
 }
 
 TEST_CASE("A peer's memory is reached over NVLink, or else over PCIe") {
-  Machine machine(memory_test_gpu("h100", {"system.nvlink.gpus=2", "system.nvlink.latency=1.5 us"}));
+  Machine machine(memory_test_gpu("h100", {"system.nvlink.gpus=2", "system.nvlink.latency=1.5 us",
+                                           "memory.crossbar.latency=45 ns", "memory.crossbar.latency_spread=0 ns"}));
   for (const int owner : {0, 1, 2}) machine.pages.table().add({kElsewhere * (owner + 1), mebibytes(64)}, owner);
   CHECK(machine.nanoseconds_for(RequestKind::Read, kElsewhere) < 500);
   CHECK(machine.nanoseconds_for(RequestKind::Read, 2 * kElsewhere) == Approx(126 + 1500).margin(0.1));

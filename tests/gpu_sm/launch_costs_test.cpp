@@ -30,7 +30,8 @@ TEST_CASE("a profiler raises a launch's overheads to its own, and lowers none") 
   };
   const LaunchConfig launch = preset("h100").launch;
   const auto longer_end = std::llround(in_nanoseconds(launch.profiled_end_overhead - launch.end_overhead));
-  CHECK(cycles("550 ns", true) - cycles("550 ns", false) == 1550 - 550 + longer_end);
+  const auto longer_start = std::llround(in_nanoseconds(launch.profiled_start_overhead)) - 550;
+  CHECK(cycles("550 ns", true) - cycles("550 ns", false) == longer_start + longer_end);
   CHECK(cycles("3 us", true) - cycles("3 us", false) == longer_end);
 }
 
@@ -64,19 +65,18 @@ TEST_CASE("code stays in an SM's cache until other code replaces it") {
   CHECK(run_again(gpu, small, {.profiled = true}).instruction_cache_misses == 20);
 }
 
-TEST_CASE("a launch brings its code and parameters into the second level, unless it is profiled") {
+TEST_CASE("a launch brings its parameters into the second level, and its code too unless it is profiled") {
   const bool profiled = GENERATE(false, true);
   const auto stall = [&](const std::string& other_cache, const std::string& code, WarpState state) {
     TestGpu gpu({.gpu = "h100", .overrides = {"sm." + other_cache + ".size=0"}});
     gpu.launch({code}, {.profiled = profiled});
     return Cycles(gpu.finish().at(0).total.states[state]);
   };
-  const auto latency = [&](const FetchCacheConfig& cache) {
-    return profiled ? cache.memory_latency : cache.second_level_latency;
-  };
   const SmConfig sm = preset("h100").sm;
-  CHECK(stall("constant_cache", "EXIT", WarpState::NoInstruction) == latency(sm.instruction_cache));
-  CHECK(stall("instruction_cache", "MOV R2, c[0x0][0x160]; EXIT", WarpState::ImcMiss) == latency(sm.constant_cache));
+  CHECK(stall("constant_cache", "EXIT", WarpState::NoInstruction) ==
+        (profiled ? sm.instruction_cache.memory_latency : sm.instruction_cache.second_level_latency));
+  CHECK(stall("instruction_cache", "MOV R2, c[0x0][0x160]; EXIT", WarpState::ImcMiss) ==
+        sm.constant_cache.second_level_latency);
 }
 
 TEST_CASE("no constant and no data stays in an SM from launch to launch") {

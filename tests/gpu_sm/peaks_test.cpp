@@ -90,7 +90,7 @@ TEST_CASE("shared memory approaches its bandwidth and never passes it") {
 TEST_CASE("a streaming read approaches the DRAM's bandwidth and never passes it", "[slow]") {
   const std::string name = GENERATE(from_range(preset_names()));
   CAPTURE(name);
-  TestGpu gpu({name});
+  TestGpu gpu({.gpu = name, .overrides = {"sm.instruction_cache.size=0"}});  // So that no code is read.
   const int block_bytes = 8 * gpu.config().sm.warp_size * 16;
   std::string code = fmt::format("{} S2R R6, SR_CTAID.X; IMAD.WIDE R2, R6, {:#x}, R2; IMAD.WIDE R2, R0, 0x10, R2;",
                                  kPrologue, 4 * block_bytes);

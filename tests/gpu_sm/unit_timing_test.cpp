@@ -134,10 +134,11 @@ TEST_CASE_METHOD(H100Sass, "a branch costs nothing, a jump, or a split whose pat
         "[s1] BSSY B0, `(after); [s1] @P0 BRA `(other); [s10] NOP; other: [s1] BSYNC B0; after: [s1] NOP;";
     return gpu.run(sass(choose + branch + "EXIT")).cycles - gpu.run(sass(choose + "EXIT")).cycles;
   };
-  CHECK(cost_where_taken_by(0) == Cycles(4 + 10));
-  CHECK(cost_where_taken_by(32) == Cycles(4) + control.branch_latency);
+  CHECK(cost_where_taken_by(0) == Cycles(4 + 10) + control.reconvergence_latency);
+  CHECK(cost_where_taken_by(32) == Cycles(4) + control.branch_latency + control.reconvergence_latency);
   // The first path to reach the BSYNC jumps to the second, which issues it again.
-  CHECK(cost_where_taken_by(16) == Cycles(5 + 10) + control.branch_latency * 2 + control.divergence_latency);
+  CHECK(cost_where_taken_by(16) ==
+        Cycles(5 + 10) + control.branch_latency * 2 + control.divergence_latency + control.reconvergence_latency);
 }
 
 TEST_CASE_METHOD(H100Sass, "a barrier takes its arrivals one at a time, and then its latency") {

@@ -81,8 +81,8 @@ void check_conservation(const LaunchStatistics& launch, const GpuConfig& gpu) {
   CHECK(std::accumulate(states.begin(), states.end(), std::int64_t{0}) == launch.warp_cycles.count());
   CHECK(std::ranges::min(states) >= 0);
   CHECK(launch.warp_cycles.count() <= launch.sm_active_cycles.count() * gpu.sm.max_warps);
-  CHECK(launch.global_store_sectors <= launch.l1_write_sectors_sent);
-  CHECK(launch.global_store_sectors + launch.local_store_sectors >= launch.l1_write_sectors_sent);
+  CHECK(launch.global_store_sectors + launch.local_store_sectors ==
+        launch.l1_write_sectors_sent + launch.merged_write_sectors);
   CHECK(launch.total.global_bytes_used.count() <= 32 * launch.total.global_sectors);
   const MemoryCounters& memory = launch.memory;
   if (gpu.memory.flat) {
@@ -94,8 +94,6 @@ void check_conservation(const LaunchStatistics& launch, const GpuConfig& gpu) {
   }
   CHECK(launch.l1_read_sectors_requested == memory.l2_read_sectors_from_l1 + memory.merged_read_sectors);
   CHECK(launch.l1_write_sectors_sent == memory.l2_write_sectors_from_l1);
-  CHECK(launch.global_store_sectors + launch.local_store_sectors ==
-        launch.l1_write_sectors_sent + launch.merged_write_sectors);
   // Atomics on one word go to the L2 one by one.
   CHECK(memory.l2_atomic_sectors_from_l1 >= launch.global_atomic_sectors);
   CHECK(memory.l2_atomic_sectors_from_l1 <= launch.global_atomic_sectors * gpu.sm.warp_size);
@@ -133,6 +131,7 @@ TEST_CASE("On random GPUs, a stream that is read once comes from DRAM once") {
     ConfigRequest request = random_config(seed);
     std::erase_if(request.overrides,
                   [](const std::string& text) { return text.find("prefetcher") != std::string::npos; });
+    request.overrides.emplace_back("sm.instruction_cache.size=0");  // So that no code is read.
     INFO(fmt::format("seed {}: {} {}", seed, request.gpu, fmt::join(request.overrides, ", ")));
     const GpuConfig gpu = load_config(request, test_policies());
     const RunResults results =

@@ -271,6 +271,7 @@ void L2Slice::read(Packet& packet) {
   prioritise(slot, packet);
 
   const SectorMask fetched = await_sectors(slot, packet);
+  if (fetched != 0) packet.shares_reply = false;  // The line has left since the read that it joined.
   if (demanded) count(packet, count_sectors(without(packet.sectors, fetched)));
   if (fetched != 0 && packet.hints.promotion == L2Promotion::To256Bytes) {
     const LineAddress other_half{line_number(packet.line) ^ 1U};
