@@ -213,7 +213,9 @@ void L2Slice::take_read_turn(Packet& read) {
 Picoseconds L2Slice::take_write_turn(const Packet& packet) {
   const bool follows = recent_writes_.last_is_like(packet);
   recent_writes_.add(packet);
-  const int merged = is_home_of(packet) ? count_sectors(packet.partial_sectors) : 0;
+  // Bytes are merged only with a sector that is there; otherwise they are just noted.
+  const Slot slot = packet.partial_sectors != 0 && is_home_of(packet) ? store_.find(packet) : TagArray::kAbsent;
+  const int merged = slot == TagArray::kAbsent ? 0 : count_sectors(packet.partial_sectors & store_[slot].valid);
   const Picoseconds time = access_time(packet) + partial_write_time_ * merged;
   return take_turn(packet.time, std::max(time, follows ? repeated_write_time_ : Picoseconds(0)));
 }
@@ -335,6 +337,7 @@ void L2Slice::pass_home(Packet& packet) {
   }
   count(packet, sectors_touched(packet));
   const Picoseconds sent = fabric_.send(packet.time, sectors_touched(packet));
+  far_writes_.note(packet.line, sent + lookup_time_);
   wiring_.pass_to_slice(packet, packet.place.home, Step::LookUp, sent + config_.fabric_latency);
 }
 
@@ -440,7 +443,8 @@ void L2Slice::send_fetch(Packet& fetch, Picoseconds time) {
   if (is_home_of(fetch)) {
     wiring_.send_to_channel(fetch, time);
   } else {
-    wiring_.pass_to_slice(fetch, fetch.place.home, Step::LookUp, time + config_.fabric_latency);
+    wiring_.pass_to_slice(fetch, fetch.place.home, Step::LookUp,
+                          far_writes_.after(fetch.line, time) + config_.fabric_latency);
   }
 }
 

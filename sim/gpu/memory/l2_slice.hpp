@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/pool.hpp"
+#include "gpu/memory/far_writes.hpp"
 #include "gpu/memory/l2_advisers.hpp"
 #include "gpu/memory/l2_store.hpp"
 #include "gpu/memory/link.hpp"
@@ -148,6 +149,7 @@ class L2Slice {
   Picoseconds free_at_;
   RecentSectors<1> recent_writes_;
   RecentSectors<8> recent_atomics_;
+  FarWrites far_writes_;
   Picoseconds last_atomic_round_;
   Pool<Mshr> mshrs_;
   Fetches from_dram_;
