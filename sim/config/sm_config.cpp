@@ -144,6 +144,7 @@ void declare_instruction_cache(Settings& s, InstructionCacheConfig& c) {
   s.add("prefetch_lines", c.prefetch_lines, {0, 64}, "lines", "How far the stream buffer runs ahead");
   s.add("launch_prefetch", c.launch_prefetch, {Bytes(0), mebibytes(16)},
         "How much of its code a launch brings into the second level");
+  s.add("launch_prefetch_interval", c.launch_prefetch_interval, kDelay, "Between those lines");
 }
 
 void declare_constant_cache(Settings& s, ConstantCacheConfig& c) {

@@ -111,6 +111,7 @@ struct InstructionCacheConfig : FetchCacheConfig {
   Cycles memory_interval{43};
   int prefetch_lines = 6;
   Bytes launch_prefetch = kibibytes(64);
+  Cycles launch_prefetch_interval{23};
 };
 
 struct ConstantCacheConfig : FetchCacheConfig {

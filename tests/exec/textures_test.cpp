@@ -65,6 +65,13 @@ TEST_CASE("A patch of 8 x 4 floats is one line of an array") {
   CHECK(fetch.rounds == 1);
 }
 
+// Of an 8 MiB array, an H100 reads half from DRAM for every other 16 bytes, and all for every other pair of rows.
+TEST_CASE("Half a line of an array is 16 bytes of 4 rows") {
+  const TiledImage image{4096, 64, 8, 1};
+  CHECK(image.at(15, 3, 0) / 64 == image.at(0, 0, 0) / 64);
+  CHECK(image.at(16, 0, 0) / 64 == image.at(0, 0, 0) / 64 + 1);
+}
+
 TEST_CASE("A linear fetch reads four texels a lane, in a round for each 32 bits") {
   const int channels = GENERATE(1, 2, 4);
   Rig rig(kPatch);

@@ -9,8 +9,8 @@
 namespace warpsim {
 
 /// How an array lies in memory, so that a cache line holds neighbours above and below too. A sector is 16 bytes of 2
-/// rows, as on an H100. A line is 32 bytes of 4 rows, and a tile 64 bytes of 8. Tiles go row by row, and slice by
-/// slice.
+/// rows, half a line 16 bytes of 4 and a line 32 bytes of 4, as on an H100. A tile is 64 bytes of 8. Tiles go row by
+/// row, and slice by slice.
 struct TiledImage {
   /// This much of a row lies together.
   static constexpr std::uint64_t kRunBytes = 16;
@@ -30,7 +30,7 @@ struct TiledImage {
   [[nodiscard]] DeviceAddress at(std::uint64_t x, std::uint64_t y, std::uint64_t z) const {
     const std::uint64_t tile = (y - y % kTileRows) * padded_row_bytes() + (x - x % kTileWidth) * kTileRows;
     const std::uint64_t line = x / 32 % 2 * 2 + y / 4 % 2;
-    const std::uint64_t run = y / 2 % 2 * 4 + x / kRunBytes % 2 * 2 + y % 2;
+    const std::uint64_t run = x / kRunBytes % 2 * 4 + y % 4;
     return address + z * slice_bytes() + tile + line * 128 + run * kRunBytes + x % kRunBytes;
   }
 

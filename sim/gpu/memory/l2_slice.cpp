@@ -213,9 +213,10 @@ void L2Slice::take_read_turn(Packet& read) {
 Picoseconds L2Slice::take_write_turn(const Packet& packet) {
   const bool follows = recent_writes_.last_is_like(packet);
   recent_writes_.add(packet);
-  // Bytes are merged only with a sector that is there; otherwise they are just noted.
+  // The first bytes of a sector have nothing to be merged with.
   const Slot slot = packet.partial_sectors != 0 && is_home_of(packet) ? store_.find(packet) : TagArray::kAbsent;
-  const int merged = slot == TagArray::kAbsent ? 0 : count_sectors(packet.partial_sectors & store_[slot].valid);
+  const int merged =
+      slot == TagArray::kAbsent ? 0 : count_sectors(packet.partial_sectors & (store_[slot].valid | store_[slot].dirty));
   const Picoseconds time = access_time(packet) + partial_write_time_ * merged;
   return take_turn(packet.time, std::max(time, follows ? repeated_write_time_ : Picoseconds(0)));
 }

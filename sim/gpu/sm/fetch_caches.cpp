@@ -31,8 +31,14 @@ InstructionCache::Code InstructionCache::open(const std::shared_ptr<const Kernel
   if (cold) port_free_at_ = std::max(port_free_at_, now + config_.memory_latency - config_.second_level_latency);
   const Code& code = known->second;
   const auto prefetched = static_cast<std::size_t>(config_.launch_prefetch / kInstructionLineSize);
+  Cycles arrival = now;
   for (Line& line : std::span(code.lines.get(), std::min(code.size, prefetched))) {
-    if (!in_second_level(line)) fill_second_level(line);
+    if (in_second_level(line)) continue;
+    fill_second_level(line);
+    // A profiled launch takes so long to start that the prefetch keeps ahead of its warps.
+    if (cold || in_first_level(line)) continue;
+    line.ready = arrival;
+    arrival += config_.launch_prefetch_interval;
   }
   return code;
 }
@@ -60,8 +66,14 @@ void InstructionCache::fill(Line& line, std::size_t index, Cycles now) {
   line.leads_stream = true;
   const Cycles start = std::max(now, port_free_at_);
   port_free_at_ = start + (near ? config_.second_level_interval : config_.memory_interval);
-  line.ready = near ? start + config_.second_level_latency : Cycles::never();
-  if (!near) misses_.push_back({index, start});
+  if (near) {
+    // A fetch does not wait for the launch's prefetch if it is quicker to ask the L2.
+    const Cycles arrival = std::min(line.ready, start + config_.memory_latency - config_.second_level_latency);
+    line.ready = std::max(start, arrival) + config_.second_level_latency;
+  } else {
+    line.ready = Cycles::never();
+    misses_.push_back({index, start});
+  }
 }
 
 void InstructionCache::accept(Code& code, const Miss& miss, Cycles now) const {

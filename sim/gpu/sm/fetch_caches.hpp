@@ -16,7 +16,7 @@ class KernelPlan;
 /// Two first-in-first-out levels, and a stream buffer that runs ahead of each miss. Code stays from launch to launch.
 class InstructionCache {
   struct Line {
-    Cycles ready;  ///< `never()` while the L2 is asked for it
+    Cycles ready;  ///< in the nearest level that has it; `never()` while the L2 is asked for it
     /// The line stays in a level until that has had this many fills.
     std::int64_t first_level_expiry = 0;
     std::int64_t second_level_expiry = 0;
