@@ -54,6 +54,8 @@ void declare_tensor(Settings& s, TensorConfig& c) {
   s.add("warp_group_interval", c.warp_group_interval, kDelay, "The least that one spends in the pipe");
   s.add("warp_group_queue_depth", c.warp_group_queue_depth, {0, 64}, "instructions",
         "Warp-group instructions of one scheduler that can wait for the tensor core");
+  s.add("warp_group_arithmetic_interval", c.warp_group_arithmetic_interval, kDelay,
+        "Between a scheduler's other arithmetic instructions while its tensor core runs one");
 }
 
 void declare_register_file(Settings& s, RegisterFileConfig& c) {

@@ -34,6 +34,7 @@ struct TensorConfig {
   Cycles warp_group_shared_latency{10};
   Cycles warp_group_interval{13};
   int warp_group_queue_depth = 6;
+  Cycles warp_group_arithmetic_interval{4};
 };
 
 struct RegisterFileConfig {

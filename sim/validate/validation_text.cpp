@@ -88,8 +88,8 @@ std::string summary_table(const Validation& validation, const TerminalStyle& sty
 std::string stalls_text(const Validation& validation, const TerminalStyle& style) {
   const StallAgreement stalls = compare_stalls(validation.workloads);
   if (stalls.count == 0) return "";
-  const std::string verdict = fmt::format("\nThe largest stall is the card's in {} of {}.\n", stalls.agreeing(),
-                                          counted(stalls.count, "kernel"));
+  std::string verdict = fmt::format("\nThe largest stall is the card's in {} of {}.\n", stalls.agreeing(),
+                                    counted(stalls.count, "kernel"));
   if (stalls.differing.empty()) return verdict;
   constexpr auto kLeft = TextTable::Align::Left;
   TextTable table({{"but in", kLeft}, {"card", kLeft}, {"simulated", kLeft}});

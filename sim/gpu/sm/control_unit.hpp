@@ -18,7 +18,7 @@ class ControlUnit : public FixedTimeUnit {
   }
 
   /// What a branch at `pc` adds before the warp's next instruction. Falling through costs nothing.
-  [[nodiscard]] Cycles resolving_time(const TimedInstruction& branch, Pc pc, const IssuedInstruction& effect) const {
+  static Cycles resolving_time(const TimedInstruction& branch, Pc pc, const IssuedInstruction& effect) {
     const bool diverges = effect.executed != 0 && effect.executed != effect.active;
     if (diverges) return branch.latency + branch.split_time;
     const bool falls_through = effect.outcome == WarpOutcome::Continues && effect.next_pc == pc + 1;

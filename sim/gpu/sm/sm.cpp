@@ -114,6 +114,10 @@ void Sm::send_to(Target& unit, Warp& warp, Cycles operand_overrun) {
   if (!kHasFixedTimes && instruction.feeds_mbarrier) ticket.arrival_group = mbarriers_.note_copy(warp.sm_slot);
   const OperationTimes times = unit.issue({ticket, issued_, now_.sm_cycle, warp.scheduler, warp.pc, warp.index_in_block,
                                            *warp.counters, *warp.kernel_state, *warp.block, operand_overrun});
+  if constexpr (std::same_as<Target, TensorUnit>) {
+    if (instruction.kind == InstructionKind::WarpGroupTensor)
+      sub_cores_[warp.scheduler]->lend_registers(times.operands_read);
+  }
   if constexpr (kHasFixedTimes) {
     warp.scoreboard.hold(ticket, times);
   } else {

@@ -21,6 +21,7 @@ constexpr Cycles kStarvation{16384};
 SubCore::SubCore(const SmConfig& sm, int index, const EnumArray<Route, Entrance>& entrances,
                  std::unique_ptr<WarpScheduler> policy)
     : issue_interval_(sm.issue_interval),
+      interval_while_lent_(sm.tensor.warp_group_arithmetic_interval),
       policy_(std::move(policy)),
       warps_(capacity(sm)),
       infos_(warps_.size()),
@@ -59,13 +60,13 @@ void SubCore::make_ready(Warp& warp, Cycles now) {
   route.ready |= bit(warp.position);
   wanted_routes_ |= 1U << static_cast<unsigned>(warp.instruction->route);
   warp.route_closed_before = route.gate->closed_before(now);
-  warp.dispatch_closed_before = dispatch_gate_.closed_before(now);
+  warp.dispatch_closed_before = dispatch_gate_of(warp).closed_before(now);
 }
 
 Warp* SubCore::select(Cycles now) {
   if (now < next_issue_) return nullptr;
   WarpSet eligible = 0;
-  for (const int index : SetBits(wanted_routes_)) {
+  for (const int index : SetBits(wanted_routes_ & (now < vector_gate_.opens_at() ? ~kVectorRoutes : ~0U))) {
     const RouteState& route = routes_.items[index];
     eligible |= route.gate->opens_at() <= now ? route.ready : 0;
   }
@@ -115,7 +116,8 @@ void SubCore::book_ready_time(Warp& warp, Cycles now) {
   if (waited > Cycles(0)) {
     const RouteState& route = routes_[warp.instruction->route];
     const Cycles throttled = std::min(waited, route.gate->closed_before(now) - warp.route_closed_before);
-    const Cycles held = std::min(waited - throttled, dispatch_gate_.closed_before(now) - warp.dispatch_closed_before);
+    const Cycles held =
+        std::min(waited - throttled, dispatch_gate_of(warp).closed_before(now) - warp.dispatch_closed_before);
     states[throttle_state_of(warp)] += throttled.count();
     states[WarpState::DispatchStall] += held.count();
     states[WarpState::NotSelected] += (waited - throttled - held).count();
@@ -129,7 +131,7 @@ void SubCore::record_ready_warps(Cycles now) const {
     for (const int position : SetBits(route.ready)) {
       const Warp& warp = warps_[position];
       if (warp.recorder != nullptr)
-        warp.recorder->note_ready(warp, now, *route.gate, throttle_state_of(warp), dispatch_gate_);
+        warp.recorder->note_ready(warp, now, *route.gate, throttle_state_of(warp), dispatch_gate_of(warp));
     }
   }
 }
@@ -141,10 +143,13 @@ Cycles SubCore::read_operands(const Warp& warp, Cycles now) {
   // A tensor instruction takes its time over its operands, and only keeps the banks from others.
   if (instruction.kind == InstructionKind::Tensor) overrun = Cycles(0);
   const Cycles stall = overrun + instruction.dispatch_stall;
+  if (now < registers_lent_until_ && is_vector(instruction.route))
+    vector_gate_.close(now + Cycles(1), now + interval_while_lent_);
   if (stall == Cycles(0)) return stall;
   warp.counters->register_bank_stalls += overrun.count();
   next_issue_ = std::max(next_issue_, now + Cycles(1) + stall);
   dispatch_gate_.close(now + Cycles(1), now + Cycles(1) + stall);
+  vector_gate_.close(now + Cycles(1), std::max(vector_gate_.opens_at(), dispatch_gate_.opens_at()));
   return overrun;
 }
 
@@ -152,6 +157,7 @@ void SubCore::sleep(Cycles now) {
   const Cycles next_cycle = now + Cycles(1);
   Cycles opens = Cycles::never();
   for (const int index : SetBits(wanted_routes_)) opens = std::min(opens, routes_.items[index].gate->opens_at());
+  if ((wanted_routes_ & ~kVectorRoutes) == 0) opens = std::max(opens, vector_gate_.opens_at());
   next_event_ = std::min(wheel_.next(next_cycle), std::max({opens, next_issue_, next_cycle}));
 }
 

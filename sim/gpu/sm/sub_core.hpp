@@ -29,6 +29,8 @@ class SubCore {
   Warp* select(Cycles now);
   /// Reads the selected instruction's operands from the register file. Returns how long conflicts there hold it up.
   Cycles read_operands(const Warp& warp, Cycles now);
+  /// A wgmma reads and writes its sums in the register file until then, which leaves little of it to arithmetic.
+  void lend_registers(Cycles until) { registers_lent_until_ = until; }
   /// A jump throws away some of the scheduler's fetching. Returns how long the new fetch waits for earlier ones.
   Cycles refetch(Cycles now, const ControlConfig& control) {
     const Cycles backlog = fetch_free_at_ - now - Cycles(1);
@@ -66,6 +68,13 @@ class SubCore {
     WarpState throttle_state = WarpState::MathPipeThrottle;
   };
 
+  /// Arithmetic on the general registers.
+  static constexpr bool is_vector(Route route) { return route < route_of(Arithmetic::Uniform); }
+  static constexpr std::uint32_t kVectorRoutes = (1U << static_cast<unsigned>(Arithmetic::Uniform)) - 1;
+
+  [[nodiscard]] const Gate& dispatch_gate_of(const Warp& warp) const {
+    return is_vector(warp.instruction->route) ? vector_gate_ : dispatch_gate_;
+  }
   void make_ready(Warp& warp, Cycles now);
   int starved_warp(Cycles now);
   [[nodiscard]] WarpState throttle_state_of(const Warp& warp) const;
@@ -78,7 +87,10 @@ class SubCore {
   int picks_ = 0;
   const Warp* last_operand_reader_ = nullptr;
   Cycles issue_interval_;
+  Cycles registers_lent_until_;
+  Cycles interval_while_lent_;
   Gate dispatch_gate_;  ///< closed while operand reads overrun
+  Gate vector_gate_;    ///< closed then too, and between vector instructions while the registers are lent
   SchedulerView view_;
   std::unique_ptr<WarpScheduler> policy_;
   std::vector<Warp> warps_;

@@ -19,7 +19,7 @@ void Sm::move_on(Warp& warp, const TimedInstruction& issued, Cycles dispatch_sta
 }
 
 void Sm::resolve_branch(Warp& warp, const TimedInstruction& branch, Pc from) {
-  warp.wait_until(warp.booked_until + control_.resolving_time(branch, from, issued_), WarpState::BranchResolving);
+  warp.wait_until(warp.booked_until + ControlUnit::resolving_time(branch, from, issued_), WarpState::BranchResolving);
   if (issued_.outcome != WarpOutcome::Continues || issued_.next_pc == from + 1) return;
   const Cycles backlog = sub_cores_[warp.scheduler]->refetch(now_.sm_cycle, config_.sm.control);
   warp.wait_until(warp.booked_until + backlog, WarpState::NoInstruction);
