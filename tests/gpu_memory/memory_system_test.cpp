@@ -291,6 +291,18 @@ TEST_CASE("A write to part of a sector takes its home longer") {
   CHECK(in_nanoseconds(time) == Approx(16 * 400 * (2 + 4 * 1.5)).epsilon(0.01));
 }
 
+TEST_CASE("The first bytes of a sector cost nothing more") {
+  const auto time_with = [](const std::string& cycles) {
+    Traffic traffic(small_gpu({"memory.l2.partitions=1", "memory.l2.partial_write_cycles=" + cycles}));
+    return traffic.run(16, 16, 16, [](int sm, int number) {
+      MemoryRequest write = request_for(kWrite, sm * 16 + number);
+      write.partial_sectors = 0xF;
+      return write;
+    });
+  };
+  CHECK(time_with("50") == time_with("0"));
+}
+
 TEST_CASE("Writes to one sector take its slice two cycles each") {
   Traffic traffic(small_gpu());
   const Picoseconds time = traffic.run(16, 1024, 64, [](int, int) { return request_for(kWrite, 5, 1); });

@@ -4,6 +4,7 @@
 
 #include "common/catch.hpp"
 #include "gpu/memory/dram_channel.hpp"
+#include "gpu/memory/far_writes.hpp"
 #include "gpu/memory/l2_slice.hpp"
 
 // One unit at a time: the test hands it packets, and reads what it posts.
@@ -261,6 +262,27 @@ TEST_CASE("A stride of one stripe camps on a slice unless addresses are hashed")
   };
   CHECK(slices_used("interleaved") == 1);
   CHECK(slices_used("hashed") == 80);
+}
+
+TEST_CASE("A column of a matrix whose rows are stripes is dealt out evenly") {
+  MemoryConfig config;
+  config.address_hash = {"hashed"};
+  PolicyCounters counters;
+  const AddressMap map(config, builtin_policies(), counters);
+  std::map<int, int> lines;
+  for (int row = 0; row < 3 * 80; ++row) {
+    const L2Place place = map.in_l2(line_of(row * config.interleave.count() * 80));
+    ++lines[place.home * 40 + place.slice];
+  }
+  CHECK(std::ranges::all_of(lines, [](const auto& slice) { return slice.second == 3; }));
+}
+
+TEST_CASE("A fetch follows its own line's write over the fabric, and passes other lines'") {
+  FarWrites writes;
+  writes.note(line_of(4096), nanoseconds(90));
+  CHECK(writes.after(line_of(4096), nanoseconds(10)) == nanoseconds(90));
+  CHECK(writes.after(line_of(4096), nanoseconds(100)) == nanoseconds(100));
+  CHECK(writes.after(line_of(8192), nanoseconds(10)) == nanoseconds(10));
 }
 
 }  // namespace

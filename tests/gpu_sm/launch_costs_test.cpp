@@ -79,6 +79,15 @@ TEST_CASE("a launch brings its parameters into the second level, and its code to
         sm.constant_cache.second_level_latency);
 }
 
+TEST_CASE("a kernel's first launch runs straight code as fast as it streams in") {
+  const auto nanoseconds_for = [](int kibibytes) {
+    TestGpu gpu({"h100"});
+    return gpu.run({repeated("NOP;", kibibytes * 64 - 1) + "EXIT"}).cycles.real() / 1.98;
+  };
+  // An H100 took 1,696 and 3,168 ns.
+  CHECK(nanoseconds_for(24) - nanoseconds_for(8) == Approx(3168 - 1696).epsilon(0.02));
+}
+
 TEST_CASE("no constant and no data stays in an SM from launch to launch") {
   TestGpu gpu({"h100"});
   const LaunchId first = gpu.launch({kPrologue + std::string("LDG.E R4, [R2.64]; IADD3 R4, R4, R4, RZ; EXIT")});

@@ -22,6 +22,21 @@ TEST_CASE_METHOD(H100Sass, "a wgmma takes its operations at the tensor core's ra
   CHECK(gpu.cycles_per_step(sass("", 4), multiply + ";") == in_pipe);
 }
 
+// On an H100, the 51,200 sums of a scheduler in validation/mechanisms/sources/tensor_mix.cu lose three slots in four.
+TEST_CASE_METHOD(H100Sass, "arithmetic issues every fourth cycle while a wgmma runs, and uniform instructions freely") {
+  const auto stall_of = [](const std::string& before, const std::string& step) {
+    const auto stalls = [&](int steps) {
+      const std::string code = before + repeated(step, steps) + "[s1] WARPGROUP.DEPBAR.LE gsb0, 0x0; EXIT";
+      return static_cast<double>(h100().run(sass(code, 4)).total.states[WarpState::DispatchStall]);
+    };
+    return (stalls(40) - stalls(20)) / (20 * 4);
+  };
+  const std::string multiplies = repeated("[s2] HGMMA.64x256x16.F32 R24, R4, gdesc[UR4], R24, gsb0;", 2);
+  CHECK(stall_of(multiplies, "[s1] FADD R8, R9, 1;") == 3);
+  CHECK(stall_of(multiplies, "[s2] UMOV UR8, URZ;") == 0);
+  CHECK(stall_of("", "[s1] FADD R8, R9, 1;") == 0);
+}
+
 TEST_CASE_METHOD(H100Sass, "a narrow wgmma is bound by reading its operands from shared memory") {
   TestGpu gpu = h100();
   const double bytes = (64 + 8) * 16 * 2;
