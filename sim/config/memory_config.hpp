@@ -28,6 +28,7 @@ struct AtomicUnitConfig {
   double sector_cycles = 1;
   double double_sector_cycles = 2;
   double repeated_float_cycles = 3;
+  int queue_depth = 52;
 };
 
 struct L2Config {

@@ -1,7 +1,6 @@
 #include "gpu/memory/l2_slice.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace warpsim::memory {
@@ -36,16 +35,13 @@ L2Slice::L2Slice(Wiring& wiring, int partition, std::shared_ptr<SliceInputs> inp
       inputs_(std::move(inputs)),
       store_(wiring),
       coalescer_(wiring.config),
+      atomics_(config_),
       advisers_(L2Advisers::are_wanted(config_) ? std::make_unique<L2Advisers>(wiring, store_.shape()) : nullptr),
       from_crossbar_(wiring.config.crossbar.slice_request_bytes_per_cycle, config_.clock),
       fabric_(config_.fabric_bytes_per_cycle, config_.clock),
       lookup_time_(time_of_cycles(1 / config_.lookups_per_cycle, config_.clock)),
       sector_time_(time_of_cycles(kSectorBytes / config_.slice_bytes_per_cycle, config_.clock)),
       write_time_(std::max(sector_time_, time_of_cycles(kSectorBytes / config_.write_bytes_per_cycle, config_.clock))),
-      atomic_time_(time_of_cycles(config_.atomics.cycles, config_.clock)),
-      atomic_sector_time_(time_of_cycles(config_.atomics.sector_cycles, config_.clock)),
-      double_sector_time_(time_of_cycles(config_.atomics.double_sector_cycles, config_.clock)),
-      repeated_float_time_(time_of_cycles(config_.atomics.repeated_float_cycles, config_.clock)),
       partial_write_time_(time_of_cycles(config_.partial_write_cycles, config_.clock)),
       repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {
   inputs_->slices.push_back(this);
@@ -77,9 +73,10 @@ Pool<L2Slice::Mshr>::Id L2Slice::fetch_under_way(const Packet& packet) {
 
 bool L2Slice::stops(SliceInputs::Input& input, const Packet& packet) {
   if (input.fetcher != nullptr) return true;
-  if (packet.kind != RequestKind::Write || config_.stalled_slices == 0) return false;
-  const Pool<Mshr>::Id mshr = fetch_under_way(packet);
-  if (mshr == L2Store::kNoMshr) return false;
+  const bool waits_for_line = packet.kind == RequestKind::Write && config_.stalled_slices > 0;
+  const bool waits_for_room = packet.is_atomic() && is_home_of(packet) && atomics_.is_full();
+  const Pool<Mshr>::Id mshr = waits_for_line ? fetch_under_way(packet) : L2Store::kNoMshr;
+  if (mshr == L2Store::kNoMshr && !waits_for_room) return false;
   for (SliceInputs::Input* stopped : {&inputs_->crossbar, &inputs_->fabric}) {
     if (stopped->fetcher != nullptr || (stopped != &input && !is_home_of(packet))) continue;
     stopped->fetcher = this;
@@ -88,11 +85,16 @@ bool L2Slice::stops(SliceInputs::Input& input, const Packet& packet) {
   return true;
 }
 
-void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
-  input.fetcher = nullptr;
-  while (!input.held_up.empty()) {
-    L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % config_.stalled_slices];
-    if (slice.stops(input, *input.held_up.first())) return;
+/// Serves what the inputs that are no longer stopped have held up, in order of arrival.
+void L2Slice::restart_inputs(Picoseconds now) {
+  const auto next_time = [](const SliceInputs::Input* input) {
+    return input->fetcher != nullptr || input->held_up.empty() ? Picoseconds::never() : input->held_up.first()->time;
+  };
+  while (true) {
+    SliceInputs::Input& input = *std::ranges::min({&inputs_->fabric, &inputs_->crossbar}, {}, next_time);
+    if (next_time(&input) == Picoseconds::never()) return;
+    L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % inputs_->slices.size()];
+    if (slice.stops(input, *input.held_up.first())) continue;
     Packet& packet = input.held_up.pop();
     packet.time = std::max(packet.time, now);
     slice.serve(packet);
@@ -105,16 +107,13 @@ void L2Slice::serve(Packet& packet) {
     take_read_turn(packet);
     return read(packet);
   }
-  const bool computes = packet.is_atomic() && is_home_of(packet);
-  packet.time = computes                            ? take_atomic_turn(packet)
-                : packet.kind == RequestKind::Write ? take_write_turn(packet)
-                                                    : take_turn(packet.time, access_time(packet));
-  if (!is_home_of(packet)) {
-    pass_home(packet);
-  } else if (computes) {
-    update(packet);
-  } else {
+  if (packet.is_atomic() && is_home_of(packet)) return update(packet);
+  packet.time =
+      packet.kind == RequestKind::Write ? take_write_turn(packet) : take_turn(packet.time, access_time(packet));
+  if (is_home_of(packet)) {
     write(packet);
+  } else {
+    pass_home(packet);
   }
 }
 
@@ -131,6 +130,8 @@ void L2Slice::fill(Packet& fetch) {
     Packet& waiter = waiters.pop();
     if ((waiter.sectors & mshr.pending) != 0) {
       mshr.waiters.push(waiter);
+    } else if (waiter.is_atomic()) {
+      atomics_.note_data(waiter);
     } else {
       finish(waiter, std::max(now, waiter.time));
     }
@@ -147,9 +148,12 @@ void L2Slice::fill(Packet& fetch) {
     Packet& next = fetches.held_back.pop();
     send_fetch(next, std::max(now, next.time));
   }
+  while (Packet* const atomic = atomics_.run_next(now, free_at_)) finish(*atomic, atomic->time);
   for (SliceInputs::Input* input : {&inputs_->fabric, &inputs_->crossbar}) {
-    if (is_last && input->fetcher == this && input->mshr == id) restart(*input, now);
+    const bool may_go_on = input->mshr == L2Store::kNoMshr ? !atomics_.is_full() : is_last && input->mshr == id;
+    if (input->fetcher == this && may_go_on) input->fetcher = nullptr;
   }
+  restart_inputs(now);
 }
 
 void L2Slice::invalidate(Packet& notice) {
@@ -221,28 +225,6 @@ Picoseconds L2Slice::take_write_turn(const Packet& packet) {
   return take_turn(packet.time, std::max(time, follows ? repeated_write_time_ : Picoseconds(0)));
 }
 
-/// Returns when the last round starts. A floating-point sum has to be finished before the next one adds to it.
-Picoseconds L2Slice::take_atomic_turn(const Packet& packet) {
-  const AtomicType type = packet.hints.atomic_type;
-  const Picoseconds repeat = type == AtomicType::Integer ? atomic_time_ : std::max(atomic_time_, repeated_float_time_);
-  const Picoseconds sector_time = type == AtomicType::Double ? double_sector_time_ : atomic_sector_time_;
-  const int sectors = count_sectors(packet.sectors);
-  const int partial = count_sectors(packet.partial_sectors);
-  const Picoseconds first_round = std::max(atomic_time_, atomic_time_ * partial + sector_time * (sectors - partial));
-
-  // Where requests queue, their rounds interleave, so a round waits only if one of the two before it had its sector.
-  const double share = (free_at_ > packet.time ? recent_atomics_.share_like(packet) : 1) / sectors;
-  const Picoseconds unhindered = partial == 0 ? sector_time : atomic_sector_time_;
-  const double hindrance = std::max(Picoseconds(0), repeat - unhindered).real() * (share + (1 - share) * share / 2);
-  const Picoseconds later_rounds = (unhindered + Picoseconds(std::llround(hindrance))) * (packet.atomic_rounds - 1);
-
-  const bool follows = recent_atomics_.last_is_like(packet);
-  const Picoseconds ready = follows ? std::max(packet.time, last_atomic_round_ + repeat) : packet.time;
-  recent_atomics_.add(packet);
-  last_atomic_round_ = take_turn(ready, first_round + later_rounds) + later_rounds;
-  return last_atomic_round_;
-}
-
 void L2Slice::count(const Packet& packet, int hit_sectors) {
   if (packet.sender == Sender::FetchUnit) return;
   MemoryCounters& counters = wiring_.counters[packet.launch_slot];
@@ -296,12 +278,14 @@ void L2Slice::write(Packet& packet) {
 }
 
 void L2Slice::update(Packet& atomic) {
+  atomic.time = std::max(atomic.time, atomics_.room_at());
   Packet* write_back = nullptr;
   const Slot slot = slot_for_change(atomic, write_back);
   const SectorMask fetched = await_sectors(slot, atomic);
   count(atomic, sectors_touched(atomic) - count_sectors(atomic.sectors & fetched));
   make_dirty(slot, atomic, nullptr, write_back);
-  if (without(atomic.sectors, store_[slot].valid) == 0) finish_after(write_back, atomic);
+  if (atomics_.take(atomic, without(atomic.sectors, store_[slot].valid) == 0, free_at_))
+    finish_after(write_back, atomic);
 }
 
 void L2Slice::make_dirty(Slot slot, const Packet& packet, const ByteMask* bytes, Packet*& write_back) {

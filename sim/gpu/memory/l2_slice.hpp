@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/pool.hpp"
+#include "gpu/memory/atomic_unit.hpp"
 #include "gpu/memory/far_writes.hpp"
 #include "gpu/memory/l2_advisers.hpp"
 #include "gpu/memory/l2_store.hpp"
@@ -16,11 +17,11 @@ namespace warpsim::memory {
 class L2Slice;
 
 /// The ways into a few neighbouring slices. A write stops its way until its line has been fetched, whatever the
-/// sectors.
+/// sectors. An atomic does until its slice's queue has room.
 struct SliceInputs {
   struct Input {
     const L2Slice* fetcher = nullptr;  ///< while it is stopped
-    std::uint32_t mshr = 0;
+    std::uint32_t mshr = 0;            ///< whose end it waits for; none for room in the queue
     PacketList held_up;
   };
 
@@ -96,13 +97,12 @@ class L2Slice {
   [[nodiscard]] bool is_home_of(const Packet& packet) const { return packet.place.home == partition_; }
   [[nodiscard]] Pool<Mshr>::Id fetch_under_way(const Packet& packet);
   bool stops(SliceInputs::Input& input, const Packet& packet);
-  void restart(SliceInputs::Input& input, Picoseconds now);
+  void restart_inputs(Picoseconds now);
   void serve(Packet& packet);
   void take_read_turn(Packet& read);
   Picoseconds take_turn(Picoseconds ready, Picoseconds duration);
   [[nodiscard]] Picoseconds access_time(const Packet& packet) const;
   Picoseconds take_write_turn(const Packet& packet);
-  Picoseconds take_atomic_turn(const Packet& packet);
   void count(const Packet& packet, int hit_sectors);
 
   void read(Packet& packet);
@@ -132,6 +132,7 @@ class L2Slice {
   std::shared_ptr<SliceInputs> inputs_;
   L2Store store_;
   ReadCoalescer coalescer_;
+  AtomicUnit atomics_;
   std::unique_ptr<L2Advisers> advisers_;
 
   Link from_crossbar_;
@@ -139,18 +140,12 @@ class L2Slice {
   Picoseconds lookup_time_;
   Picoseconds sector_time_;
   Picoseconds write_time_;
-  Picoseconds atomic_time_;
-  Picoseconds atomic_sector_time_;
-  Picoseconds double_sector_time_;
-  Picoseconds repeated_float_time_;
   Picoseconds partial_write_time_;
   Picoseconds repeated_write_time_;
 
   Picoseconds free_at_;
   RecentSectors<1> recent_writes_;
-  RecentSectors<8> recent_atomics_;
   FarWrites far_writes_;
-  Picoseconds last_atomic_round_;
   Pool<Mshr> mshrs_;
   Fetches from_dram_;
   Fetches from_fabric_;
