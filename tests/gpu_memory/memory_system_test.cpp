@@ -138,6 +138,18 @@ TEST_CASE("Half of all writes cross the fabric, at its rate") {
   CHECK(share > 0.85);
 }
 
+TEST_CASE("A write to part of a sector sends half a flit more over the fabric") {
+  const auto time_of = [](SectorMask partial) {
+    Traffic traffic(small_gpu({"memory.l2.fabric_bytes_per_cycle=1", "memory.l2.partial_write_cycles=0"}));
+    return in_nanoseconds(traffic.run(16, 256, 64, [&](int sm, int number) {
+      MemoryRequest write = request_for(kWrite, sm * 256 + number, 1);
+      write.partial_sectors = partial;
+      return write;
+    }));
+  };
+  CHECK(time_of(1) / time_of(0) == Approx(1.5).epsilon(0.02));
+}
+
 TEST_CASE("Scattered reads are held to the rate at which rows open") {
   Traffic traffic(small_gpu({"memory.dram.timings.activate_interval=10 ns", "memory.dram.timings.refresh=0 ns"}));
   const Picoseconds time = traffic.run(
@@ -198,6 +210,25 @@ TEST_CASE("Atomics on one word go one at a time") {
   const Picoseconds time = traffic.run(16, 100, 8, [&](int, int) { return add; });
   // On an H100, 33,792 of them take 1.25 and 3 L2 cycles each.
   CHECK(in_nanoseconds(time) == Approx(16 * 100 * 32 * (floating_point ? 3 : 1.25)).epsilon(0.01));
+}
+
+// Against tools/memory_probes/cold_atomics.tsv.
+TEST_CASE("An atomic that misses holds up its slice's later ones, and its reads once their queue is full") {
+  const auto [hits, last, waits] = GENERATE(table<int, RequestKind, bool>(
+      {{0, RequestKind::Atomic, true}, {0, kRead, false}, {48, kRead, false}, {56, kRead, true}}));
+  CAPTURE(hits, last);
+  Traffic traffic(
+      small_gpu({"memory.l2.partitions=1", "memory.dram.latency=1000 ns", "memory.dram.timings.refresh=0 ns"}));
+  traffic.latency(0, request_for(kRead, 0));
+  traffic.latency(0, request_for(kRead, 4));
+  // The first reply is followed by a read from DRAM. That ends a second trip later if the first trip held them all up.
+  const int together = hits + 2;
+  const Picoseconds time = traffic.run(1, together + 1, together, [&](int, int number) {
+    if (number == together) return request_for(kRead, 1000);
+    if (number == together - 1) return request_for(last, 4, 1);
+    return request_for(RequestKind::Atomic, number == 0 ? 1 : 0, 1);
+  });
+  CHECK(std::floor(in_nanoseconds(time) / 1100) == (waits ? 2 : 1));
 }
 
 TEST_CASE("Reads of one line by a cluster's SMs share a reply") {
@@ -323,6 +354,7 @@ GpuConfig random_memory(std::mt19937& random) {
   memory.crossbar.reads_per_reply = between(1, 4);
   memory.crossbar.open_reads = between(1, 50);
   memory.l2.stalled_slices = between(0, 3);
+  memory.l2.atomics.queue_depth = between(1, 3);
   memory.l2.slices = memory.l2.partitions * between(1, 5);
   memory.l2.ways = between(1, 21);
   memory.l2.size = Bytes(kLineBytes) * memory.l2.slices * memory.l2.ways * between(1, 7);

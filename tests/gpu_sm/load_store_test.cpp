@@ -29,6 +29,12 @@ TEST_CASE_METHOD(H100Sass, "Stores merge while they are to at most 28 lines") {
   CHECK(run.l1_write_hit_sectors == 7 * lanes);
 }
 
+// On an H100, 778 thousand stores of streams.cu hit where only 297 thousand find their sector written.
+TEST_CASE_METHOD(H100Sass, "A store hits if an earlier one took its line, whatever the sector") {
+  const std::string stores = "[s1] STG.E [R2.64], RZ; [s1] STG.E [R2.64+64], RZ; [s1] STG.E [R2.64+128], RZ; EXIT";
+  CHECK(h100().run(sass(stores)).l1_write_hit_sectors == 1);
+}
+
 TEST_CASE_METHOD(H100Sass, "The write buffer empties after a pause") {
   const int gap = GENERATE(2, 15);
   const std::string store = fmt::format("[s{}] STG.E [R4.64], R0; [s{}] NOP;", gap, gap);

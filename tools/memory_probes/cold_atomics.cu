@@ -1,5 +1,7 @@
 // What waits behind an atomic whose line has to be fetched. Prints the quartiles of a later access's cycles.
 // On an H100, lines 0, 1, 4 and 5 of a page share a slice of the L2.
+//
+//   nvcc -O3 -std=c++17 -arch=sm_90a cold_atomics.cu -o cold_atomics && ./cold_atomics > cold_atomics.tsv
 
 #include <algorithm>
 #include <cstdio>

@@ -85,16 +85,11 @@ bool L2Slice::stops(SliceInputs::Input& input, const Packet& packet) {
   return true;
 }
 
-/// Serves what the inputs that are no longer stopped have held up, in order of arrival.
-void L2Slice::restart_inputs(Picoseconds now) {
-  const auto next_time = [](const SliceInputs::Input* input) {
-    return input->fetcher != nullptr || input->held_up.empty() ? Picoseconds::never() : input->held_up.first()->time;
-  };
-  while (true) {
-    SliceInputs::Input& input = *std::ranges::min({&inputs_->fabric, &inputs_->crossbar}, {}, next_time);
-    if (next_time(&input) == Picoseconds::never()) return;
+void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
+  input.fetcher = nullptr;
+  while (!input.held_up.empty()) {
     L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % inputs_->slices.size()];
-    if (slice.stops(input, *input.held_up.first())) continue;
+    if (slice.stops(input, *input.held_up.first())) return;
     Packet& packet = input.held_up.pop();
     packet.time = std::max(packet.time, now);
     slice.serve(packet);
@@ -151,9 +146,8 @@ void L2Slice::fill(Packet& fetch) {
   while (Packet* const atomic = atomics_.run_next(now, free_at_)) finish(*atomic, atomic->time);
   for (SliceInputs::Input* input : {&inputs_->fabric, &inputs_->crossbar}) {
     const bool may_go_on = input->mshr == L2Store::kNoMshr ? !atomics_.is_full() : is_last && input->mshr == id;
-    if (input->fetcher == this && may_go_on) input->fetcher = nullptr;
+    if (input->fetcher == this && may_go_on) restart(*input, now);
   }
-  restart_inputs(now);
 }
 
 void L2Slice::invalidate(Packet& notice) {
@@ -322,6 +316,7 @@ void L2Slice::pass_home(Packet& packet) {
   }
   count(packet, sectors_touched(packet));
   const Picoseconds sent = fabric_.send(packet.time, sectors_touched(packet));
+  if (packet.kind == RequestKind::Write && packet.partial_sectors != 0) fabric_.send_mask();
   far_writes_.note(packet.line, sent + lookup_time_);
   wiring_.pass_to_slice(packet, packet.place.home, Step::LookUp, sent + config_.fabric_latency);
 }

@@ -97,7 +97,7 @@ class L2Slice {
   [[nodiscard]] bool is_home_of(const Packet& packet) const { return packet.place.home == partition_; }
   [[nodiscard]] Pool<Mshr>::Id fetch_under_way(const Packet& packet);
   bool stops(SliceInputs::Input& input, const Packet& packet);
-  void restart_inputs(Picoseconds now);
+  void restart(SliceInputs::Input& input, Picoseconds now);
   void serve(Packet& packet);
   void take_read_turn(Packet& read);
   Picoseconds take_turn(Picoseconds ready, Picoseconds duration);

@@ -26,6 +26,9 @@ class Link {
     return start;
   }
 
+  /// A line's byte mask, which is half a flit, follows what was last sent.
+  void send_mask() { free_at_ += flit_time_ / 2; }
+
   /// Returns when the last flit goes.
   Picoseconds send_all(Picoseconds ready, int flits) {
     return send(ready, flits) + flit_time_ * std::max(0, flits - 1);

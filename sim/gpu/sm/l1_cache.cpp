@@ -68,13 +68,14 @@ SectorMask L1Cache::write(const CacheAccess& access, const LineAccess& written) 
     if (slot != TagArray::kAbsent) lines_[slot].valid &= ~access.sectors;
     return 0;
   }
+  // A store needs no data, so it hits wherever it finds its line's tag.
+  const SectorMask hit = slot == TagArray::kAbsent ? 0 : access.sectors;
   if (slot == TagArray::kAbsent) {
     slot = allocate(set, access);
   } else {
     tags_->touch(set, slot, access);
   }
   Line& line = lines_[slot];
-  const auto hit = static_cast<SectorMask>(access.sectors & (line.valid | line.written));
   line.valid |= memory::without(written.sectors, written.partial_sectors);
   for (const int sector : SetBits(memory::without(written.partial_sectors, line.valid))) {
     written_bytes_.resize(lines_.size());

@@ -101,7 +101,7 @@ inline constexpr std::tuple kSmCounters{
     Counter{&SmCounters::l1_write_sectors_sent, CounterTopic::Unreported, "l1_write_sectors_sent", "sectors",
             "Likewise"},
     Counter{&SmCounters::l1_write_hit_sectors, CounterTopic::L1, "l1_write_hit_sectors", "sectors",
-            "Stored to, of which the L1 held all or part already"},
+            "Stored to, in lines that the L1 held already"},
     Counter{&SmCounters::merged_write_sectors, CounterTopic::L1, "merged_write_sectors", "sectors",
             "That joined an earlier store in the write buffer, and never reached the L2"},
     Counter{&SmCounters::async_copy_sectors, CounterTopic::Units, "async_copy_sectors", "sectors",

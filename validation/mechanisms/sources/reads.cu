@@ -26,11 +26,11 @@ __global__ void __cluster_dims__(8, 1, 1) shared_lines(int* lines) {
 /// Rows of `Chunks` times 16 bytes, `Pitch` bytes apart from `Offset` on, go to rows that are `Padding` chunks longer.
 template <int Chunks, int Pitch, int Offset, int Padding>
 __global__ void copy_rows(const char* rows) {
-  __shared__ __align__(1024) int4 tile[64];
+  __shared__ __align__(1024) int4 tiles[16][128];
   const int row = threadIdx.x / Chunks;
   const int chunk = threadIdx.x % Chunks;
-  const auto to = unsigned(__cvta_generic_to_shared(tile + row * (Chunks + Padding) + chunk));
   for (int lap = 0; lap < 64; ++lap) {
+    const auto to = unsigned(__cvta_generic_to_shared(tiles[lap % 16] + row * (Chunks + Padding) + chunk));
     const char* from = rows + Offset + size_t(lap * 32 + row) * Pitch + 16 * chunk;
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16; cp.async.commit_group; cp.async.wait_group 8;" ::"r"(to),
                  "l"(from));
