@@ -68,8 +68,9 @@ struct MemoryUsage {
   bool bypasses_l1 = false;
   bool is_matrix = false;
   bool is_surface = false;  ///< the texture unit works out its addresses
-  /// Lanes that hit the same word are combined, not serialised (ATOMS.POPC.INC).
+  /// Lanes that hit the same word are combined, not serialised (ATOMS.POPC.INC), or all but one fail (ATOMS.CAST).
   bool combines_lanes = false;
+  bool compares_and_stores = false;  ///< ATOMS.CAST, in a loop of which shared memory adds floating-point values
   bool is_mbarrier = false;
   EvictionPriority priority = EvictionPriority::Unchanged;
   L2Promotion promotion = L2Promotion::None;

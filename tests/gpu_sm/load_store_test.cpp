@@ -35,6 +35,12 @@ TEST_CASE_METHOD(H100Sass, "A store hits if an earlier one took its line, whatev
   CHECK(h100().run(sass(stores)).l1_write_hit_sectors == 1);
 }
 
+// An H100 takes three wavefronts for each lap of atomicAdd's loop on a shared float, of which the load is one.
+TEST_CASE_METHOD(H100Sass, "A compare-and-store takes two wavefronts, however many lanes want its word") {
+  CHECK(h100().run(sass("[s1 w0] ATOMS.CAST.SPIN R7, [RZ], R4, R5; [s1 b0] EXIT")).total.shared_wavefronts == 2);
+  CHECK(h100().run(sass("[s1 w0] ATOMS.ADD R7, [RZ], R4; [s1 b0] EXIT")).total.shared_wavefronts == 32);
+}
+
 TEST_CASE_METHOD(H100Sass, "The write buffer empties after a pause") {
   const int gap = GENERATE(2, 15);
   const std::string store = fmt::format("[s{}] STG.E [R4.64], R0; [s{}] NOP;", gap, gap);

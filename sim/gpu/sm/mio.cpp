@@ -47,6 +47,7 @@ FineCycles Mio::count_wavefronts(const Issue& issue) {
                                                                                usage, sm_.shared_memory.banks);
   // Such a copy's conflicts become further requests to the L2.
   if (copies_round_l1(usage)) cost.wavefronts -= std::exchange(cost.conflicts, 0);
+  if (usage.compares_and_stores) ++cost.wavefronts;  // for its second operand
   issue.counters.shared_wavefronts += cost.wavefronts;
   issue.counters.shared_bank_conflicts += cost.conflicts;
   issue.counters.shared_bytes += Bytes(cost.bytes);

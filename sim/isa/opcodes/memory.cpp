@@ -16,7 +16,8 @@ void refine_access(Form& form) {
   memory.space = Space;
   memory.bytes_per_lane = static_cast<std::uint8_t>(access_bytes(form.instruction));
   memory.bypasses_l1 = has_device_scope(form) || form.has("BYPASS");
-  memory.combines_lanes = form.has("POPC");
+  memory.compares_and_stores = form.has("CAST");
+  memory.combines_lanes = form.has("POPC") || memory.compares_and_stores;
   if (form.has("EF") && Space != MemorySpace::Local) memory.priority = EvictionPriority::First;
   if (form.has("LTC64B")) memory.promotion = L2Promotion::To64Bytes;
   if (form.has("LTC128B")) memory.promotion = L2Promotion::To128Bytes;
