@@ -149,7 +149,7 @@ std::string config_file_json(const GpuConfig& config, const PolicyRegistry& poli
   const Setting root = setting_tree(bound, policies);
   ConfigJson json = config_json(root);
   for (const Setting* setting : root.flattened()) {
-    const Provenance provenance = config.provenances.of(setting->key);
+    const Provenance provenance = config.provenances.own(setting->key, config.name);
     if (setting->type == Setting::Type::Group || provenance == Provenance::Assumed) continue;
     json["provenance"][std::string(kProvenanceNames[provenance])].push_back(setting->key);
   }

@@ -35,8 +35,9 @@ void apply_textbook_latencies(GpuConfig& gpu) {
     arithmetic.queue_depth = 0;
   }
   sm.tensor.latency = sm.tensor.warp_group_latency = sm.tensor.warp_group_shared_latency =
-      sm.tensor.warp_group_interval = Cycles(0);
+      sm.tensor.warp_group_interval = sm.tensor.warp_group_arithmetic_interval = Cycles(0);
   sm.register_file.banks = 0;
+  sm.register_file.wide_result_stall = Cycles(0);
   sm.shared_memory.latency = sm.shared_memory.shuffle_latency = kTextbookShared;
   sm.shared_memory.reduction_latency = kTextbookShared;
   sm.shared_memory.match_round_latency = Cycles(0);

@@ -27,16 +27,17 @@ void Provenances::read(const JsonInput& lists, const Setting& root, const std::s
   }
 }
 
-Provenance Provenances::of(const std::string& key) const {
+Provenance Provenances::own(const std::string& key, const std::string& config) const {
   const auto claim = claims_.find(key);
-  return claim == claims_.end() ? Provenance::Assumed : claim->second.provenance;
+  return claim == claims_.end() || claim->second.config != config ? Provenance::Assumed : claim->second.provenance;
 }
 
 std::string Provenances::text_of(const std::string& key, const std::string& config) const {
-  const Provenance provenance = of(key);
+  const auto claim = claims_.find(key);
+  const Provenance provenance = claim == claims_.end() ? Provenance::Assumed : claim->second.provenance;
   std::string text(kProvenanceNames[provenance]);
-  if (provenance == Provenance::Assumed || claims_.at(key).config == config) return text;
-  return fmt::format("{} ({})", text, claims_.at(key).config);
+  if (provenance == Provenance::Assumed || claim->second.config == config) return text;
+  return fmt::format("{} ({})", text, claim->second.config);
 }
 
 }  // namespace warpsim

@@ -32,7 +32,8 @@ class Provenances {
   /// For a value that has changed.
   void forget(const std::string& key) { claims_.erase(key); }
 
-  [[nodiscard]] Provenance of(const std::string& key) const;
+  /// What `config` itself vouches for. To it, a value that it inherits is assumed.
+  [[nodiscard]] Provenance own(const std::string& key, const std::string& config) const;
   /// "measured", or "measured (h100)" where `config` has that from one that it extends.
   [[nodiscard]] std::string text_of(const std::string& key, const std::string& config) const;
 

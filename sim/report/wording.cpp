@@ -56,7 +56,8 @@ std::string spaced(std::string_view key) {
   return text;
 }
 
-std::string_view meaning_of(WarpState state) {
+std::string_view meaning_of(WarpState state, bool may_be_wgmma) {
+  if (state == WarpState::Barrier && may_be_wgmma) return "wgmma or warps";
   // In the order of WarpState.
   static constexpr EnumArray<WarpState, std::string_view> kMeanings{
       {"(issuing)", "its turn", "arithmetic", "global memory", "shared or SFU", "a busy pipe", "shared queue",
@@ -70,6 +71,8 @@ bool waits_for_wgmma(const Instruction& instruction) {
   const InstructionKind kind = instruction.usage.kind;
   return kind == InstructionKind::WarpGroupWait || kind == InstructionKind::WarpGroupTensor;
 }
+
+bool has_wgmma(const Program& program) { return std::ranges::any_of(program.instructions, waits_for_wgmma); }
 
 std::string limit_text(Limiter limiter) {
   if (limiter == Limiter::Warps) return "warp slots";

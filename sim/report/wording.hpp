@@ -22,9 +22,10 @@ std::string capitalised(std::string text);
 std::string spaced(std::string_view key);
 
 /// What a warp in this state waits for, in a few words.
-std::string_view meaning_of(WarpState state);
+std::string_view meaning_of(WarpState state, bool may_be_wgmma = false);
 /// Its `barrier` stalls are then for the tensor cores, and not for other warps.
 bool waits_for_wgmma(const Instruction& instruction);
+bool has_wgmma(const Program& program);
 /// What an SM runs out of: "block slots", "registers".
 std::string limit_text(Limiter limiter);
 /// "fp64", or "fp32 or integer multiply": what the GPU runs in this pipe.

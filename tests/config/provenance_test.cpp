@@ -50,6 +50,11 @@ TEST_CASE_METHOD(OwnConfig, "'settings' prints each provenance, and the config t
   const GpuConfig gpu = load_config({folder / "whole.json"}, builtin_policies());
   CHECK(of(gpu, "memory.dram.latency") == "fitted");
   CHECK(of(gpu, "sm.l1.ways") == "assumed");
+
+  run_warpsim({"settings", "--gpu", "h200", "--json", folder / "other.json"});
+  const GpuConfig other = load_config({folder / "other.json"}, builtin_policies());
+  CHECK(of(other, "memory.capacity") == "datasheet");
+  CHECK(of(other, "sm.l1.latency") == "assumed");
 }
 
 }  // namespace

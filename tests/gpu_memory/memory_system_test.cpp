@@ -250,6 +250,23 @@ TEST_CASE("A read shares a reply only until the data has left its slice") {
   CHECK(traffic.take_counters().merged_read_sectors == 0);
 }
 
+TEST_CASE("A read that was answered long ago takes no riders when its line is fetched again") {
+  Traffic traffic(small_gpu());
+  // Each of these SMs is in a GPC of its own.
+  for (int launch = 0; launch < 3; ++launch) {
+    traffic.memory().empty_caches();
+    traffic.run(4, 1, 1, [](int, int) { return request_for(kRead, 3); });
+    CHECK(traffic.take_counters().merged_read_sectors == 0);
+  }
+}
+
+TEST_CASE("A last, smaller group of slices restarts its own requests") {
+  Traffic traffic(small_gpu({"memory.l2.slices=10", "memory.l2.size=1280 KiB", "memory.l2.stalled_slices=3"}));
+  traffic.run(16, 512, 64,
+              [](int sm, int number) { return request_for(number % 2 == 0 ? kRead : kWrite, sm * 256 + number / 2); });
+  CHECK(traffic.take_counters().l2_write_sectors_from_l1 == 16 * 256 * kSectorsPerLine);
+}
+
 TEST_CASE("Sums on different sectors fill one another's waits, and doubles take two cycles a sector") {
   const auto cycles_each = [](AtomicType type, SectorMask partial, int rounds) {
     Traffic traffic(small_gpu({"memory.l2.clock=1000 MHz", "memory.l2.partitions=1"}));

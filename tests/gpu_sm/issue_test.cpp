@@ -86,6 +86,12 @@ TEST_CASE("a gfx906 wave takes four cycles over its 16 lanes, and a Fermi schedu
   CHECK(fermi == 16.0 / 2 * 4 * 2);
 }
 
+TEST_CASE("a warp gets its instructions though the stream buffer overruns the whole cache") {
+  TestGpu gpu(
+      {.gpu = "h100", .overrides = {"sm.instruction_cache.size=512 B", "sm.instruction_cache.second_level_size=0 B"}});
+  CHECK(gpu.run({.code = repeated("NOP;", 199) + "EXIT", .warps = 4}).total.states[WarpState::Selected] == 4 * 200);
+}
+
 TEST_CASE("a loop larger than the instruction cache waits for its instructions") {
   const auto fetch_stalls = [](int instructions) {
     TestGpu gpu({.gpu = "a100", .overrides = {"sm.instruction_cache.size=4 KiB"}});

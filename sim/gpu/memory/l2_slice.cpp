@@ -88,7 +88,7 @@ bool L2Slice::stops(SliceInputs::Input& input, const Packet& packet) {
 void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
   input.fetcher = nullptr;
   while (!input.held_up.empty()) {
-    L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % inputs_->slices.size()];
+    L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % std::max(1, config_.stalled_slices)];
     if (slice.stops(input, *input.held_up.first())) return;
     Packet& packet = input.held_up.pop();
     packet.time = std::max(packet.time, now);
@@ -194,11 +194,17 @@ Picoseconds L2Slice::access_time(const Packet& packet) const {
                   (packet.kind == RequestKind::Write ? write_time_ : sector_time_) * sectors_touched(packet));
 }
 
+/// Whether a read like this one, which had its turn then, is waiting for a fetch.
+bool L2Slice::still_waits(const Packet& read, Picoseconds turn) {
+  const Pool<Mshr>::Id id = fetch_under_way(read);
+  return id != L2Store::kNoMshr && mshrs_[id].since <= turn && (mshrs_[id].pending & read.sectors) != 0;
+}
+
 /// A read can join another until the data leaves the slice.
 void L2Slice::take_read_turn(Packet& read) {
   const bool may_share = coalescer_.takes(read);
   ReadCoalescer::OpenRead* const open = may_share ? coalescer_.find(read) : nullptr;
-  if (open != nullptr && (read.time < open->turn + config_.latency || fetch_under_way(read) != L2Store::kNoMshr)) {
+  if (open != nullptr && (read.time < open->turn + config_.latency || still_waits(read, open->turn))) {
     --open->room;
     read.shares_reply = true;
     read.time = std::max(read.time, open->turn);
@@ -394,7 +400,7 @@ SectorMask L2Slice::await_sectors(Slot slot, Packet& packet) {
   L2Store::Line unkept;
   L2Store::Line& line = slot == TagArray::kAbsent ? unkept : store_[slot];
   if (without(packet.sectors, line.valid) == 0) return 0;
-  if (line.mshr == L2Store::kNoMshr) line.mshr = mshrs_.add({{}, slot, 0});
+  if (line.mshr == L2Store::kNoMshr) line.mshr = mshrs_.add({{}, packet.time, slot, 0});
   Mshr& mshr = mshrs_[line.mshr];
   mshr.waiters.push(packet);
   const unsigned covered = line.valid | mshr.pending;

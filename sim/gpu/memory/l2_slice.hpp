@@ -84,6 +84,7 @@ class L2Slice {
   /// full set holds nothing up.
   struct Mshr {
     PacketList waiters;
+    Picoseconds since;
     Slot slot = TagArray::kAbsent;
     SectorMask pending = 0;
   };
@@ -99,6 +100,7 @@ class L2Slice {
   bool stops(SliceInputs::Input& input, const Packet& packet);
   void restart(SliceInputs::Input& input, Picoseconds now);
   void serve(Packet& packet);
+  bool still_waits(const Packet& read, Picoseconds turn);
   void take_read_turn(Packet& read);
   Picoseconds take_turn(Picoseconds ready, Picoseconds duration);
   [[nodiscard]] Picoseconds access_time(const Packet& packet) const;

@@ -58,6 +58,9 @@ class InstructionCache {
     return !line.leads_stream && in_first_level(line) ? line.ready : stream_from(code, pc / kLineInstructions, now);
   }
 
+  /// When a line that was fetched comes, whether or not the cache has kept a place for it.
+  static Cycles arrival(const Code& code, Pc pc) { return code.lines[pc / kLineInstructions].ready; }
+
  private:
   [[nodiscard]] bool in_first_level(const Line& line) const { return first_level_fills_ < line.first_level_expiry; }
   [[nodiscard]] bool in_second_level(const Line& line) const { return second_level_fills_ < line.second_level_expiry; }

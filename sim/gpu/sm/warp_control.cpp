@@ -137,8 +137,10 @@ void Sm::schedule(Warp& warp) {
   fetch_.accept_reply(tag, now_.sm_cycle);
   for (Warp* warp : warps_) {
     if (warp->status != WarpStatus::AwaitsCode) continue;
-    warp->wait_until(now_.sm_cycle, WarpState::NoInstruction);
-    fetch_and_schedule(*warp);
+    const Cycles at_hand = InstructionCache::arrival(warp->kernel_state->code, warp->pc);
+    if (at_hand == Cycles::never()) continue;
+    warp->wait_until(std::max(at_hand, now_.sm_cycle), WarpState::NoInstruction);
+    fetch_and_schedule(*warp, false);
   }
 }
 

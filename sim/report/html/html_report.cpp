@@ -237,10 +237,12 @@ std::string run_page_json(const RunResults& run, const ReportOptions& options) {
   }
 }
 
-std::string states_json() {
+std::string states_json(const RunResults& run) {
+  const bool any_wgmma =
+      std::ranges::any_of(run.launches, [](const LaunchResult& launch) { return has_wgmma(*launch.program); });
   Json states = Json::array();
   for (const WarpState state : all_values<WarpState>()) {
-    states.push_back({{"name", kWarpStateNames[state]}, {"meaning", meaning_of(state)}});
+    states.push_back({{"name", kWarpStateNames[state]}, {"meaning", meaning_of(state, any_wgmma)}});
   }
   return states.dump();
 }
@@ -289,7 +291,7 @@ std::string html_report(const RunResults& run, const ReportOptions& options, con
                    "report/html/web/warp_history.js", "report/html/web/warp_canvas.js",
                    "report/html/web/warp_timeline.js", "report/html/web/report.js"},
        .json = fmt::format(R"({{"format_version":{},"states":{},"baseline":{},"run":{}}})", kPageFormatVersion,
-                           states_json(), baseline.empty() ? "null" : baseline, run_page_json(run, options))});
+                           states_json(run), baseline.empty() ? "null" : baseline, run_page_json(run, options))});
 }
 
 }  // namespace warpsim

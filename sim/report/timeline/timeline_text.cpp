@@ -277,7 +277,7 @@ class TimelineDrawing {
     return {std::to_string(issue.start.count()),
             warp_label(warp),
             waited ? std::to_string((issue.start - since).count()) : "",
-            waited ? std::string(meaning_of(longest)) : "",
+            waited ? std::string(meaning_of(longest, waits_for_wgmma(instruction))) : "",
             has_lanes_off_ ? fmt::format("{:0{}x}", issue.executed, program_.lanes / 4) : "",
             instruction.source.file < 0 ? "" : std::to_string(instruction.source.line),
             style_.paint(Ink::Accent, printable(instruction.text))};
