@@ -61,7 +61,7 @@ void declare_atomic_unit(Settings& settings, AtomicUnitConfig& atomics) {
   settings.add("repeated_float_cycles", atomics.repeated_float_cycles, {0.01, 1000}, "L2 cycles",
                "From one floating-point operation to the next on the same sector.");
   settings.add("queue_depth", atomics.queue_depth, {1, 4096}, "requests",
-               "Atomics that hit, and can wait behind one whose line is being fetched.");
+               "Atomics on hot sectors that can wait behind one whose line is being fetched.");
 }
 
 void declare_l2(Settings& settings, L2Config& l2) {

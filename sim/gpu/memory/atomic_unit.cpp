@@ -13,15 +13,17 @@ AtomicUnit::AtomicUnit(const L2Config& config)
       sector_time_(time_of_cycles(config.atomics.sector_cycles, config.clock)),
       double_sector_time_(time_of_cycles(config.atomics.double_sector_cycles, config.clock)),
       repeated_float_time_(time_of_cycles(config.atomics.repeated_float_cycles, config.clock)),
-      hit_turns_(config.atomics.queue_depth) {}
+      repeat_turns_(config.atomics.queue_depth) {}
 
 bool AtomicUnit::take(Packet& atomic, bool hits, Picoseconds& free_at) {
+  const bool repeats = hits && arrived_.share_like(atomic) > 0;
+  arrived_.add(atomic);
   if (hits && waiting_.empty()) {
-    run(atomic, hits, free_at);
+    run(atomic, repeats, free_at);
     return true;
   }
-  waiting_.push_back({&atomic, hits, hits});
-  waiting_hits_ += hits ? 1 : 0;
+  waiting_.push_back({&atomic, repeats, hits});
+  waiting_repeats_ += repeats ? 1 : 0;
   return false;
 }
 
@@ -33,14 +35,14 @@ Packet* AtomicUnit::run_next(Picoseconds now, Picoseconds& free_at) {
   if (waiting_.empty() || !waiting_.front().has_data) return nullptr;
   const Waiting next = waiting_.front();
   waiting_.pop_front();
-  waiting_hits_ -= next.hits ? 1 : 0;
+  waiting_repeats_ -= next.repeats ? 1 : 0;
   next.atomic->time = std::max(next.atomic->time, now);
-  run(*next.atomic, next.hits, free_at);
+  run(*next.atomic, next.repeats, free_at);
   return next.atomic;
 }
 
 // A floating-point sum has to be finished before the next one adds to it.
-void AtomicUnit::run(Packet& atomic, bool hits, Picoseconds& free_at) {
+void AtomicUnit::run(Packet& atomic, bool repeats, Picoseconds& free_at) {
   const AtomicType type = atomic.hints.atomic_type;
   const Picoseconds repeat = type == AtomicType::Integer ? least_time_ : std::max(least_time_, repeated_float_time_);
   const Picoseconds sector_time = type == AtomicType::Double ? double_sector_time_ : sector_time_;
@@ -60,9 +62,9 @@ void AtomicUnit::run(Packet& atomic, bool hits, Picoseconds& free_at) {
   recent_.add(atomic);
   last_round_ = start + later_rounds;
   atomic.time = last_round_;
-  if (!hits) return;
-  hit_turns_[oldest_turn_] = start;
-  oldest_turn_ = (oldest_turn_ + 1) % hit_turns_.size();
+  if (!repeats) return;
+  repeat_turns_[oldest_turn_] = start;
+  oldest_turn_ = (oldest_turn_ + 1) % repeat_turns_.size();
 }
 
 }  // namespace warpsim::memory
