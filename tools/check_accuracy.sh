@@ -20,7 +20,7 @@ check_unseen() {
 }
 
 if [[ ${2-} == pytorch ]]; then
-  check_unseen pytorch --tolerance 8
+  check_unseen pytorch --tolerance 6
   check_unseen pytorch_gemm --tolerance 12
   exit $status
 fi
@@ -28,8 +28,11 @@ fi
 check reference --only 'micro_*' --tolerance 5 --times-only \
   --skip 'micro_reread_l2_[234]?mb' --skip 'micro_dram_*_4byte' --skip 'micro_dram_read_[136]?warps' \
   --skip 'micro_diverge_[28]way' --skip micro_loop_body_256kb --skip 'micro_throughput_[fh]fma*'
-check reference --skip 'micro_*' --tolerance 6 --worst-tolerance 20
-check tuning --tolerance 7 --worst-tolerance 20
+reasons=(--l2-tolerance 8 --stall-tolerance 15)
+check reference --skip 'micro_*' --tolerance 5 --worst-tolerance 15 "${reasons[@]}"
+check tuning --tolerance 6 --worst-tolerance 15 "${reasons[@]}"
+check tail --tolerance 7 --worst-tolerance 15 "${reasons[@]}"
+check mechanisms --tolerance 7 --p90-tolerance 15 "${reasons[@]}"
 check pipeline --tolerance 3 --worst-tolerance 6
 check hopper_tuning --tolerance 11
 check synthetic --tolerance 15 --skip vector_add_copies
@@ -39,7 +42,7 @@ check synthetic --tolerance 15 --skip vector_add_copies
   --only matrix_add_row_major --only reduce_sequential --only 'transpose_[pt]*' --only 'triton_[as]*' \
   --only triton_matmul_small_tiles --only vector_add_4m || status=1
 
-check_unseen held_out --tolerance 9 --p90-tolerance 12
+check_unseen held_out --tolerance 6 --p90-tolerance 10 "${reasons[@]}"
 check_unseen programs
 check_unseen hopper --tolerance 8
 exit $status
