@@ -68,7 +68,7 @@ def main() -> None:
             rows = (f'  "{name}": {json.dumps(row)}' for name, row in record(Path(scratch)).items())
             options.recording.write_text("{\n" + ",\n".join(rows) + "\n}\n")
         else:
-            warpsim = [options.warpsim, "exec", "--gpu=h100", *(f"--set={setting}" for setting in options.set), "--"]
+            warpsim = [options.warpsim, "exec", "-q", "--gpu=h100", *(f"--set={item}" for item in options.set), "--"]
             compare(json.loads(options.recording.read_text()), options.only, warpsim, Path(scratch))
 
 
