@@ -82,14 +82,14 @@ std::string arithmetic_text(const ArithmeticWork& work) {
                      figure_text(*work.ridge_point));
 }
 
-std::vector<std::string> stall_lines(const LaunchFigures& figures, const Program& program, const TerminalStyle& style) {
+std::vector<std::string> stall_lines(const LaunchFigures& figures, bool may_be_wgmma, const TerminalStyle& style) {
   auto states = all_values<WarpState>();
   std::ranges::stable_sort(states, {}, [&](WarpState state) { return -figures.stall_share[state]; });
   TextTable table({{"Warp state", Align::Left}, {"waiting for", Align::Left}, {"of warps' time"}, {"CPI"}});
   for (const WarpState state : std::span(states).first(kShareRows)) {
     if (figures.stall_share[state] < kLeastShareShown) break;
     const Ink ink = state == WarpState::Selected ? Ink::Good : Ink::Warning;
-    table.add_row({std::string(kWarpStateNames[state]), style.paint(Ink::Faint, meaning_of(state, has_wgmma(program))),
+    table.add_row({std::string(kWarpStateNames[state]), style.paint(Ink::Faint, meaning_of(state, may_be_wgmma)),
                    share_bar(figures.stall_share[state], style, ink),
                    figure_text(figures.stall_cycles_per_instruction[state])});
   }
@@ -210,7 +210,7 @@ std::string kernel_section(const KernelGroup& kernel, const GpuConfig& gpu, cons
   if (statistics.remote_shared_bytes > Bytes(0)) {
     text += labelled("Clusters", rounded_text(statistics.remote_shared_bytes) + " passed between blocks", style);
   }
-  text += '\n' + side_by_side(stall_lines(figures, *launch.program, style), unit_lines(figures, style));
+  text += '\n' + side_by_side(stall_lines(figures, has_wgmma(*launch.program), style), unit_lines(figures, style));
   if (!statistics.mbarrier_waits.empty()) text += '\n' + mbarrier_table(launch, style);
   text += '\n' + memory_table(statistics, figures, style);
 

@@ -238,8 +238,9 @@ std::string run_page_json(const RunResults& run, const ReportOptions& options) {
 }
 
 std::string states_json(const RunResults& run) {
-  const bool any_wgmma =
-      std::ranges::any_of(run.launches, [](const LaunchResult& launch) { return has_wgmma(*launch.program); });
+  std::set<const Program*> programs;
+  for (const LaunchResult& launch : run.launches) programs.insert(launch.program.get());
+  const bool any_wgmma = std::ranges::any_of(programs, [](const Program* program) { return has_wgmma(*program); });
   Json states = Json::array();
   for (const WarpState state : all_values<WarpState>()) {
     states.push_back({{"name", kWarpStateNames[state]}, {"meaning", meaning_of(state, any_wgmma)}});
