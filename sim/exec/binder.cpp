@@ -8,6 +8,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "exec/outlook.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim::exec {
@@ -54,6 +55,7 @@ Operation Binder::bind() {
   if (!modifiers_.empty()) refuse(fmt::format("unknown modifier .{} of {}", modifiers_[0], instruction_.opcode));
   if (remaining() > 0) refuse("too many operands");
   operation.guard = predicate_source(instruction_.guard);
+  operation.is_private = is_private(instruction_);
   return operation;
 }
 

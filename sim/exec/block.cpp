@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "exec/memory/allocation.hpp"
+#include "exec/memory/lane_access.hpp"
 #include "exec/memory/mbarriers.hpp"
 #include "support/arithmetic.hpp"
 #include "support/host_prefetch.hpp"
@@ -11,6 +13,11 @@
 
 namespace warpsim::exec {
 namespace {
+
+void host_prefetch_row(const std::uint32_t* row) {
+  host_prefetch_line(row);
+  host_prefetch_line(row + kChunkLanes / 2);
+}
 
 std::string describe_position(const Dim3& position) {
   return fmt::format("({}, {}, {})", position.x, position.y, position.z);
@@ -20,21 +27,21 @@ std::string describe_position(const Dim3& position) {
 
 Block::Block(Launch& launch)
     : operations_(launch.code().operations),
-      touched_(launch.code().touched.data()),
+      outlooks_(launch.code().outlooks.data()),
       memory_(launch.memory()),
       launch_(launch),
       offset_mask_(launch.shape().cluster ? low_bits(kRankShift) : ~0U) {
   const int lanes = launch.program().lanes;
   const auto threads = static_cast<int>(launch.shape().block.volume());
-  const std::size_t chunks_per_register = lanes / kChunkLanes;
+  chunks_per_register_ = lanes / kChunkLanes;
   // Each warp has a spare row before register 0: see RegisterBlock.
-  const std::size_t chunks_per_warp = (launch.code().registers + 1) * chunks_per_register;
+  chunks_per_warp_ = (launch.code().registers + 1) * chunks_per_register_;
   warps_.resize(ceil_div(threads, lanes));
   extras_.resize(warps_.size());
-  registers_.resize(warps_.size() * chunks_per_warp + 1);
+  registers_.resize(warps_.size() * chunks_per_warp_ + 1);
   for (int index = 0; index < std::ssize(warps_); ++index) {
     Warp& warp = warps_[index];
-    warp.registers = registers_[index * chunks_per_warp + chunks_per_register].words.data();
+    warp.registers = registers_[index * chunks_per_warp_ + chunks_per_register_].words.data();
     warp.lanes = lanes;
     warp.index = index;
     warp.constants = &launch.constants();
@@ -90,25 +97,76 @@ void Block::issue(int index, const Moment& moment, IssuedInstruction& issued) {
   issued.next_pc = warp.pc = warp.next_pc;
   if (spin_watch_) [[unlikely]]
     spin_watch_->note_issue(warp, extras_[index], static_cast<Pc>(&operation - operations_.data()));
-  host_prefetch_registers(index);
+  warp.awaits_commit |= issued.completes_at_commit;
+}
+
+/// Calls `note()` for each, once Warp::executed is set, and returns how many there were.
+template <class Note>
+int Block::run_private_operations(Warp& warp, int most, Note note) {
+  const int count = std::min<int>(outlooks_[warp.pc].private_run, most);
+  if (count == 0 || spin_watch_) return 0;
+  if (warp.awaits_commit) [[unlikely]] {
+    if (view_->has_deferred()) return 0;
+    warp.awaits_commit = false;
+  }
+  warp.issued = nullptr;
+  for (const Operation& operation : operations_.subspan(warp.pc, count)) {
+    warp.executed = warp.active & operation.guard.mask(warp);
+    note();
+    if (warp.executed != 0) operation.run(warp);
+  }
+  warp.next_pc = warp.pc += count;
+  return count;
+}
+
+int Block::run_ahead_untimed(int index, int most) {
+  return run_private_operations(warps_[index], most, [] {});
+}
+
+void Block::run_ahead(int index, RunAhead& ahead) {
+  Warp& warp = warps_[index];
+  const auto active = static_cast<std::uint8_t>(count_lanes(warp.active));
+  std::uint8_t* executed = ahead.executed_lanes.data();
+  ahead.active_lanes = active;
+  ahead.issued = 0;
+  ahead.size = static_cast<std::uint8_t>(run_private_operations(warp, RunAhead::kMostInstructions, [&] {
+    *executed++ = warp.executed == warp.active ? active : static_cast<std::uint8_t>(count_bits(warp.executed));
+  }));
+  const Outlook& outlook = outlooks_[warp.pc];
+  ahead.next_address = 0;
+  if (outlook.global_address && warp.active != 0) foresee_access(warp, outlook, ahead);
+  for (const std::uint16_t row : std::span(outlook.row_offsets).first(outlook.rows))
+    host_prefetch_row(warp.registers + row);
+}
+
+void Block::foresee_access(const Warp& warp, const Outlook& outlook, RunAhead& ahead) const {
+  const int lane = std::countr_zero(warp.active);
+  ahead.next_address = outlook.global_address->at(warp, lane);
+  ahead.next_data = {};
+  const Allocation* buffer = outlook.bytes_loaded == 0 ? nullptr : memory_.near(ahead.next_address);
+  if (buffer == nullptr) return;
+  const Word& low = outlook.global_address->base.low;
+  const std::uint32_t spread = low.at(warp, static_cast<int>(std::bit_width(warp.active)) - 1) - low.at(warp, lane);
+  const bool is_dense = spread < std::uint32_t{kChunkLanes} * outlook.bytes_loaded;
+  ahead.next_data = buffer->bytes_to_prefetch(ahead.next_address - buffer->address(), is_dense ? spread + 1 : 1);
 }
 
 bool Block::retry(int warp, const MbarrierWait& wait) { return retry_wait(warps_[warp], wait); }
 
 void Block::host_prefetch_warps() const {
-  for (const Warp& warp : warps_) {
-    host_prefetch_bytes(&warp, offsetof(Warp, uniform) + 1);
-    host_prefetch_line(&extras_[&warp - warps_.data()]);
+  for (int index = 0; index < std::ssize(warps_); ++index) {
+    host_prefetch_warp(index, 0);
+    host_prefetch_object(extras_[index]);
   }
-  if (view_ != nullptr) host_prefetch_object(*view_);
 }
 
-void Block::host_prefetch_registers(int index) const {
-  const Warp& warp = warps_[index];
-  for (const std::uint16_t row : touched_[warp.pc]) {
-    host_prefetch_line(warp.registers + row);
-    host_prefetch_line(warp.registers + row + kChunkLanes / 2);
-  }
+void Block::host_prefetch_warp(int index, Pc pc) const {
+  host_prefetch_bytes(&warps_[index], offsetof(Warp, uniform) + kHostLineBytes);
+  host_prefetch_line(&extras_[index]);
+  // The warp's own pointer to its registers has not come yet.
+  const std::uint32_t* registers = registers_[index * chunks_per_warp_ + chunks_per_register_].words.data();
+  const Outlook& outlook = outlooks_[pc];
+  for (const std::uint16_t row : std::span(outlook.row_offsets).first(outlook.rows)) host_prefetch_row(registers + row);
 }
 
 /// Leaves both of the warp's counters at the first instruction from `next_pc` on that is issued.

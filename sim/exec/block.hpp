@@ -22,12 +22,14 @@ class Block final : public BlockExecution {
 
   [[nodiscard]] Pc first_pc(int warp) const override { return warps_[warp].pc; }
   void issue(int index, const Moment& moment, IssuedInstruction& issued) override;
+  void run_ahead(int index, RunAhead& ahead) override;
+  int run_ahead_untimed(int index, int most) override;
   bool retry(int warp, const MbarrierWait& wait) override;
   [[nodiscard]] std::string describe_wait(int warp) const override;
   void watch_for_spinning(bool on) override;
   [[nodiscard]] Spinning spinning() const override;
   void host_prefetch_warps() const override;
-  void host_prefetch_registers(int index) const override;
+  void host_prefetch_warp(int index, Pc pc) const override;
 
   [[nodiscard]] Launch& launch() const { return launch_; }
   [[nodiscard]] int sm() const { return sm_; }
@@ -65,6 +67,9 @@ class Block final : public BlockExecution {
     ChunkWords words{};
   };
 
+  template <class Note>
+  int run_private_operations(Warp& warp, int most, Note note);
+  void foresee_access(const Warp& warp, const Outlook& outlook, RunAhead& ahead) const;
   void run_silent_operations(Warp& warp) const;
   [[nodiscard]] bool has_arrived_in_cluster(int warp) const {
     return extras_[warp].cluster_arrivals > cluster_->phase();
@@ -73,9 +78,13 @@ class Block final : public BlockExecution {
   void open(const BlockBarriers::Opening& opening, IssuedInstruction& issued);
 
   std::span<const Operation> operations_;
-  const TouchedRegisters* touched_;
+  const Outlook* outlooks_;
   std::unique_ptr<SpinWatch> spin_watch_;
   std::vector<Warp> warps_;
+  std::vector<WarpExtras> extras_;
+  std::vector<RegisterChunk> registers_;
+  std::size_t chunks_per_register_ = 0;
+  std::size_t chunks_per_warp_ = 0;
   DeviceMemory& memory_;
   GlobalView* view_ = nullptr;
   std::span<std::byte> shared_;
@@ -87,8 +96,6 @@ class Block final : public BlockExecution {
   int spare_registers_ = 0;  ///< that setmaxnreg has given up, for each thread of one warp
   std::shared_ptr<Cluster> cluster_;
   Dim3 position_;
-  std::vector<RegisterChunk> registers_;
-  std::vector<WarpExtras> extras_;
   BlockBarriers barriers_;
 };
 

@@ -6,19 +6,17 @@
 #include <vector>
 
 #include "exec/operation.hpp"
+#include "exec/outlook.hpp"
 
 namespace warpsim::exec {
 
 class DeviceHeap;
 
-/// Where a few of the registers that an instruction uses lie in Warp::registers, to fetch into the host's cache.
-using TouchedRegisters = std::array<std::uint16_t, 4>;
-
 /// A program whose instructions are bound to their operands, with what it needs of its module.
 struct BoundProgram {
   const Program* program = nullptr;
   std::vector<Operation> operations{};
-  std::vector<TouchedRegisters> touched{};
+  std::vector<Outlook> outlooks{};  ///< by pc
   int registers = 0;
   ConstantBanks constants{};
   /// The offsets in constant bank 0 that its instructions name.

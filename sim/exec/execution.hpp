@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "exec/async_operation.hpp"
 #include "isa/program.hpp"
 #include "support/dim3.hpp"
+#include "support/host_vectors.hpp"
 #include "warpsim/units.hpp"
 
 // The boundary between function and timing. The timing model decides when a warp issues; what is behind these
@@ -19,6 +21,9 @@ namespace warpsim {
 /// Bit i stands for lane i.
 using LaneMask = std::uint64_t;
 inline constexpr int kMaxLanes = 64;
+
+/// Most masks are full.
+constexpr int count_lanes(LaneMask lanes) { return lanes == 0xffff'ffff ? 32 : count_bits(lanes); }
 
 enum class WarpOutcome : std::uint8_t {
   Continues,
@@ -88,6 +93,22 @@ enum class Spinning : std::uint8_t {
   No,
 };
 
+/// The instructions that a warp has run before their issue. Each goes on to the next, and keeps the warp's lanes.
+struct RunAhead {
+  static constexpr int kMostInstructions = 29;
+
+  [[nodiscard]] bool is_empty() const { return issued == size; }
+  void clear() { issued = size = 0; }
+
+  std::uint8_t size = 0;
+  std::uint8_t issued = 0;
+  std::uint8_t active_lanes = 0;
+  std::array<std::uint8_t, kMostInstructions> executed_lanes{};
+  // For the host's cache, if an access to global memory comes after them: where it starts, and what it may read.
+  DeviceAddress next_address = 0;
+  std::span<const std::byte> next_data;
+};
+
 class BlockExecution {
  public:
   virtual ~BlockExecution() = default;
@@ -96,6 +117,11 @@ class BlockExecution {
   [[nodiscard]] virtual Pc first_pc(int warp) const = 0;
   /// Runs the warp's next instruction. Throws ProgramFault; a commit then still delivers what was printed.
   virtual void issue(int warp, const Moment& moment, IssuedInstruction& issued) = 0;
+  /// May run the warp's next instructions at once, as far as time cannot change what they do: arithmetic, shuffles, and
+  /// reads of special registers and of fixed constants. `issue` then goes on after them.
+  virtual void run_ahead(int /*warp*/, RunAhead& /*ahead*/) {}
+  /// The same for a caller that needs only their number.
+  virtual int run_ahead_untimed(int /*warp*/, int /*most*/) { return 0; }
   /// Ends the wait if its phase has ended, and returns whether it has.
   virtual bool retry(int /*warp*/, const MbarrierWait& /*wait*/) { return true; }
   /// For a deadlock report: "barrier 0, where 64 of 128 threads have arrived".
@@ -105,9 +131,9 @@ class BlockExecution {
   virtual void watch_for_spinning(bool /*on*/) {}
   [[nodiscard]] virtual Spinning spinning() const { return Spinning::No; }
 
-  // Hints for the host's cache: the block's warps are about to run; this warp's next instruction is.
+  // Hints for the host's cache: the block is about to be used again; this warp is about to issue, from `pc` on.
   virtual void host_prefetch_warps() const {}
-  virtual void host_prefetch_registers(int /*warp*/) const {}
+  virtual void host_prefetch_warp(int /*warp*/, Pc /*pc*/) const {}
 };
 
 struct LaunchShape {

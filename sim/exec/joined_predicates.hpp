@@ -34,13 +34,14 @@ struct JoinedPredicates {
   Destination<bool> result{};
   Destination<bool> opposite{};
   Source<bool> other{};
+  LaneMask inversion = 0;  ///< all ones to take the opposite of each lane's result
 
   [[nodiscard]] bool is_uniform() const { return result.is_uniform() || opposite.is_uniform(); }
 
   void assign(Warp& warp, LaneMask lanes, LaneMask values) const {
     const LaneMask others = other.mask(warp);
-    result.assign(warp, lanes, join(values, others));
-    opposite.assign(warp, lanes, join(~values, others));
+    result.assign(warp, lanes, join(values ^ inversion, others));
+    if (!opposite.is_discarded()) opposite.assign(warp, lanes, join(~values ^ inversion, others));
   }
   void set(Warp& warp, int lane, bool value) const { assign(warp, LaneMask{1} << lane, all_if<LaneMask>(value)); }
   void store(Warp& warp, int first, const Chunk& chunk, std::uint32_t mask) const {

@@ -37,12 +37,9 @@ void compute_chunk(Warp& warp, int first, std::uint32_t mask, const Result& resu
 template <class Result, class Function, class... Sources>
 Operation lanewise(Result result, Function function, Sources... sources) {
   if (result.is_uniform() || !host_has_vector_units()) return each_lane(result, function, sources...);
-  return Operation::vectorised_only([=](Warp& warp) {
-    int first = 0;
-    for (LaneMask rest = warp.executed; rest != 0; rest >>= kChunkLanes, first += kChunkLanes) {
-      compute_chunk(warp, first, static_cast<std::uint32_t>(rest), result, function,
-                    typename Sources::Chunk(sources, warp, first)...);
-    }
+  return Operation::chunkwise([=](Warp& warp, int first) {
+    compute_chunk(warp, first, static_cast<std::uint32_t>(warp.executed >> first), result, function,
+                  typename Sources::Chunk(sources, warp, first)...);
   });
 }
 

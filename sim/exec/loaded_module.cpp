@@ -15,20 +15,6 @@
 namespace warpsim {
 namespace {
 
-exec::TouchedRegisters touched_registers(const Usage& usage, int lanes) {
-  exec::TouchedRegisters touched{};
-  std::size_t count = 0;
-  for (const std::vector<RegisterRange>* ranges : {&usage.reads, &usage.writes}) {
-    for (const RegisterRange& range : *ranges) {
-      for (int i = 0; range.file == RegisterFile::General && i < range.count && count < touched.size(); ++i) {
-        touched[count++] = static_cast<std::uint16_t>((range.first + i) * lanes);
-      }
-    }
-  }
-  std::fill(touched.begin() + count, touched.end(), touched[0]);
-  return touched;
-}
-
 /// A call goes through a register, so all that can be known is whether the module takes the function's address.
 bool may_call(const Module& module, const Program& program, std::string_view function) {
   const auto calls = [](const Instruction& instruction) { return instruction.opcode == "CALL"; };
@@ -159,7 +145,6 @@ struct LoadedModule::State {
       try {
         exec::Binder binder(instruction, program.lanes, &symbols);
         bound.operations.push_back(faulting_on_unfilled_words(binder.bind(), instruction, program));
-        bound.touched.push_back(touched_registers(instruction.usage, program.lanes));
         bound.registers = std::max(bound.registers, binder.registers_used());
       } catch (const InputError& error) {
         const auto pc = static_cast<Pc>(bound.operations.size());
@@ -167,6 +152,7 @@ struct LoadedModule::State {
             fmt::format("kernel {}, at {}: {}", program.name, exec::describe_place(program, pc), error.what()));
       }
     }
+    bound.outlooks = exec::plan_outlooks(program, bound.operations);
     return bound;
   }
 

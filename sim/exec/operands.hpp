@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "exec/warp.hpp"
 
@@ -102,31 +103,39 @@ struct Source {
 
   class Chunk {
    public:
-    Chunk(const Source& source, const Warp& warp, int first)
-        : source_(source), low_(source.low.chunk(warp, first, scratch_[0])) {
-      if constexpr (kWide) {
-        high_ = source.high.chunk(warp, first, scratch_[1]);
-      } else if (source.modified) {
-        for (int lane = 0; lane < kChunkLanes; ++lane) scratch_[1][lane] = source.modify(low_[lane]);
-        low_ = scratch_[1].data();
-      }
+    Chunk(const Source& source, const Warp& warp, int first) : low_(source.low.chunk(warp, first, scratch_[0])) {
+      if constexpr (kWide) high_ = source.high.chunk(warp, first, scratch_[1]);
+      if (source.modified) [[unlikely]]
+        modify(source);
     }
     Chunk(const Chunk&) = delete;
     Chunk& operator=(const Chunk&) = delete;
 
-    T operator[](int lane) const {
-      if constexpr (kWide) {
-        return std::bit_cast<T>(source_.modify(Bits{high_[lane]} << 32 | low_[lane]));
-      } else {
-        return std::bit_cast<T>(low_[lane]);
-      }
-    }
+    T operator[](int lane) const { return std::bit_cast<T>(bits(lane)); }
 
    private:
-    alignas(32) std::array<ChunkWords, 2> scratch_;
-    const Source& source_;
+    [[nodiscard]] Bits bits(int lane) const {
+      if constexpr (kWide) {
+        return Bits{high_[lane]} << 32 | low_[lane];
+      } else {
+        return low_[lane];
+      }
+    }
+    void modify(const Source& source) {
+      alignas(32) decltype(scratch_) changed;
+      for (int lane = 0; lane < kChunkLanes; ++lane) {
+        const Bits value = source.modify(bits(lane));
+        changed[0][lane] = static_cast<std::uint32_t>(value);
+        if constexpr (kWide) changed[1][lane] = static_cast<std::uint32_t>(value >> 32);
+      }
+      scratch_ = changed;
+      low_ = scratch_.front().data();
+      if constexpr (kWide) high_ = scratch_.back().data();
+    }
+
+    alignas(32) std::array<ChunkWords, kWide ? 2 : 1> scratch_;
     const std::uint32_t* low_;
-    const std::uint32_t* high_ = nullptr;
+    [[no_unique_address]] std::conditional_t<kWide, const std::uint32_t*, std::monostate> high_{};
   };
 };
 

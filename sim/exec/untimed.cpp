@@ -165,6 +165,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
 
   /// True if the warp seems to be waiting for another.
   bool take_turn(Resident& block, int warp) {
+    const bool sees_every_issue = share_.digested_bits || observer_;
     bool polling = false;
     for (int step = 0; step < kLongestTurn && !polling; ++step) {
       // Clocks must move, for the loops that wait on them.
@@ -181,7 +182,10 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
       if (issued_.started || issued_.opens_cluster_barrier) [[unlikely]]
         complete_at_once(block);
       if (issued_.outcome != WarpOutcome::Continues || issued_.completes_at_commit) break;
-      polling = polls_[issued_.next_pc];
+      const int ahead = sees_every_issue ? 0 : block.execution->run_ahead_untimed(warp, kLongestTurn - step - 1);
+      step += ahead;
+      instructions_ += ahead;
+      polling = polls_[issued_.next_pc + ahead];
     }
     return polling;
   }

@@ -32,7 +32,7 @@ struct alignas(64) Warp {
   Pc next_pc = 0;
   int lanes = 32;
   int index = 0;  ///< in its block
-  /// Its lane masks are set and its memory lanes are empty; an operation fills in the rest.
+  /// Its lane masks are set and its memory lanes are empty; an operation fills in the rest. Null while it runs ahead.
   IssuedInstruction* issued = nullptr;
   const ConstantBanks* constants = nullptr;
   Block* block = nullptr;
@@ -44,6 +44,7 @@ struct alignas(64) Warp {
   LaneMask threads = 0;          ///< the lanes that the block's size fills
   std::int64_t block_index = 0;  ///< in the grid, x fastest
   const LaunchShape* shape = nullptr;
+  bool awaits_commit = false;  ///< a result may still be on its way to a register
   std::array<std::uint32_t, kMaxUniformRegisters> uniform{};
 
   [[nodiscard]] std::uint32_t* row(int reg) const { return registers + static_cast<std::ptrdiff_t>(reg) * lanes; }

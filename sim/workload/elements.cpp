@@ -8,6 +8,8 @@
 #include <cstring>
 #include <limits>
 
+#include "exec/branchless.hpp"
+#include "support/host_vectors.hpp"
 #include "workload/parameters.hpp"
 
 namespace warpsim {
@@ -18,20 +20,16 @@ constexpr int kHalfInfinity = 0x7C00;
 constexpr int kHalfQuietNan = 0x7E00;
 
 std::uint16_t half_bits_of(float value) {
+  using exec::choose;
   const int sign = std::signbit(value) ? kHalfSign : 0;
   const float magnitude = std::abs(value);
   const auto bits = std::bit_cast<std::uint32_t>(magnitude);
-  std::uint32_t half = 0;
-  if (std::isnan(value)) {
-    half = kHalfQuietNan;
-  } else if (magnitude >= 0x1p16F) {
-    half = kHalfInfinity;
-  } else if (magnitude < 0x1p-14F) {
-    // Adding 0.5 leaves the value in units of 2^-24, which are a subnormal half's.
-    half = std::bit_cast<std::uint32_t>(magnitude + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
-  } else {
-    half = (bits - ((127U - 15U) << 23) + 0xFFF + ((bits >> 13) & 1)) >> 13;
-  }
+  const std::uint32_t normal = (bits - ((127U - 15U) << 23) + 0xFFF + ((bits >> 13) & 1)) >> 13;
+  // Adding 0.5 leaves the value in units of 2^-24, which are a subnormal half's.
+  const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(magnitude + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
+  const std::uint32_t finite = choose(magnitude < 0x1p-14F, subnormal, normal);
+  const std::uint32_t half = choose<std::uint32_t>(std::isnan(value), kHalfQuietNan,
+                                                   choose<std::uint32_t>(magnitude >= 0x1p16F, kHalfInfinity, finite));
   return static_cast<std::uint16_t>(half | static_cast<std::uint32_t>(sign));
 }
 
@@ -78,7 +76,8 @@ void store_as(ElementType type, std::span<const Value> values, std::byte* bytes)
   } else if (type == ElementType::F32) {
     store_converted(values, bytes, [](Value value) { return static_cast<float>(value); });
   } else if (type == ElementType::F16) {
-    store_converted(values, bytes, [](Value value) { return half_bits_of(static_cast<float>(value)); });
+    with_host_vectors(
+        [=] { store_converted(values, bytes, [](Value value) { return half_bits_of(static_cast<float>(value)); }); });
   } else if (type == ElementType::Bf16) {
     store_converted(values, bytes, [](Value value) { return bfloat_bits_of(static_cast<float>(value)); });
   } else if (kElementBytes[type] == 1) {

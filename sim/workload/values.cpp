@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/host_vectors.hpp"
 #include "support/quantity_text.hpp"
 #include "warpsim/errors.hpp"
 #include "workload/elements.hpp"
@@ -31,8 +32,9 @@ class FormulaValues final : public ElementSource {
     std::array<decltype(formula_(0)), kBatch> batch;
     for (std::int64_t done = 0; done < count; done += kBatch) {
       const auto values = std::span(batch).first(static_cast<std::size_t>(std::min(kBatch, count - done)));
-      auto index = static_cast<std::uint64_t>(first + done);
-      for (auto& value : values) value = formula_(index++);
+      with_widest_host_vectors([values, formula = formula_, start = static_cast<std::uint64_t>(first + done)] {
+        for (std::size_t index = 0; index < values.size(); ++index) values[index] = formula(start + index);
+      });
       store_elements(type(), values, bytes + size_of(type(), done).count());
     }
   }

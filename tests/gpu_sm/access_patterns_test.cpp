@@ -58,9 +58,9 @@ TEST_CASE("L1 passes are near the cycles that hits take on the H100") {
   const std::vector<RecordedPattern> patterns = recorded_patterns();
   for (const RecordedPattern& pattern : patterns) {
     std::vector<LineAccess> lines;
-    coalesce(pattern.addresses, pattern.lanes, pattern.load.bytes_per_lane, false, lines);
-    SharedCostMemo memo;
-    const double passes = l1_passes(pattern.addresses, pattern.lanes, pattern.load, lines, 4, memo);
+    const GlobalCost cost =
+        global_cost({.global_lanes = pattern.lanes, .addresses = pattern.addresses}, pattern.load, false, lines);
+    const double passes = l1_passes(cost, lines, 4);
     error += std::abs(std::max(kFloor, passes) / std::max<double>(kFloor, pattern.card["l1_cycles"]) - 1);
   }
   CHECK(error / static_cast<double>(patterns.size()) < 0.1);

@@ -99,16 +99,37 @@ std::uint64_t wide_product(Factor x, Factor y) {
   return static_cast<std::uint64_t>(Wide{x} * y);
 }
 
+/// The same with no carry, in words of 32 bits, of which vectors hold twice as many. Most such products are an index
+/// times a size, which is a shift.
+template <class Factor>
+Operation multiply_wide_by_words(Destination<std::uint64_t> d, Source<Factor> a, Source<Factor> b,
+                                 Source<std::uint64_t> c) {
+  using Half = std::uint32_t;
+  const auto result = both(Destination<Half>{d.low}, Destination<Half>{d.high});
+  const auto add = [](Half low, Half high, Half other_low, Half other_high) {
+    const WordSum sum = WordSum{low} + other_low;
+    return std::pair(sum.value, high + other_high + sum.carries);
+  };
+  const Half factor = b.low.place == Word::Place::Immediate ? b.modify(b.low.where) : 0;
+  if (std::has_single_bit(factor) && factor > 1 && factor < 1U << 31U) {
+    const auto shift = [add, places = std::countr_zero(factor)](Factor x, Half low, Half high) {
+      return add(static_cast<Half>(x) << places, static_cast<Half>(x >> (32 - places)), low, high);
+    };
+    return lanewise(result, shift, a, Source<Half>{c.low}, Source<Half>{c.high});
+  }
+  const auto multiply = [add](Factor x, Factor y, Half low, Half high) {
+    return add(static_cast<Half>(x) * static_cast<Half>(y), static_cast<Half>(wide_product(x, y) >> 32U), low, high);
+  };
+  return lanewise(result, multiply, a, b, Source<Half>{c.low}, Source<Half>{c.high});
+}
+
 /// a * b + c in 64 bits.
 template <class Factor>
 Operation multiply_wide(Binder& in, Destination<std::uint64_t> d, bool extended) {
   const auto carry = in.optional_predicate_destination();
   const auto [a, b] = in.sources<Factor, 2>();
-  if (!extended && carry.is_discarded()) {
-    const auto multiply = [](Factor x, Factor y, std::uint64_t z) { return wide_product(x, y) + z; };
-    return lanewise(d, multiply, a, b, in.source<std::uint64_t>());
-  }
   const Term<std::uint64_t> c(in);
+  if (!extended && carry.is_discarded() && !c.source.modified) return multiply_wide_by_words(d, a, b, c.source);
   const auto multiply = [one = c.increment](Factor x, Factor y, std::uint64_t z, bool p) {
     const auto sum = CarriedSum<std::uint64_t>{wide_product(x, y)} + z + (one + (all_if(p) & 1));
     return std::pair(sum.value, sum.carries != 0);

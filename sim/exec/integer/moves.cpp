@@ -39,8 +39,13 @@ Operation bind_compare(Binder& in) {
     return lanewise(
         results, [=](auto x, auto y, bool lower) { return holds(x, y, all_if(lower)); }, a, b, in.source<bool>());
   }
-  const std::uint32_t if_equal = all_if((relations & 2) != 0);
-  return lanewise(results, [=](auto x, auto y) { return holds(x, y, if_equal); }, a, b);
+  if (relations == 0 || relations == 7) return lanewise(results, [always = relations == 7] { return always; });
+  // Each of the others is "equal" or "less", perhaps with its operands exchanged, or the opposite of that.
+  results.inversion = all_if<LaneMask>(std::popcount(static_cast<unsigned>(relations)) == 2);
+  const int relation = results.inversion == 0 ? relations : 7 - relations;
+  if (relation == 2) return lanewise(results, [](std::int32_t x, std::int32_t y) { return x == y; }, a, b);
+  const auto less = [bias](std::int32_t x, std::int32_t y) { return (x ^ bias) < (y ^ bias); };
+  return relation == 1 ? lanewise(results, less, a, b) : lanewise(results, less, b, a);
 }
 
 /// A predicate, or the sign of a register.

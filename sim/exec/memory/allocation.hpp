@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -36,6 +37,11 @@ class Allocation {
   /// The byte at `offset`, valid to the end of its page. Threads may call these at once.
   std::byte* touch(std::uint64_t offset) { return reach(offset, kRead); }
   std::byte* touch_to_write(std::uint64_t offset) { return reach(offset, kWritten); }
+  /// They need not be resident, and must not be read.
+  [[nodiscard]] std::span<const std::byte> bytes_to_prefetch(std::uint64_t offset, std::uint64_t size) const {
+    if (offset >= size_) return {};
+    return {host_ + offset, std::min(size, size_ - offset)};
+  }
 
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
   void write(std::uint64_t offset, std::span<const std::byte> bytes);

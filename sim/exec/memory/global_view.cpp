@@ -1,4 +1,5 @@
 #include "exec/memory/global_view.hpp"
+#include "support/host_prefetch.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -9,6 +10,7 @@ namespace {
 
 constexpr int kHalfLine = kLineBytes / 2;
 constexpr std::size_t kFewestSlots = 64;
+constexpr std::size_t kLinesFetchedAhead = 8;
 
 /// Returns whether it changed memory.
 bool update_and_compare(Update update, std::byte* place, LaneData& data) {
@@ -39,6 +41,7 @@ GlobalView::Line& GlobalView::find_or_add(std::byte* home) {
 std::byte* GlobalView::to_write(Allocation& buffer, std::uint64_t offset, std::uint32_t bytes) {
   const int start = static_cast<int>(offset % kLineBytes);
   const int end = start + static_cast<int>(bytes);
+  changed_buffers_ |= mark_of(buffer);
   Line& line = find_or_add(buffer.touch_to_write(offset) - start);
   if ((line.deferred_words & words_of(offset, bytes)) != 0) return nullptr;
   if (!line.is_written() && bytes < kLineBytes) std::memcpy(line.data.data(), line.home, kLineBytes);
@@ -49,6 +52,7 @@ std::byte* GlobalView::to_write(Allocation& buffer, std::uint64_t offset, std::u
 
 LaneData& GlobalView::defer(Cycles now, Allocation& buffer, std::uint64_t offset, std::uint32_t bytes, Update update,
                             const ResultWords& result) {
+  changed_buffers_ |= mark_of(buffer);
   std::byte* place = buffer.touch_to_write(offset);
   find_or_add(place - offset % kLineBytes).deferred_words |= words_of(offset, bytes);
   if (batches_.empty() || batches_.back().cycle != now) batches_.push_back({now, this, deferred_.size(), 0});
@@ -81,8 +85,12 @@ bool GlobalView::Line::differs_from_home() const {
 }
 
 void GlobalView::apply_stores() {
+  changed_buffers_ = 0;
+  host_prefetch_items(lines_);
   // Last in, first out, so that the search for each line's slot still finds it.
   for (; !lines_.empty(); lines_.pop_back()) {
+    if (lines_.size() > kLinesFetchedAhead)
+      host_prefetch_bytes(lines_[lines_.size() - kLinesFetchedAhead].home, kLineBytes);
     lines_.back().write_back();
     slots_[slot_of(lines_.back().home)] = 0;
   }

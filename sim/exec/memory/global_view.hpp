@@ -37,14 +37,17 @@ struct ResultWords {
 /// No access may cross a line.
 class alignas(64) GlobalView {
  public:
-  [[nodiscard]] bool is_empty() const { return lines_.empty(); }
+  /// False if it sees the buffer as that stood at the last commit.
+  [[nodiscard]] bool may_have_changed(const Allocation& buffer) const {
+    return (changed_buffers_ & mark_of(buffer)) != 0;
+  }
 
   [[nodiscard]] bool has_deferred() const { return !deferred_.empty(); }
 
   /// Null if the access must be deferred.
   std::byte* to_read(Allocation& buffer, std::uint64_t offset, std::uint32_t bytes) {
     std::byte* home = buffer.touch(offset);
-    Line* line = lines_.empty() ? nullptr : find(home - offset % kLineBytes);
+    Line* line = may_have_changed(buffer) ? find(home - offset % kLineBytes) : nullptr;
     if (line == nullptr) return home;
     if ((line->deferred_words & words_of(offset, bytes)) != 0) return nullptr;
     return line->is_written() ? &line->data[offset % kLineBytes] : home;
@@ -92,6 +95,9 @@ class alignas(64) GlobalView {
     std::size_t end;
   };
 
+  static std::uint64_t mark_of(const Allocation& buffer) {
+    return bit(static_cast<int>(buffer.address() * 0x9e37'79b9'7f4a'7c15U >> 58U));
+  }
   static std::uint32_t words_of(std::uint64_t offset, std::uint32_t bytes) {
     return static_cast<std::uint32_t>(low_bits(static_cast<int>(bytes + 3) / 4) << (offset % kLineBytes / 4));
   }
@@ -113,6 +119,7 @@ class alignas(64) GlobalView {
   Line& find_or_add(std::byte* home);
   void keep_old_contents(const Line& change);
 
+  std::uint64_t changed_buffers_ = 0;  ///< their marks
   std::vector<Line> lines_;
   /// A hash table of positions in `lines_`, plus one. At most a quarter full, since most look-ups find nothing.
   std::vector<std::uint32_t> slots_;

@@ -34,8 +34,12 @@ struct Pointer {
 
   /// Takes the next operand.
   static Pointer bind(Binder& in);
+  /// What every lane adds to its base.
+  [[nodiscard]] DeviceAddress common(const Warp& warp) const {
+    return (DeviceAddress{uniform.high.scalar(warp)} << 32 | uniform.low.scalar(warp)) + displacement;
+  }
   [[nodiscard]] DeviceAddress at(const Warp& warp, int lane) const {
-    return base.at(warp, lane) + uniform.at(warp, lane) + displacement;
+    return (DeviceAddress{base.high.at(warp, lane)} << 32 | base.low.at(warp, lane)) + common(warp);
   }
 };
 

@@ -9,6 +9,7 @@
 #include "exec/block.hpp"
 #include "exec/chunks.hpp"
 #include "exec/memory/lane_access.hpp"
+#include "support/host_prefetch.hpp"
 
 // The fast ways to move one chunk of lanes between memory and registers, by way of an array with an element for each
 // lane. A function that returns false has met something unusual, and the caller starts again with lane_access.hpp.
@@ -92,7 +93,7 @@ inline DeviceAddress* note_addresses(const Warp& warp, const Pointer& pointer, i
   alignas(32) std::array<ChunkWords, 2> scratch;
   const std::uint32_t* __restrict low = pointer.base.low.chunk(warp, first, scratch[0]);
   const std::uint32_t* __restrict high = pointer.base.high.chunk(warp, first, scratch[1]);
-  const std::uint64_t common = pointer.uniform.at(warp, 0) + pointer.displacement;
+  const std::uint64_t common = pointer.common(warp);
   warp.issued->l2_policy = pointer.l2_policy.scalar(warp);
   DeviceAddress* __restrict addresses = &warp.issued->addresses[first];
   for (int lane = 0; lane < kChunkLanes; ++lane)
@@ -181,6 +182,16 @@ struct BufferPlaces {
   }
 };
 
+/// Those whose element comes just after that of the lane before.
+template <class T>
+std::uint32_t lanes_that_follow(const ChunkWords& offsets, std::uint32_t mask) {
+  std::uint32_t followers = 0;
+  for (int lane = 1; lane < kChunkLanes; ++lane) {
+    followers |= all_if(offsets[lane] - offsets[lane - 1] == sizeof(T)) & all_if(offsets[lane] != 0) & kLaneBits[lane];
+  }
+  return followers & mask & mask << 1U;
+}
+
 template <Direction Way, class T>
 bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addresses, std::uint32_t mask) {
   BufferPlaces places;
@@ -197,13 +208,66 @@ bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addre
     staged.fill(value);
     return true;
   }
-  if (Way == Direction::Load && view.is_empty()) {
+  if (Way == Direction::Load && !view.may_have_changed(*buffer)) {
     for (const int lane : SetBits(mask)) move_bytes<Way>(&staged[lane], buffer->touch(base + offsets[lane]), sizeof(T));
     return true;
   }
-  for (const int lane : SetBits(mask)) {
-    if (!move_within_line<Way>(&staged[lane], view, *buffer, base + offsets[lane], sizeof(T))) return false;
+  const std::uint32_t followers = lanes_that_follow<T>(offsets, mask);
+  for (const int lane : SetBits(mask & ~followers)) {
+    host_prefetch_line(buffer->bytes_to_prefetch(base + offsets[lane], 1).data());
   }
+  for (const int lane : SetBits(mask & ~followers)) {
+    const int more = std::countr_one(followers >> lane >> 1U);
+    const std::uint64_t offset = base + offsets[lane];
+    const bool has_moved =
+        more == 0 ? move_within_line<Way>(&staged[lane], view, *buffer, offset, sizeof(T))
+                  : move_consecutive<Way>(std::as_writable_bytes(std::span(staged).subspan(lane, more + 1)), view,
+                                          *buffer, offset);
+    if (!has_moved) return false;
+  }
+  return true;
+}
+
+/// The commonest accesses, for which one address stands for all: each of 32 lanes is on the element after the last
+/// one's, or they all load the same.
+template <Direction Way, class T>
+bool move_affine(Staged<T>& staged, const Warp& warp, const Pointer& pointer) {
+  if (pointer.base.low.place != Word::Place::Register) return false;
+  const std::uint32_t* __restrict low = warp.registers + pointer.base.low.where;
+  const std::uint32_t stride = low[1] - low[0];
+  if (stride != sizeof(T) && (Way == Direction::Store || stride != 0)) return false;
+  alignas(32) ChunkWords scratch;
+  const std::uint32_t* __restrict high = pointer.base.high.chunk(warp, 0, scratch);
+  std::uint32_t irregular = 0;
+  for (int lane = 0; lane < kChunkLanes; ++lane)
+    irregular |= (low[lane] - low[0] - lane * stride) | (high[lane] ^ high[0]);
+  if (irregular != 0 || low[kChunkLanes - 1] < low[0]) return false;
+
+  const DeviceAddress address = (DeviceAddress{high[0]} << 32 | low[0]) + pointer.common(warp);
+  Allocation* const buffer = warp.block->memory().near(address);
+  if (buffer == nullptr) return false;
+  const std::uint64_t offset = address - buffer->address();
+  const std::uint64_t bytes = stride == 0 ? sizeof(T) : sizeof staged;
+  if (offset % sizeof(T) != 0 || offset >= buffer->size() || bytes > buffer->size() - offset) return false;
+
+  GlobalView& view = warp.block->view();
+  if (stride == 0) {
+    T value{};
+    if (!move_within_line<Way>(&value, view, *buffer, offset, sizeof(T))) return false;
+    staged.fill(value);
+  } else if (Way == Direction::Load && !view.may_have_changed(*buffer)) {
+    std::byte* const place = buffer->touch(offset);
+    buffer->touch(offset + sizeof staged - 1);
+    move_bytes<Way>(staged.data(), place, sizeof staged);
+    host_prefetch_bytes(place + sizeof staged, sizeof staged);  // the next warp's, most likely
+  } else if (!move_consecutive<Way>(std::as_writable_bytes(std::span(staged)), view, *buffer, offset)) {
+    return false;
+  }
+
+  warp.issued->l2_policy = pointer.l2_policy.scalar(warp);
+  const DeviceAddress kept = all_if<DeviceAddress>(stride != 0);
+  DeviceAddress* __restrict addresses = warp.issued->addresses.data();
+  for (DeviceAddress lane = 0; lane < kChunkLanes; ++lane) addresses[lane] = address + (lane * sizeof(T) & kept);
   return true;
 }
 

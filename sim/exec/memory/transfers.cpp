@@ -56,7 +56,7 @@ Operation bind_global_transfer(Binder& in) {
   return with_element_type<Way>(in, [&]<class T>(T) {
     const auto [bound_access, bound_pointer] = bind_transfer<Way, T>(in, Pointer::bind);
     const auto slowly = in.instruction().usage.memory.space == MemorySpace::Generic ? access_generic : access_global;
-    return Operation::vectorised([access = bound_access, pointer = bound_pointer, slowly](Warp& warp) {
+    Operation any = Operation::vectorised([access = bound_access, pointer = bound_pointer, slowly](Warp& warp) {
       for_each_chunk(warp.executed, [&](int first, std::uint32_t mask) {
         const DeviceAddress* addresses = note_addresses(warp, pointer, first);
         const auto move = [&](Staged<T>& staged) { return move_global<Way>(staged, warp, addresses, mask); };
@@ -66,6 +66,11 @@ Operation bind_global_transfer(Binder& in) {
         }
         for (const int lane : SetBits(mask)) slowly(warp, first + lane, addresses[lane], access);
       });
+    });
+    return Operation::vectorised([access = bound_access, pointer = bound_pointer, any = std::move(any)](Warp& warp) {
+      const auto move = [&](Staged<T>& staged) { return move_affine<Way>(staged, warp, pointer); };
+      if (warp.executed != ~0U || !transfer_chunk<Way, T>(warp, access, 0, ~0U, move)) return any.run(warp);
+      warp.issued->global_lanes = warp.executed;
     });
   });
 }
@@ -158,7 +163,8 @@ Operation constant_load(const ConstantLoad& load) {
   }
   return Operation::vectorised([load](Warp& warp) {
     const std::uint32_t offset = load.offset(warp, 0);
-    if (!load.result.is_uniform()) warp.issued->offsets.fill(load.bank * kConstantBankBytes + offset);
+    if (warp.issued != nullptr && !load.result.is_uniform())
+      warp.issued->offsets.fill(load.bank * kConstantBankBytes + offset);
     const LaneData data = load.read(warp, offset);
     broadcast(warp, load.result.low, data.value[0]);
     if (load.bytes == 8) broadcast(warp, load.result.high, data.value[1]);

@@ -7,9 +7,14 @@
 #include <span>
 #include <vector>
 
+#include "engine/inlined_policy.hpp"
 #include "gpu/cache/divider.hpp"
 #include "gpu/cache/scramble.hpp"
+#include "gpu/policies/lru.hpp"
+#include "support/arithmetic.hpp"
+#include "support/host_line_vector.hpp"
 #include "support/host_prefetch.hpp"
+#include "support/host_vectors.hpp"
 #include "warpsim/cache_policies.hpp"
 #include "warpsim/policy.hpp"
 
@@ -38,64 +43,79 @@ class TagArray {
   }
 
   [[nodiscard]] Slot find(int set, LineAddress line) const {
-    const std::uint64_t wanted = fingerprint(line) * kEveryByte;
-    for (int word = 0; word < words_per_set_; ++word) {
-      std::uint64_t matches = zero_bytes(fingerprints_[set * words_per_set_ + word] ^ wanted);
-      for (; matches != 0; matches &= matches - 1) {
-        const Slot slot = set * shape_.ways + word * kWaysPerWord + std::countr_zero(matches) / 8;
-        if (lines_[slot] == line) return slot;
-      }
+    const Tag tag = tag_of(line);
+    for (const int way : SetBits(ways_with(set, tag))) {
+      const Slot slot = set * shape_.ways + way;
+      if (tag < kFar || far_lines_[slot] == line) return slot;
     }
     return kAbsent;
   }
-
   /// Tells the replacement policy of a hit.
   void touch(int set, Slot slot, const CacheAccess& access) {
-    replacement_->on_hit(set, slot - set * shape_.ways, access);
+    replacement_([&](auto& policy) { policy.on_hit(set, slot - set * shape_.ways, access); });
   }
   /// Gives the access's line, which is absent, a slot: none of `kept_ways`, which are not all.
-  Insertion insert(int set, const CacheAccess& access, std::uint64_t kept_ways = 0);
+  Insertion insert(int set, const CacheAccess& access, std::uint64_t kept_ways = 0) {
+    if (!is_full(set)) return replace(set, std::countr_zero(ways_with(set, kEmpty)), access);
+    return replace(set, kept_ways == 0 ? victim(set, access) : victim_besides(kept_ways, set, access), access);
+  }
   /// Likewise, in place of the line in a way that is in use.
-  Insertion replace(int set, int way, const CacheAccess& access);
-  [[nodiscard]] bool is_full(int set) const { return ways_in_use(set) == shape_.ways; }
-  [[nodiscard]] bool holds(Slot slot, LineAddress line) const { return lines_[slot] == line; }
+  Insertion replace(int set, int way, const CacheAccess& access) {
+    Insertion insertion{set * shape_.ways + way, std::nullopt};
+    if (tags_[insertion.slot] != kEmpty) insertion.evicted = line_in(insertion.slot);
+    tags_[insertion.slot] = tag_of(access.line);
+    if (tags_[insertion.slot] >= kFar) keep_far_line(insertion.slot, access.line);
+    replacement_([&](auto& policy) { policy.on_insert(set, way, access); });
+    return insertion;
+  }
+  /// Ways fill in order.
+  [[nodiscard]] bool is_full(int set) const { return tags_[(set + 1) * shape_.ways - 1] != kEmpty; }
+  [[nodiscard]] bool holds(Slot slot, LineAddress line) const { return tags_[slot] != kEmpty && line_in(slot) == line; }
   /// The line in a slot that is in use.
-  [[nodiscard]] LineAddress line_in(Slot slot) const { return lines_[slot]; }
-  /// By slot. An empty one has a line beyond all addresses.
-  [[nodiscard]] std::span<const LineAddress> lines() const { return lines_; }
+  [[nodiscard]] LineAddress line_in(Slot slot) const {
+    return tags_[slot] < kFar ? LineAddress{kFirstNearLine + tags_[slot]} : far_lines_[slot];
+  }
+  /// All that it holds.
+  [[nodiscard]] std::vector<LineAddress> lines() const;
   void clear();
 
   /// Asks the host to bring a set into its own caches, ahead of a `find`.
   void host_prefetch(int set) const {
-    host_prefetch_line(&fingerprints_[static_cast<std::size_t>(set) * words_per_set_]);
-    host_prefetch_bytes(&lines_[static_cast<std::size_t>(set) * shape_.ways], shape_.ways * sizeof(LineAddress));
-    replacement_->prefetch_state(set);
+    host_prefetch_line(&tags_[static_cast<std::size_t>(set) * shape_.ways]);
+    replacement_([set](const auto& policy) { policy.prefetch_state(set); });
   }
-  void host_prefetch_slot(Slot slot) const { host_prefetch_line(&lines_[slot]); }
+  void host_prefetch_slot(Slot slot) const { host_prefetch_line(&tags_[slot]); }
 
  private:
-  static constexpr LineAddress kNoLine{~std::uint64_t{0}};
-  static constexpr int kWaysPerWord = 8;
-  static constexpr std::uint64_t kEveryByte = 0x0101010101010101;
+  /// So that 16 ways fill one line of the host's cache. It names a line whole if that is in the 256 GiB where buffers
+  /// are put first. Of any other it is only a hash.
+  using Tag = std::uint32_t;
+  static constexpr std::uint64_t kFirstNearLine = 0x7f00'0000'0000 / kLineBytes;
+  static constexpr Tag kFar = 1U << 31U;
+  static constexpr Tag kEmpty = ~Tag{0};
 
-  /// One byte, never zero.
-  static std::uint64_t fingerprint(LineAddress line) { return (scramble(line_number(line)) >> 57) | 0x80; }
-
-  /// The top bit of each byte that is zero.
-  static std::uint64_t zero_bytes(std::uint64_t word) {
-    constexpr std::uint64_t kLowBits = 0x7F * kEveryByte;
-    return ~(((word & kLowBits) + kLowBits) | word | kLowBits);
+  static Tag tag_of(LineAddress line) {
+    const std::uint64_t distance = line_number(line) - kFirstNearLine;
+    return static_cast<Tag>(distance < kFar ? distance : kFar | scramble(distance) >> 34U);
   }
-
-  [[nodiscard]] int ways_in_use(int set) const;
+  [[nodiscard]] std::uint64_t ways_with(int set, Tag tag) const {
+    return matching_words(&tags_[static_cast<std::size_t>(set) * shape_.ways], shape_.ways, tag) & all_ways_;
+  }
+  int victim(int set, const CacheAccess& access) {
+    const int way = replacement_([&](auto& policy) { return policy.victim(set, access); });
+    if (way < 0 || way >= shape_.ways) refuse_victim(way);
+    return way;
+  }
+  [[noreturn]] void refuse_victim(int way) const;
+  int victim_besides(std::uint64_t kept_ways, int set, const CacheAccess& access);
+  void keep_far_line(Slot slot, LineAddress line);
 
   CacheShape shape_;
   Divider sets_;
-  int words_per_set_;
-  /// A byte a way, zero while it is empty, so that `find` compares eight ways at once. Ways fill in order.
-  std::vector<std::uint64_t> fingerprints_;
-  std::vector<LineAddress> lines_;
-  std::unique_ptr<CacheReplacement> replacement_;
+  std::uint64_t all_ways_;
+  HostLineVector<Tag> tags_;
+  InlinedPolicy<CacheReplacement, LeastRecentlyUsed> replacement_;
+  std::vector<LineAddress> far_lines_;  ///< by slot; empty until there is one
 };
 
 }  // namespace warpsim

@@ -22,7 +22,7 @@ AddressMap::Dealer AddressMap::make_dealer(int targets, const MemoryConfig& conf
   return {targets, policies.create<AddressHash>(config.address_hash, {targets}, "address_hash", counters)};
 }
 
-void AddressMap::Dealer::refuse(int target) const {
+[[gnu::noinline]] void AddressMap::Dealer::refuse(int target) const {
   throw InputError(fmt::format("an address hash policy chose target {} of {}", target, targets_.divisor()));
 }
 

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <memory>
 
+#include "engine/inlined_policy.hpp"
 #include "gpu/cache/divider.hpp"
 #include "gpu/cache/scramble.hpp"
 #include "gpu/memory/packet.hpp"
+#include "gpu/policies/hashed.hpp"
 #include "warpsim/memory_policies.hpp"
 
 namespace warpsim::memory {
@@ -55,7 +57,8 @@ class AddressMap {
     /// The piece's stripe, which numbers it among its target's pieces, and the target.
     [[nodiscard]] Divider::Result deal(std::uint64_t piece) const {
       const auto [stripe, position] = targets_.divide(piece);
-      const int target = hash_->target(stripe, position);
+      const int target =
+          hash_([stripe = stripe, position = position](const auto& hash) { return hash.target(stripe, position); });
       if (target < 0 || target >= targets_.divisor()) refuse(target);
       return {stripe, target};
     }
@@ -64,7 +67,7 @@ class AddressMap {
     [[noreturn]] void refuse(int target) const;
 
     Divider targets_;
-    std::unique_ptr<AddressHash> hash_;
+    InlinedPolicy<AddressHash, HashedStripes> hash_;
   };
 
   /// The line's piece, and its place there.

@@ -42,7 +42,7 @@ Packet* AtomicUnit::run_next(Picoseconds now, Picoseconds& free_at) {
 }
 
 // A floating-point sum has to be finished before the next one adds to it.
-void AtomicUnit::run(Packet& atomic, bool repeats, Picoseconds& free_at) {
+[[gnu::noinline]] void AtomicUnit::run(Packet& atomic, bool repeats, Picoseconds& free_at) {
   const AtomicType type = atomic.hints.atomic_type;
   const Picoseconds repeat = type == AtomicType::Integer ? least_time_ : std::max(least_time_, repeated_float_time_);
   const Picoseconds sector_time = type == AtomicType::Double ? double_sector_time_ : sector_time_;

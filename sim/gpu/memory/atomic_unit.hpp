@@ -44,8 +44,8 @@ class AtomicUnit {
 
   std::deque<Waiting> waiting_;
   std::size_t waiting_repeats_ = 0;
-  std::vector<Picoseconds>
-      repeat_turns_;  ///< a ring of when the latest repeats left the queue, one for each of its places
+  /// A ring of when the latest repeats left the queue, one for each of its places.
+  std::vector<Picoseconds> repeat_turns_;
   std::size_t oldest_turn_ = 0;
   RecentSectors<8> arrived_;
   RecentSectors<8> recent_;

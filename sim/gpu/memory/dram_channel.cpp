@@ -10,6 +10,13 @@
 #include "warpsim/errors.hpp"
 
 namespace warpsim::memory {
+namespace {
+
+[[noreturn, gnu::noinline]] void refuse_choice(int choice, int requests) {
+  throw InputError(fmt::format("a DRAM scheduler policy chose request {} of {}", choice, requests));
+}
+
+}  // namespace
 
 DramChannel::DramChannel(Wiring& wiring, int partition, int index)
     : wiring_(wiring),
@@ -82,7 +89,7 @@ void DramChannel::admit(Queue& queue, Packet& packet, const DramPlace& place, Pi
   }
 }
 
-void DramChannel::serve(Picoseconds now) {
+[[gnu::noinline, gnu::flatten]] void DramChannel::serve(Picoseconds now) {
   while (has_work()) {
     const Picoseconds next_choice = bus_free_ - lead_;
     if (next_choice > now) {
@@ -121,9 +128,7 @@ void DramChannel::serve_one(Picoseconds now) {
 
   Queue& queue = writing_ ? writes_ : reads_;
   const int choice = scheduler_->pick({queue.requests, banks_, writing_, std::max(now, bus_free_ - lead_)});
-  if (choice < 0 || choice >= queue.size()) {
-    throw InputError(fmt::format("a DRAM scheduler policy chose request {} of {}", choice, queue.size()));
-  }
+  if (choice < 0 || choice >= queue.size()) refuse_choice(choice, queue.size());
   Packet& packet = *queue.packets[choice];
   const Picoseconds done = transfer(queue.requests[choice], packet, now);
   if (turns) ++wiring_.counters[packet.launch_slot].dram_turnarounds;
@@ -170,7 +175,7 @@ Picoseconds DramChannel::transfer(DramRequest request, const Packet& packet, Pic
   // A bank group is slower than the bus, which fills the gaps with other groups' data.
   const Picoseconds start = std::max(bus_free_, ready);
   const int sectors = count_sectors(packet.sectors);
-  Picoseconds& group_free = groups_free_[request.bank % groups_free_.size()];
+  Picoseconds& group_free = groups_free_[request.bank % config_.bank_groups];
   group_free = std::max(group_free, start) + group_sector_time_ * sectors;
   bus_free_ = start + sector_time_ * sectors;
   const Picoseconds done = std::max(bus_free_, group_free);

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdint>
 #include <map>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "gpu/memory/packet.hpp"
@@ -34,7 +36,7 @@ class EventQueue {
     if (tick - now_ < kTicks) {
       put_on_wheel(packet, tick);
     } else {
-      distant_.emplace(tick, packet);
+      keep_distant(packet, tick);
     }
   }
 
@@ -54,16 +56,26 @@ class EventQueue {
     const Tick end = std::min(tick_of(until), now_ + kTicks / 4);
     for (Tick tick = now_; tick < end + kSlotsInLine; tick += kSlotsInLine) host_prefetch_line(&wheel_[slot_of(tick)]);
     host_prefetch_items(entries_, kMostEntries);
+    host_prefetch_end(entries_, kFewEntries);
     host_prefetch_object(used_);
   }
 
-  /// Shows the packets that are due in the near ticks that end by `until`, so that the host can fetch what they need.
-  template <class Look>
-  void preview(Picoseconds until, Look look) const {
+  using Preview = std::array<const Packet*, 1024>;
+  /// Asks the host for the first packets that are due by `until`, and lists them so that it can be asked for more.
+  std::span<const Packet*> preview(Picoseconds until, Preview& room) const {
     const Tick end = std::min(tick_of(until), now_ + kTicks / 2);
+    std::size_t count = 0;
     for (Tick tick = first_tick_from(now_); tick < end; tick = first_tick_from(tick + 1)) {
-      for (EntryId id = wheel_[slot_of(tick)].first; id != kNoEntry; id = entries_[id].next) look(*entries_[id].packet);
+      for (EntryId id = wheel_[slot_of(tick)].first; id != kNoEntry; id = entries_[id].next) {
+        if (count == room.size()) return room;
+        host_prefetch_line(room[count++] = entries_[id].packet);
+      }
     }
+    return std::span(room).first(count);
+  }
+  void preview(Picoseconds until) const {
+    Preview room;
+    preview(until, room);
   }
 
   /// Hands over the packets of every tick that ends by `until`, those that `handle` posts among them.
@@ -78,6 +90,7 @@ class EventQueue {
         wheel_[slot].first = entry.next;
         entry.next = free_;
         free_ = id;
+        --entries_in_use_;
         handle(*entry.packet);
       }
       std::uint64_t& word = used_[slot / 64];
@@ -85,6 +98,7 @@ class EventQueue {
       if (word == 0) used_words_ &= ~bit(static_cast<int>(slot / 64));
     }
     skip_to(until);
+    if (entries_.size() > 2 * entries_in_use_ + kFewEntries) pack_entries();
   }
 
  private:
@@ -92,6 +106,7 @@ class EventQueue {
   using EntryId = std::uint32_t;
   static constexpr Tick kTicks = Tick{64} * 64;
   static constexpr Tick kNoTick = Picoseconds::never().count();
+  static constexpr std::size_t kFewEntries = 32;
   static constexpr EntryId kNoEntry = ~EntryId{0};
 
   struct Entry {
@@ -108,13 +123,14 @@ class EventQueue {
   static constexpr unsigned slot_of(Tick tick) { return static_cast<unsigned>(tick & (kTicks - 1)); }
 
   void put_on_wheel(Packet* packet, Tick tick) {
-    if (free_ == kNoEntry) [[unlikely]] {
-      free_ = static_cast<EntryId>(entries_.size());
-      entries_.emplace_back();
+    EntryId id = free_;
+    if (id == kNoEntry) {
+      id = static_cast<EntryId>(entries_.size());
+      entries_.push_back({packet, kNoEntry});
+    } else {
+      free_ = std::exchange(entries_[id], {packet, kNoEntry}).next;
     }
-    const EntryId id = free_;
-    free_ = entries_[id].next;
-    entries_[id] = {packet, kNoEntry};
+    ++entries_in_use_;
     const unsigned index = slot_of(tick);
     Slot& slot = wheel_[index];
     (slot.first == kNoEntry ? slot.first : entries_[slot.last].next) = id;
@@ -135,15 +151,40 @@ class EventQueue {
 
   void move_to(Tick tick) {
     now_ = tick;
+    if (!distant_.empty()) [[unlikely]]
+      take_in_distant();
+  }
+  [[gnu::noinline]] void keep_distant(Packet* packet, Tick tick) { distant_.emplace(tick, packet); }
+  [[gnu::noinline]] void take_in_distant() {
     for (; !distant_.empty() && distant_.begin()->first - now_ < kTicks; distant_.erase(distant_.begin())) {
       put_on_wheel(distant_.begin()->second, distant_.begin()->first);
     }
   }
 
+  /// After a burst the entries that are left lie far apart, each in a line of the host's cache.
+  [[gnu::noinline]] void pack_entries() {
+    spare_entries_.clear();
+    for (const int word : SetBits(used_words_)) {
+      for (const int place : SetBits(used_[word])) {
+        Slot& slot = wheel_[word * 64 + place];
+        EntryId id = std::exchange(slot.first, static_cast<EntryId>(spare_entries_.size()));
+        for (; id != kNoEntry; id = entries_[id].next) {
+          slot.last = static_cast<EntryId>(spare_entries_.size());
+          spare_entries_.push_back({entries_[id].packet, slot.last + 1});
+        }
+        spare_entries_.back().next = kNoEntry;
+      }
+    }
+    entries_.assign(spare_entries_.begin(), spare_entries_.end());
+    free_ = kNoEntry;
+  }
+
   Tick now_ = 0;
   EntryId free_ = kNoEntry;
+  std::size_t entries_in_use_ = 0;
   std::uint64_t used_words_ = 0;
   std::vector<Entry> entries_;
+  std::vector<Entry> spare_entries_;
   std::vector<Slot> wheel_ = std::vector<Slot>(kTicks);
   std::multimap<Tick, Packet*> distant_;  ///< beyond one turn of the wheel
   std::array<std::uint64_t, kTicks / 64> used_{};

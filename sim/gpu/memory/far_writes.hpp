@@ -5,6 +5,7 @@
 
 #include "gpu/cache/scramble.hpp"
 #include "gpu/memory/packet.hpp"
+#include "support/host_prefetch.hpp"
 
 namespace warpsim::memory {
 
@@ -18,6 +19,8 @@ class FarWrites {
     const Write& write = writes_[index_of(line)];
     return write.line == line ? std::max(ready, write.gone) : ready;
   }
+
+  void host_prefetch(LineAddress line) const { host_prefetch_line(&writes_[index_of(line)]); }
 
  private:
   struct Write {

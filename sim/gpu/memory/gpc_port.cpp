@@ -30,7 +30,7 @@ void GpcPort::connect(Surroundings& surroundings) {
   gpu_ = surroundings.gpu;
 }
 
-Picoseconds GpcPort::send_requests(Picoseconds horizon) {
+[[gnu::flatten]] Picoseconds GpcPort::send_requests(Picoseconds horizon) {
   host_prefetch_object(*this);
   host_prefetch_items(sms_);
   wiring().outbox.host_prefetch(wiring().host_partition.first_slice_group(),
@@ -56,9 +56,9 @@ Picoseconds GpcPort::send_requests(Picoseconds horizon) {
   return std::min(next, requests_.next_time());
 }
 
-void GpcPort::run(Picoseconds until) {
+[[gnu::flatten]] void GpcPort::run(Picoseconds until) {
   host_prefetch_items(sms_);
-  wiring().events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
+  wiring().events.preview(until);
   for (const SmLinks& links : sms_) host_prefetch_end(links.port.replies, 16);
   wiring().packets.host_prefetch();
   wiring().events.run(until, [this](Packet& packet) { deliver(packet); });
@@ -103,7 +103,7 @@ void GpcPort::send_on(Packet& packet) {
   }
 }
 
-bool GpcPort::is_local(const Packet& packet) const {
+[[gnu::noinline]] bool GpcPort::is_local(const Packet& packet) const {
   const Translation found = page_table_->translate(gpu_, packet.line, packet.kind != RequestKind::Read);
   return !found.faults && found.holder == gpu_ && found.ready <= packet.time;
 }

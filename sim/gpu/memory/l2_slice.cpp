@@ -35,15 +35,17 @@ L2Slice::L2Slice(Wiring& wiring, int partition, std::shared_ptr<SliceInputs> inp
       inputs_(std::move(inputs)),
       store_(wiring),
       coalescer_(wiring.config),
-      atomics_(config_),
-      advisers_(L2Advisers::are_wanted(config_) ? std::make_unique<L2Advisers>(wiring, store_.shape()) : nullptr),
       from_crossbar_(wiring.config.crossbar.slice_request_bytes_per_cycle, config_.clock),
       fabric_(config_.fabric_bytes_per_cycle, config_.clock),
       lookup_time_(time_of_cycles(1 / config_.lookups_per_cycle, config_.clock)),
       sector_time_(time_of_cycles(kSectorBytes / config_.slice_bytes_per_cycle, config_.clock)),
       write_time_(std::max(sector_time_, time_of_cycles(kSectorBytes / config_.write_bytes_per_cycle, config_.clock))),
       partial_write_time_(time_of_cycles(config_.partial_write_cycles, config_.clock)),
-      repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)) {
+      repeated_write_time_(time_of_cycles(config_.repeated_write_cycles, config_.clock)),
+      atomics_(config_) {
+  if (CacheAdvisers::are_wanted(config_)) {
+    advisers_ = std::make_unique<CacheAdvisers>(config_, "l2", store_.shape(), wiring.policies, wiring.policy_counters);
+  }
   inputs_->slices.push_back(this);
 }
 
@@ -80,12 +82,12 @@ bool L2Slice::stops(SliceInputs::Input& input, const Packet& packet) {
   for (SliceInputs::Input* stopped : {&inputs_->crossbar, &inputs_->fabric}) {
     if (stopped->fetcher != nullptr || (stopped != &input && !is_home_of(packet))) continue;
     stopped->fetcher = this;
-    stopped->mshr = mshr;
+    stopped->mshr = waits_for_room ? std::nullopt : std::optional(mshr);
   }
   return true;
 }
 
-void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
+[[gnu::noinline]] void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
   input.fetcher = nullptr;
   while (!input.held_up.empty()) {
     L2Slice& slice = *inputs_->slices[input.held_up.first()->place.slice % std::max(1, config_.stalled_slices)];
@@ -97,7 +99,7 @@ void L2Slice::restart(SliceInputs::Input& input, Picoseconds now) {
 }
 
 // The contents change at once, in order of arrival; the packet's time moves on to its turn.
-void L2Slice::serve(Packet& packet) {
+[[gnu::noinline, gnu::flatten]] void L2Slice::serve(Packet& packet) {
   if (packet.kind == RequestKind::Read) {
     take_read_turn(packet);
     return read(packet);
@@ -113,7 +115,7 @@ void L2Slice::serve(Packet& packet) {
 }
 
 // The data goes to the waiting reads as it is written into the line, in the time that the miss took of the slice.
-void L2Slice::fill(Packet& fetch) {
+[[gnu::noinline, gnu::flatten]] void L2Slice::fill(Packet& fetch) {
   const Picoseconds now = fetch.time;
   Mshr& mshr = mshrs_[fetch.tag];
   mshr.pending = without(mshr.pending, fetch.sectors);
@@ -145,12 +147,13 @@ void L2Slice::fill(Packet& fetch) {
   }
   while (Packet* const atomic = atomics_.run_next(now, free_at_)) finish(*atomic, atomic->time);
   for (SliceInputs::Input* input : {&inputs_->fabric, &inputs_->crossbar}) {
-    const bool may_go_on = input->mshr == L2Store::kNoMshr ? !atomics_.is_full() : is_last && input->mshr == id;
-    if (input->fetcher == this && may_go_on) restart(*input, now);
+    if (input->fetcher != this) continue;
+    const bool may_go_on = input->mshr ? is_last && input->mshr == id : !atomics_.is_full();
+    if (may_go_on) restart(*input, now);
   }
 }
 
-void L2Slice::invalidate(Packet& notice) {
+[[gnu::noinline]] void L2Slice::invalidate(Packet& notice) {
   take_turn(notice.time, lookup_time_);
   forget(notice);
   count(notice, 1);
@@ -277,7 +280,7 @@ void L2Slice::write(Packet& packet) {
   finish_after(write_back, packet);
 }
 
-void L2Slice::update(Packet& atomic) {
+[[gnu::noinline]] void L2Slice::update(Packet& atomic) {
   atomic.time = std::max(atomic.time, atomics_.room_at());
   Packet* write_back = nullptr;
   const Slot slot = slot_for_change(atomic, write_back);
@@ -350,19 +353,21 @@ void L2Slice::prioritise(Slot slot, const Packet& packet) {
 
 L2Slice::Slot L2Slice::allocate(const Packet& packet, Packet*& write_back) {
   const L2Store::Allocation allocation = take_slot(packet);
-  write_back = start_write_back(allocation.write_back, packet);
+  if (allocation.write_back.sectors != 0) write_back = start_write_back(allocation.write_back, packet);
   return allocation.slot;
 }
 
 L2Store::Allocation L2Slice::take_slot(const Packet& packet) {
   const L2Store::Allocation allocation = store_.allocate(packet);
-  if (advisers_) advisers_->on_allocate(allocation, packet.access());
+  if (advisers_) [[unlikely]] {
+    if (allocation.evicted) advisers_->on_evict(allocation.slot, allocation.evicted->reused);
+    advisers_->on_insert(allocation.slot, packet.access());
+  }
   return allocation;
 }
 
-/// Returns the packet, if there is anything to write.
-Packet* L2Slice::start_write_back(const L2Store::WriteBack& lines, const Packet& cause) {
-  if (lines.sectors == 0) return nullptr;
+[[gnu::noinline, gnu::flatten]] Packet* L2Slice::start_write_back(const L2Store::WriteBack& lines,
+                                                                  const Packet& cause) {
   Packet& packet = wiring_.packets.add(caused_by(cause, Sender::WriteBack, partition_));
   const bool reads_first = lines.partial_sectors != 0 && !wiring_.config.dram.masked_writes;
   packet.line = lines.line;
@@ -373,7 +378,7 @@ Packet* L2Slice::start_write_back(const L2Store::WriteBack& lines, const Packet&
   return &packet;
 }
 
-void L2Slice::invalidate_copies(L2Store::Line& line, const Packet& cause) {
+[[gnu::noinline]] void L2Slice::invalidate_copies(L2Store::Line& line, const Packet& cause) {
   line.copied = cause.origin != partition_;
   for (int other = 0; other < config_.partitions; ++other) {
     if (other == partition_ || other == cause.origin) continue;
@@ -383,11 +388,11 @@ void L2Slice::invalidate_copies(L2Store::Line& line, const Packet& cause) {
   }
 }
 
-void L2Slice::advise(const Packet& read, bool hit) {
+[[gnu::noinline]] void L2Slice::advise(const Packet& read, bool hit) {
   for (const LineAddress line : advisers_->on_read(read.access(), hit)) prefetch(line, read.sectors, read);
 }
 
-void L2Slice::prefetch(LineAddress line, SectorMask sectors, const Packet& cause) {
+[[gnu::noinline]] void L2Slice::prefetch(LineAddress line, SectorMask sectors, const Packet& cause) {
   Packet& ahead = wiring_.packets.add(caused_by(cause, Sender::Prefetcher, partition_));
   ahead.line = line;
   ahead.place = wiring_.addresses.in_l2(line);
@@ -400,7 +405,7 @@ SectorMask L2Slice::await_sectors(Slot slot, Packet& packet) {
   L2Store::Line unkept;
   L2Store::Line& line = slot == TagArray::kAbsent ? unkept : store_[slot];
   if (without(packet.sectors, line.valid) == 0) return 0;
-  if (line.mshr == L2Store::kNoMshr) line.mshr = mshrs_.add({{}, packet.time, slot, 0});
+  if (line.mshr == L2Store::kNoMshr) line.note_mshr(mshrs_.add({{}, packet.time, slot, 0}));
   Mshr& mshr = mshrs_[line.mshr];
   mshr.waiters.push(packet);
   const unsigned covered = line.valid | mshr.pending;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/pool.hpp"
+#include "gpu/cache/cache_advisers.hpp"
 #include "gpu/memory/atomic_unit.hpp"
 #include "gpu/memory/far_writes.hpp"
-#include "gpu/memory/l2_advisers.hpp"
 #include "gpu/memory/l2_store.hpp"
 #include "gpu/memory/link.hpp"
 #include "gpu/memory/read_coalescer.hpp"
@@ -20,8 +21,8 @@ class L2Slice;
 /// sectors. An atomic does until its slice's queue has room.
 struct SliceInputs {
   struct Input {
-    const L2Slice* fetcher = nullptr;  ///< while it is stopped
-    std::uint32_t mshr = 0;            ///< whose end it waits for; none for room in the queue
+    const L2Slice* fetcher = nullptr;   ///< while it is stopped
+    std::optional<std::uint32_t> mshr;  ///< whose end it waits for, unless it waits for room in the atomics' queue
     PacketList held_up;
   };
 
@@ -52,15 +53,20 @@ class L2Slice {
   /// As a copy engine's would: a line that was absent is clean, and the first to be evicted.
   void keep_briefly(const Packet& packet);
   void forget(const Packet& packet);
-  [[nodiscard]] std::span<const LineAddress> lines() const { return store_.lines(); }
+  [[nodiscard]] std::vector<LineAddress> lines() const { return store_.lines(); }
 
   // These ask the host to bring into its own caches what a step will need; the second follows the first's links.
+  void host_prefetch() const {
+    host_prefetch_between(this, &far_writes_);
+    host_prefetch_object(*inputs_);
+  }
   void prepare(const Packet& packet) const {
     if (packet.step == Step::Fill) {
       host_prefetch_line(&mshrs_[packet.tag]);
     } else if (packet.step <= Step::LookUp) {
       store_.host_prefetch(packet);
       coalescer_.host_prefetch(packet);
+      if (!is_home_of(packet)) far_writes_.host_prefetch(packet.line);
       if (packet.partial_sectors != 0 && packet.kind == RequestKind::Write) {
         host_prefetch_line(&wiring_.host_partition.byte_masks(packet.sm)[packet.written_bytes]);
       }
@@ -72,7 +78,7 @@ class L2Slice {
       const Mshr& mshr = mshrs_[packet.tag];
       host_prefetch_line(mshr.waiters.first());
       host_prefetch_line(&store_[std::max(mshr.slot, 0)]);
-    } else if (packet.step <= Step::LookUp && packet.partial_sectors != 0) {
+    } else if (packet.step <= Step::LookUp && packet.kind == RequestKind::Write && packet.partial_sectors != 0) {
       store_.host_prefetch_written_bytes(packet);
     }
   }
@@ -134,8 +140,7 @@ class L2Slice {
   std::shared_ptr<SliceInputs> inputs_;
   L2Store store_;
   ReadCoalescer coalescer_;
-  AtomicUnit atomics_;
-  std::unique_ptr<L2Advisers> advisers_;
+  std::unique_ptr<CacheAdvisers> advisers_;
 
   Link from_crossbar_;
   Link fabric_;  ///< the data that this slice sends to other partitions, written or read
@@ -147,10 +152,11 @@ class L2Slice {
 
   Picoseconds free_at_;
   RecentSectors<1> recent_writes_;
-  FarWrites far_writes_;
   Pool<Mshr> mshrs_;
   Fetches from_dram_;
   Fetches from_fabric_;
+  AtomicUnit atomics_;
+  FarWrites far_writes_;
 };
 
 }  // namespace warpsim::memory

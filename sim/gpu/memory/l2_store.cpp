@@ -65,7 +65,7 @@ void L2Store::evict_first(Slot slot) {
   ways |= bit(slot % shape().ways);
 }
 
-void L2Store::prioritise(Slot slot, EvictionPriority priority) {
+[[gnu::noinline]] void L2Store::prioritise(Slot slot, EvictionPriority priority) {
   Set& set = sets_[slot / shape().ways];
   const std::uint64_t own = bit(slot % shape().ways);
   set.persisting &= ~own;
@@ -112,7 +112,7 @@ void L2Store::clear() {
 }
 
 void L2Store::merge_bytes(Slot slot, SectorMask sectors, const ByteMask& bytes) {
-  written_bytes_.resize(lines_.size());
+  if (written_bytes_.empty()) written_bytes_.resize(lines_.size());
   Line& line = lines_[slot];
   for (const int sector : SetBits(sectors)) {
     std::uint32_t& written = written_bytes_[slot][sector];
@@ -126,12 +126,12 @@ L2Store::WriteBack L2Store::note_dirty(int set_index, Slot slot) {
   Set& set = sets_[set_index];
   const std::uint64_t own = bit(slot - set_index * shape().ways);
   const std::uint64_t others = std::exchange(set.dirty, set.dirty | own);
-  if ((others & own) != 0 || std::popcount(others) < most_dirty_) return {};
+  if ((others & own) != 0 || count_bits(others) < most_dirty_) return {};
   const int way = take_way(others == 0 ? own : others, set.hand);
   return clean(set_index, way, tags_.line_in(set_index * shape().ways + way));
 }
 
-L2Store::WriteBack L2Store::take_mask(Slot slot) {
+[[gnu::noinline]] L2Store::WriteBack L2Store::take_mask(Slot slot) {
   lines_[slot].has_mask = true;
   mask_holders_.push_back(slot);
   while (!lines_[mask_holders_.front()].has_mask) mask_holders_.pop_front();
@@ -151,7 +151,7 @@ L2Store::WriteBack L2Store::clean(int set, int way, LineAddress address) {
   Line& line = lines_[set * shape().ways + way];
   // Sectors that are on their way need not be read again.
   const SectorMask partial = line.mshr == kNoMshr ? line.partial() : 0;
-  const WriteBack write_back{address, line.dirty, partial};
+  const WriteBack write_back{address, static_cast<SectorMask>(line.dirty), partial};
   line.dirty = 0;
   release_mask(line);
   sets_[set].dirty &= ~bit(way);

@@ -2,14 +2,15 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "engine/ring.hpp"
 #include "gpu/cache/tag_array.hpp"
 #include "gpu/memory/sectors.hpp"
 #include "gpu/memory/wiring.hpp"
+#include "warpsim/errors.hpp"
 
 namespace warpsim::memory {
 
@@ -17,16 +18,23 @@ namespace warpsim::memory {
 class L2Store {
  public:
   using Slot = TagArray::Slot;
-  static constexpr std::uint32_t kNoMshr = ~std::uint32_t{0};
+  static constexpr int kMshrBits = 21;
+  static constexpr std::uint32_t kNoMshr = (1U << kMshrBits) - 1;
 
+  /// One word, so that a set of 16 fills one line of the host's cache.
   struct Line {
-    std::uint32_t mshr = kNoMshr;  ///< the slice's name for the fetches under way
-    SectorMask valid = 0;
-    SectorMask dirty = 0;
+    std::uint32_t valid : kSectorsPerLine = 0;
+    std::uint32_t dirty : kSectorsPerLine = 0;
     bool copied : 1 = false;  ///< another partition may hold a copy
     bool reused : 1 = false;
-    bool has_mask : 1 = false;  ///< one of the slice's byte masks, for partly written sectors
+    bool has_mask : 1 = false;                 ///< one of the slice's byte masks, for partly written sectors
+    std::uint32_t mshr : kMshrBits = kNoMshr;  ///< the slice's name for the fetches under way
 
+    void note_mshr(std::uint32_t id) {
+      if (id >= kNoMshr)
+        throw InputError("two million lines are on their way to one slice of the L2, which is too many");
+      mshr = id;
+    }
     [[nodiscard]] SectorMask partial() const { return without(dirty, valid); }
   };
 
@@ -47,7 +55,7 @@ class L2Store {
 
   [[nodiscard]] CacheShape shape() const { return tags_.shape(); }
   [[nodiscard]] Slot find(const Packet& packet) const { return tags_.find(set_of(packet), packet.line); }
-  [[nodiscard]] std::span<const LineAddress> lines() const { return tags_.lines(); }
+  [[nodiscard]] std::vector<LineAddress> lines() const { return tags_.lines(); }
   Line& operator[](Slot slot) { return lines_[slot]; }
 
   void touch(Slot slot, const Packet& packet) {
@@ -73,7 +81,7 @@ class L2Store {
   void host_prefetch(const Packet& packet) const {
     if (packet.kind != RequestKind::Read) host_prefetch_line(&sets_[set_of(packet)]);
     tags_.host_prefetch(set_of(packet));
-    host_prefetch_bytes(&lines_[static_cast<std::size_t>(set_of(packet)) * shape().ways], shape().ways * sizeof(Line));
+    host_prefetch_line(&lines_[static_cast<std::size_t>(set_of(packet)) * shape().ways]);
   }
 
   void host_prefetch_written_bytes(const Packet& packet) const {
@@ -103,14 +111,14 @@ class L2Store {
 
   int most_dirty_;
   TagArray tags_;
-  std::vector<Line> lines_;
-  std::vector<Set> sets_;
+  HostLineVector<Line> lines_;
+  HostLineVector<Set> sets_;
   int sets_with_first_to_go_ = 0;
   int most_persisting_ = 0;  ///< in a set
   bool has_persisting_ = false;
   int masks_;
   int masks_in_use_ = 0;
-  std::deque<Slot> mask_holders_;        ///< oldest first; some have given theirs up since
+  Ring<Slot> mask_holders_;              ///< oldest first; some have given theirs up since
   std::vector<ByteMask> written_bytes_;  ///< by slot; empty until the first partial write
 };
 

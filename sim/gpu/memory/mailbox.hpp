@@ -25,7 +25,7 @@ class Inbox {
   /// It may be there already.
   void add(Mailbox& mailbox) { mailboxes_.push_back(&mailbox); }
 
-  void move_into(EventQueue& events) {
+  [[gnu::flatten]] void move_into(EventQueue& events) {
     for (const Mailbox* mailbox : mailboxes_) host_prefetch_object(*mailbox);
     for (const Mailbox* mailbox : mailboxes_) host_prefetch_items(mailbox->messages);
     for (Mailbox* mailbox : mailboxes_) {
@@ -59,10 +59,14 @@ class Outbox {
   /// For the logical processes from `first` up to `end`.
   void host_prefetch(int first, int end) const {
     const std::span<const Mailbox> mailboxes = std::span(mailboxes_).subspan(first, end - first);
-    for (const Mailbox& mailbox : mailboxes) host_prefetch_end(mailbox.messages, 2);
+    for (const Mailbox& mailbox : mailboxes) host_prefetch_line(mailbox.messages.data() + mailbox.messages.size());
     host_prefetch_end(notices_, mailboxes.size());
   }
 
+  /// Likewise, if it wrote to many processes last time.
+  void host_prefetch_if_busy(int first, int end) const {
+    if (2 * last_notices_ > end - first) host_prefetch(first, end);
+  }
   void host_prefetch_notices() const { host_prefetch_items(notices_); }
 
   /// Calls `deliver(process, mailbox, earliest)` for each mailbox that has had messages since the last call. One thread
@@ -70,6 +74,7 @@ class Outbox {
   template <class Deliver>
   void hand_over(Deliver deliver) {
     for (const auto& [process, earliest] : notices_) deliver(process, mailboxes_[process], earliest);
+    last_notices_ = static_cast<int>(notices_.size());
     notices_.clear();
   }
 
@@ -81,6 +86,7 @@ class Outbox {
 
   std::vector<Mailbox> mailboxes_;
   std::vector<Notice> notices_;
+  int last_notices_ = 0;
 };
 
 }  // namespace warpsim::memory

@@ -122,7 +122,7 @@ class PacketPool {
   static constexpr int kPacketsAtOnce = 256;
   static constexpr std::size_t kLookAhead = 6;
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     for (Packet& packet : storage_.emplace_back(kPacketsAtOnce)) remove(packet);
   }
 

@@ -16,16 +16,18 @@ SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registr
   }
 }
 
-void SliceGroup::run(Picoseconds until) {
+[[gnu::flatten]] void SliceGroup::run(Picoseconds until) {
   EventQueue& events = wiring().events;
   const HostPartition& host_partition = wiring().host_partition;
   // Each pass follows the links that the one before has fetched, so that the host's cache misses overlap.
-  for (const L2Slice* slice : own_) host_prefetch_object(*slice);
-  wiring().outbox.host_prefetch(0, host_partition.first_slice_group());
+  for (const L2Slice* slice : own_) slice->host_prefetch();
   wiring().packets.host_prefetch();
-  events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
-  events.preview(until, [this](const Packet& packet) { slice_for(packet).prepare(packet); });
-  events.preview(until, [this](const Packet& packet) { slice_for(packet).prepare_further(packet); });
+  EventQueue::Preview room;
+  const std::span<const Packet*> due = events.preview(until, room);
+  wiring().outbox.host_prefetch(0, host_partition.first_slice_group());
+  wiring().outbox.host_prefetch_if_busy(host_partition.first_channel_group(), host_partition.hub());
+  for (const Packet* packet : due) slice_for(*packet).prepare(*packet);
+  for (const Packet* packet : due) slice_for(*packet).prepare_further(*packet);
   events.run(until, [this](Packet& packet) { handle(packet); });
 }
 
@@ -71,9 +73,11 @@ ChannelGroup::ChannelGroup(const MemoryConfig& memory, const PolicyRegistry& reg
   }
 }
 
-void ChannelGroup::run(Picoseconds until) {
+[[gnu::flatten]] void ChannelGroup::run(Picoseconds until) {
   for (const DramChannel* one : own_) host_prefetch_object(*one);
-  wiring().events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
+  wiring().events.preview(until);
+  const HostPartition& host_partition = wiring().host_partition;
+  wiring().outbox.host_prefetch_if_busy(host_partition.first_slice_group(), host_partition.first_channel_group());
   wiring().packets.host_prefetch();
   for (const DramChannel* one : own_) one->host_prefetch();
   wiring().events.run(until, [this](Packet& packet) {

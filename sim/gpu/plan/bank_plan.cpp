@@ -43,14 +43,14 @@ std::vector<RegisterRange> kept_operands(const Program& program, Pc pc, int bank
 }
 
 BankReads reads_besides(const Usage& usage, std::vector<RegisterRange> at_hand, int banks) {
-  BankReads reads;
+  constexpr int kMostReads = 11;
+  BankReads reads{};
+  int count = 0;
   for (const RegisterRange& range : general_reads(usage)) {
     const auto same = [&](const RegisterRange& other) { return other.count > 0 && other.first == range.first; };
     if (std::ranges::any_of(at_hand, same)) continue;
     at_hand.push_back(range);
-    for (int i = 0; i < range.count && reads.count < reads.banks.size(); ++i) {
-      reads.banks.at(reads.count++) = static_cast<std::uint8_t>((range.first + i) % banks);
-    }
+    for (int i = 0; i < range.count && count < kMostReads; ++i, ++count) ++reads.at((range.first + i) % banks);
   }
   return reads;
 }

@@ -81,11 +81,13 @@ Cycles exchange_latency(const Usage& usage, const SmConfig& sm) {
   return sm.shared_memory.reduction_latency + sm.arithmetic[Arithmetic::Uniform].latency * uniform_results;
 }
 
+std::uint32_t constant_address(std::uint32_t bank, std::uint32_t offset) { return (bank << 16U) + offset; }
+
 TimedInstruction time_instruction(const Usage& usage, const SmConfig& sm) {
   TimedInstruction timed{.kind = usage.kind, .latency = sm.arithmetic[Arithmetic::Integer].latency, .usage = &usage};
   if (usage.constant && sm.constant_cache.size > Bytes(0)) {
     timed.has_constant = true;
-    timed.constant_address = (std::uint32_t{usage.constant->bank} << 16U) + usage.constant->offset;
+    timed.constant_address = constant_address(usage.constant->bank, usage.constant->offset);
   }
   switch (usage.kind) {
     case InstructionKind::Arithmetic:
@@ -211,6 +213,10 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     if (control_bits) time_native(instruction, gpu.sm, timed);
     timed.operand_time = operand_time(timed, gpu.sm, control_bits);
     timed.reads_banks = timed.kind == InstructionKind::Arithmetic || timed.kind == InstructionKind::Tensor;
+    if (timed.kind == InstructionKind::ConstantLoad && !instruction.operands.empty()) {
+      const Operand& place = instruction.operands.back();
+      timed.constant_address = constant_address(place.bank, static_cast<std::uint16_t>(place.value));
+    }
     if (timed.unit == UnitKind::Texture) time_texture(instruction, gpu.sm, timed);
     timed.bank_reads = plan_bank_reads(program, pc, gpu.sm.register_file);
     planner.plan_series(instruction, timed);
@@ -220,8 +226,10 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     if (instruction.opcode == "ACQBULK") timed.grid_control = GridControl::AwaitPrimary;
     timed.holds_warp = timed.holds_warp || timed.grid_control != GridControl::None;
     timed.feeds_mbarrier = counts_copies && timed.joins == kCopySeries && timed.unit == UnitKind::Lsu;
-    instructions_.push_back(timed);
     const SlotLists& added = lists.emplace_back(planner.slot_lists(instruction));
+    timed.awaits_any = !added.awaits.empty() || timed.awaited_series != 0;
+    timed.holds_any = !added.results.empty() || !added.sources.empty() || timed.joins != kNoSeries;
+    instructions_.push_back(timed);
     listed += added.awaits.size() + added.results.size() + added.sources.size();
   }
 

@@ -33,11 +33,9 @@ inline constexpr Series kBulkSeries = kDependenceCounters + 2;
 inline constexpr Series kSeriesCount = kDependenceCounters + 3;
 inline constexpr Series kNoSeries = kSeriesCount;
 
-/// The register banks that an instruction reads, one entry a register.
-struct BankReads {
-  std::uint8_t count = 0;
-  std::array<std::uint8_t, 11> banks{};
-};
+inline constexpr int kMostRegisterBanks = 16;
+/// How many registers an instruction reads from each bank.
+using BankReads = std::array<std::uint8_t, kMostRegisterBanks>;
 
 /// An instruction's part in a programmatic dependent launch.
 enum class GridControl : std::uint8_t { None, LaunchDependents, AwaitPrimary };
@@ -54,10 +52,12 @@ struct TimedInstruction {
   bool reads_global_memory = false;
   bool reads_banks = false;  ///< as it issues
   bool yields = false;
+  bool awaits_any = false;  ///< slot or series
+  bool holds_any = false;
   bool has_constant = false;
   bool holds_warp = false;                   ///< or acts on the SM itself, as Sm::is_held_by says
   bool feeds_mbarrier = false;               ///< a cp.async, in a program whose mbarriers count those
-  std::uint32_t constant_address = 0;        ///< bank * 65536 + offset
+  std::uint32_t constant_address = 0;        ///< bank * 65536 + offset; also of a load from a fixed place
   WarpState result_state = WarpState::Wait;  ///< of a warp that waits for it
   GridControl grid_control = GridControl::None;
   Cycles stall;           ///< until the warp may issue again
@@ -68,7 +68,7 @@ struct TimedInstruction {
   Cycles rejoin_time;  ///< what one that rejoins the warp adds
   FineCycles pipe_time;
   /// When the operand cache holds nothing of this warp's, and when it holds the previous instruction's.
-  std::array<BankReads, 2> bank_reads;
+  std::array<BankReads, 2> bank_reads{};
   std::span<const DependenceSlot> awaits;
   std::span<const DependenceSlot> results;  ///< released when the result is ready
   std::span<const DependenceSlot> sources;  ///< released when the operands have been read

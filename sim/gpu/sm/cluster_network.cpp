@@ -71,7 +71,7 @@ Cycles ClusterNetwork::cross_switch(int flits, Cycles now) {
   return whole(start);
 }
 
-OperationTimes ClusterNetwork::access(const Issue& issue) {
+[[gnu::noinline]] OperationTimes ClusterNetwork::access(const Issue& issue) {
   const MemoryUsage& usage = issue.usage().memory;
   LaneAddresses addresses{};
   for (const int lane : SetBits(issue.effect.remote_lanes)) addresses[lane] = issue.effect.offsets[lane];

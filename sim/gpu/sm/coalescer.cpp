@@ -19,23 +19,10 @@ LineAccess access_covering(LineAddress line, const ByteMask& coverage, Coalesced
       totals.bytes += kSectorBytes;
     } else {
       access.partial_sectors |= 1U << sector;
-      totals.bytes += std::popcount(bytes);
+      totals.bytes += count_bits(bytes);
     }
   }
   return access;
-}
-
-/// The commonest case: 32 lanes on consecutive elements that fill whole lines.
-bool fills_whole_lines(const LaneAddresses& addresses, LaneMask lanes, int bytes_per_lane) {
-  constexpr int kLanes = 32;
-  if (lanes != low_bits(kLanes) || bytes_per_lane < 4 || addresses[0] % kLineBytes != 0) return false;
-  DeviceAddress difference = 0;
-  DeviceAddress expected = addresses[0];
-  for (int lane = 0; lane < kLanes; ++lane) {
-    difference |= addresses[lane] ^ expected;
-    expected += bytes_per_lane;
-  }
-  return difference == 0;
 }
 
 std::uint8_t rounds_of(const LaneAddresses& addresses, LaneMask lanes, LineAddress line) {
@@ -53,12 +40,6 @@ std::uint8_t rounds_of(const LaneAddresses& addresses, LaneMask lanes, LineAddre
 
 CoalescedTotals coalesce(const LaneAddresses& addresses, LaneMask lanes, int bytes_per_lane, bool count_rounds,
                          std::vector<LineAccess>& lines) {
-  if (fills_whole_lines(addresses, lanes, bytes_per_lane)) {
-    const int bytes = 32 * bytes_per_lane;
-    for (int offset = 0; offset < bytes; offset += kLineBytes) lines.push_back({line_of(addresses[0] + offset), 0xF});
-    return {bytes / kSectorBytes, bytes};
-  }
-
   // Left uninitialised: only the first `count` are used.
   std::array<LineAddress, kMaxLanes> found;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::array<ByteMask, kMaxLanes> coverage;  // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -126,7 +107,7 @@ void coalesce_copy(const IssuedInstruction& copy, std::vector<LineAccess>& lines
   }
 }
 
-int coalesce_texels(std::span<const DeviceAddress> texels, std::vector<LineAccess>& lines) {
+[[gnu::noinline]] int coalesce_texels(std::span<const DeviceAddress> texels, std::vector<LineAccess>& lines) {
   const auto first = std::ssize(lines);
   int sectors = 0;
   for (const DeviceAddress texel : texels) {

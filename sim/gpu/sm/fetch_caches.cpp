@@ -43,7 +43,7 @@ InstructionCache::Code InstructionCache::open(const std::shared_ptr<const Kernel
   return code;
 }
 
-Cycles InstructionCache::stream_from(Code& code, std::size_t index, Cycles now) {
+[[gnu::noinline]] Cycles InstructionCache::stream_from(Code& code, std::size_t index, Cycles now) {
   const std::span lines(code.lines.get(), code.size);
   const std::size_t last = std::min(index + config_.prefetch_lines, lines.size() - 1);
   for (std::size_t ahead = index; ahead <= last; ++ahead) {
@@ -86,7 +86,7 @@ ConstantCache::ConstantCache(const ConstantCacheConfig& config)
   if (!first_level_.empty()) second_level_.resize(config.second_level_size.count() / kLineSize);
 }
 
-Cycles ConstantCache::miss(User& user, Tag tag, Cycles now) {
+[[gnu::noinline]] Cycles ConstantCache::miss(User& user, Tag tag, Cycles now) {
   ++user.misses;
   if (second_level_.empty()) return now + config_.memory_latency;
   if (tag.line < kLinesPerBank) return now + config_.second_level_latency;

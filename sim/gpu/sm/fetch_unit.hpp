@@ -1,8 +1,7 @@
 #pragma once
 
-#include <deque>
-
 #include "engine/pool.hpp"
+#include "engine/ring.hpp"
 #include "gpu/sm/fetch_caches.hpp"
 #include "gpu/sm/memory_port.hpp"
 #include "gpu/sm/running_launch.hpp"
@@ -52,7 +51,7 @@ class FetchUnit {
   void queue_misses(SmKernelState& state);
 
   MemoryPort& port_;
-  std::deque<Request> unsent_;
+  Ring<Request> unsent_;
   Pool<Request> requests_;
   InstructionCache instructions_;
   ConstantCache constants_;

@@ -26,7 +26,7 @@ class GroupSeries {
     group.done = std::max(group.done, at);
   }
 
-  void close_group() {
+  [[gnu::noinline]] void close_group() {
     closed_.push_back(open_);
     open_ = {};
     // No wait can name more groups than this, so a program that never waits need not pile them up.
@@ -35,7 +35,7 @@ class GroupSeries {
   }
 
   /// When all but the latest `allowed` closed groups are done; empty while that is not known.
-  std::optional<Cycles> done_except(std::size_t allowed) {
+  [[gnu::noinline]] std::optional<Cycles> done_except(std::size_t allowed) {
     while (closed_.size() > allowed) {
       if (closed_.front().pending > 0) return std::nullopt;
       forget_first();

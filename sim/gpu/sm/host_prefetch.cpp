@@ -7,53 +7,62 @@ namespace warpsim {
 
 // Each step follows the pointers that the one before has asked for.
 void Sm::host_prefetch(Cycles end) {
-  host_prefetch_between(this, &mbarriers_);
-  for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) host_prefetch_object(*sub_core);
+  host_prefetch_between(this, &issued_.addresses);
+  for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch();
+
   pipes_.host_prefetch();
   port_.host_prefetch();
   host_prefetch_end(completions_, 4);
   host_prefetch_items(warps_);
   lsu_.host_prefetch(Lsu::PrefetchStep::Lists, end);
-
-  for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) sub_core->host_prefetch();
+  for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_warps();
   mio_.host_prefetch();
   lsu_.host_prefetch(Lsu::PrefetchStep::Requests, end);
+
   const SmKernelState* state = nullptr;
   for (const ResidentBlock& block : blocks_) {
-    host_prefetch_bytes(block.execution.get(), 3 * kHostLineBytes);
+    host_prefetch_bytes(block.execution.get(), 5 * kHostLineBytes);
     host_prefetch_items(block.warps);
     if (state != block.kernel_state) host_prefetch_object(*(state = block.kernel_state));
   }
-
   lsu_.host_prefetch(Lsu::PrefetchStep::Mshrs, end);
-  for (const ResidentBlock& block : blocks_) {
-    block.execution->host_prefetch_warps();
-    for (const Warp* warp : block.warps) warp->scoreboard.host_prefetch();
+
+  for (SubCore& sub_core : sub_cores_) {
+    for (const int position : SetBits(sub_core.running_warps())) {
+      const Warp& warp = sub_core.warp(position);
+      if (warp.status != WarpStatus::Scheduled || warp.booked_until >= end) continue;
+      host_prefetch_execution(warp);
+      if (warp.instruction->unit == UnitKind::Lsu) host_prefetch_access(warp);
+    }
   }
   if (state != nullptr) {
     state->code.host_prefetch();
-    if (!arrivals_.empty()) {
-      for (const std::unique_ptr<BlockExecution>& spent : state->spent_blocks) spent->host_prefetch_warps();
-    }
+    const std::size_t starting = std::min(arrivals_.size(), state->spent_blocks.size());
+    for (const auto& spent : std::span(state->spent_blocks).last(starting)) spent->host_prefetch_warps();
   }
-
   lsu_.host_prefetch(Lsu::PrefetchStep::Lines, end);
-  for (const ResidentBlock& block : blocks_) {
-    for (const Warp* warp : block.warps) {
-      if (warp->status == WarpStatus::Scheduled && warp->booked_until < end) {
-        block.execution->host_prefetch_registers(warp->index_in_block);
-      }
+}
+
+[[gnu::noinline]] void Sm::host_prefetch_execution(const Warp& warp) {
+  warp.block->execution->host_prefetch_warp(warp.index_in_block, warp.pc + warp.ahead.size - warp.ahead.issued);
+}
+
+[[gnu::noinline, gnu::flatten]] void Sm::host_prefetch_access(const Warp& warp) const {
+  if (warp.ahead.next_address == 0) return;
+  host_prefetch_items(warp.ahead.next_data);
+  l1_.host_prefetch_set(line_of(warp.ahead.next_address));
+}
+
+void SubCore::host_prefetch() const { host_prefetch_between(this, wheel_.end_of_near_alarms()); }
+
+void SubCore::host_prefetch_warps() const {
+  for (const int position : SetBits(view_.resident)) {
+    for (std::size_t line = 0; line < 4; ++line) {
+      host_prefetch_line(reinterpret_cast<const char*>(&warps_[position]) + line * kHostLineBytes);
     }
   }
-}
-
-void SubCore::host_prefetch() const {
-  for (const int position : SetBits(occupied_)) host_prefetch_bytes(&warps_[position], 3 * kHostLineBytes);
   host_prefetch_items(infos_, std::bit_width(occupied_));
-  host_prefetch_line(policy_.get());
 }
-
-void Scoreboard::host_prefetch() const { host_prefetch_items(dependences_, kDependenceCounters); }
 
 void InstructionCache::Code::host_prefetch() const {
   host_prefetch_bytes(lines.get(), std::min<std::size_t>(size, 64) * sizeof(Line));
@@ -86,7 +95,14 @@ void Lsu::host_prefetch(PrefetchStep step, Cycles end) const {
   }
   if (step == PrefetchStep::Requests) {
     queues_.host_prefetch();
-    for (const Backlog& backlog : backlogs_) host_prefetch_end(backlog.lines, 4);
+    for (const Backlog& backlog : backlogs_) {
+      host_prefetch_end(backlog.lines, 4);
+      backlog.unforwarded.host_prefetch();
+    }
+    forwarded_.host_prefetch();
+    write_buffer_.host_prefetch();
+    writes_out_.host_prefetch();
+    host_prefetch_items(unacknowledged_writes_);
   }
   wiring_.port.preview(end, [&](std::uint32_t tag) {
     const Request& request = requests_[tag];
@@ -102,24 +118,17 @@ void Lsu::host_prefetch(PrefetchStep step, Cycles end) const {
 }
 
 void L1Cache::host_prefetch() const {
-  if (tags_) host_prefetch_object(*tags_);
-  host_prefetch_line(bypass_.get());
-  host_prefetch_line(prefetcher_.get());
   mshrs_.host_prefetch_free_list();
   waiters_.host_prefetch_free_list();
 }
 
-void L1Cache::host_prefetch_sets(std::span<const LineAccess> lines) const {
+void L1Cache::host_prefetch_set(LineAddress line) const {
   if (!tags_) return;
-  for (const LineAccess& access : lines) tags_->host_prefetch(tags_->hashed_set(access.line));
-}
-
-void L1Cache::host_prefetch_states(std::span<const LineAccess> lines) const {
-  if (!tags_ || lines.size() <= 2) return;
-  for (const LineAccess& access : lines) {
-    const TagArray::Slot slot = tags_->find(tags_->hashed_set(access.line), access.line);
-    if (slot != TagArray::kAbsent) host_prefetch_object(lines_[slot]);
-  }
+  const int set = tags_->hashed_set(line);
+  tags_->host_prefetch(set);
+  const Line* const ways = &lines_[static_cast<std::size_t>(set) * shape_.ways];
+  host_prefetch_line(ways);
+  host_prefetch_line(ways + shape_.ways - 1);
 }
 
 void L1Cache::host_prefetch_mshr(MshrId id) const { host_prefetch_object(mshrs_[id]); }
@@ -127,7 +136,7 @@ void L1Cache::host_prefetch_mshr(MshrId id) const { host_prefetch_object(mshrs_[
 L1Cache::Waiter L1Cache::host_prefetch_line_of(MshrId id) const {
   const Mshr& mshr = mshrs_[id];
   if (mshr.slot != TagArray::kAbsent && tags_ && mshr.slot < tags_->slots()) {
-    host_prefetch_object(lines_[mshr.slot]);
+    host_prefetch_line(&lines_[mshr.slot]);
     tags_->host_prefetch_slot(mshr.slot);
   }
   if (mshr.later_waiters != Pool<WaiterLink>::kNone) host_prefetch_line(&waiters_[mshr.later_waiters]);

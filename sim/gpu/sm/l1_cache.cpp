@@ -7,10 +7,11 @@
 
 namespace warpsim {
 
-L1Cache::L1Cache(const L1Config& config, const PolicyRegistry& policies, PolicyCounters& counters, L1Listener& listener)
-    : config_(config), policies_(policies), counters_(counters), listener_(listener) {}
+L1Cache::L1Cache(const L1Config& config, const PolicyRegistry& policies, PolicyCounters& counters)
+    : config_(config), policies_(policies), counters_(counters) {}
 
-void L1Cache::configure(Bytes carve_out) {
+void L1Cache::configure(Bytes carve_out, L1Listener* listener) {
+  listener_ = listener;
   const Bytes capacity = config_.includes_shared_memory ? config_.size - carve_out : config_.size;
   const auto lines = static_cast<int>(capacity / Bytes(kLineBytes));
   if (lines <= 0) {
@@ -23,10 +24,10 @@ void L1Cache::configure(Bytes carve_out) {
     return;
   }
   shape_ = {lines / ways, ways};
-  tags_ = std::make_unique<TagArray>(
-      shape_, policies_.create<CacheReplacement>(config_.replacement, shape_, "l1.replacement", counters_));
-  bypass_ = policies_.create<CacheBypass>(config_.bypass, shape_, "l1.bypass", counters_);
-  prefetcher_ = policies_.create<CachePrefetcher>(config_.prefetcher, shape_, "l1.prefetcher", counters_);
+  tags_.emplace(shape_, policies_.create<CacheReplacement>(config_.replacement, shape_, "l1.replacement", counters_));
+  if (listener_ != nullptr || CacheAdvisers::are_wanted(config_)) {
+    advisers_ = std::make_unique<CacheAdvisers>(config_, "l1", shape_, policies_, counters_);
+  }
   lines_.assign(tags_->slots(), {});
   written_bytes_.clear();
 }
@@ -36,7 +37,7 @@ void L1Cache::invalidate() {
 }
 
 L1Cache::ReadResult L1Cache::read(const CacheAccess& access, const LineAccess& wanted, bool cacheable, Waiter waiter) {
-  suggestions_.clear();
+  suggestions_ = {};
   if (!cacheable || !tags_) return read_around(access, waiter);
 
   const int set = tags_->hashed_set(access.line);
@@ -44,17 +45,17 @@ L1Cache::ReadResult L1Cache::read(const CacheAccess& access, const LineAccess& w
   if (slot != TagArray::kAbsent) {
     tags_->touch(set, slot, access);
     lines_[slot].reused = true;
-  } else if (!bypass_->bypasses(access)) {
+  } else if (!advisers_ || !advisers_->bypasses(access)) {
     slot = allocate(set, access);
   }
   const ReadResult result = slot == TagArray::kAbsent
                                 ? read_around(access, waiter)
                                 : read_line(slot, access, answered_by_stores(slot, wanted), waiter);
-  announce_read(access, result.fetch == 0);
+  if (advisers_) announce_read(access, result.fetch == 0);
   return result;
 }
 
-L1Cache::ReadResult L1Cache::prefetch(const CacheAccess& access) {
+[[gnu::noinline]] L1Cache::ReadResult L1Cache::prefetch(const CacheAccess& access) {
   const int set = tags_->hashed_set(access.line);
   if (tags_->find(set, access.line) != TagArray::kAbsent) return {};
   return read_line(allocate(set, access), access, 0, kNobody);
@@ -78,7 +79,7 @@ SectorMask L1Cache::write(const CacheAccess& access, const LineAccess& written) 
   Line& line = lines_[slot];
   line.valid |= memory::without(written.sectors, written.partial_sectors);
   for (const int sector : SetBits(memory::without(written.partial_sectors, line.valid))) {
-    written_bytes_.resize(lines_.size());
+    if (written_bytes_.empty()) written_bytes_.resize(lines_.size());
     std::uint32_t& bytes = written_bytes_[slot][sector];
     bytes = ((line.written & bit(sector)) != 0 ? bytes : 0) | written.bytes[sector];
     (bytes == ~0U ? line.valid : line.written) |= bit(sector);
@@ -97,14 +98,9 @@ SectorMask L1Cache::answered_by_stores(TagArray::Slot slot, const LineAccess& wa
 
 TagArray::Slot L1Cache::allocate(int set, const CacheAccess& access) {
   const TagArray::Insertion insertion = tags_->insert(set, access);
-  Line& line = lines_[insertion.slot];
-  if (insertion.evicted) {
-    bypass_->on_evict(line.inserted_by, line.reused);
-    prefetcher_->on_evict(line.inserted_by, line.reused);
-    listener_.on_l1_evict(line.inserted_by, line.reused);
-  }
+  if (advisers_) announce_allocation(insertion, access);
   // The evicted line's misses go on without it, so a full set never holds up a read.
-  line = {.inserted_by = access};
+  lines_[insertion.slot] = {};
   return insertion.slot;
 }
 
@@ -136,11 +132,18 @@ L1Cache::ReadResult L1Cache::read_around(const CacheAccess& access, Waiter waite
       .fetch = access.sectors, .mshr = mshrs_.add({.line = access.line, .first_waiter = waiter}), .awaited_mshrs = 1};
 }
 
-void L1Cache::announce_read(const CacheAccess& access, bool hit) {
-  bypass_->on_read(access, hit);
-  prefetcher_->on_read(access, hit);
-  listener_.on_l1_read(access, hit);
-  prefetcher_->suggest(access, hit, suggestions_);
+[[gnu::noinline]] void L1Cache::announce_allocation(const TagArray::Insertion& insertion, const CacheAccess& access) {
+  if (insertion.evicted) {
+    const bool reused = lines_[insertion.slot].reused;
+    const CacheAccess& inserted_by = advisers_->on_evict(insertion.slot, reused);
+    if (listener_ != nullptr) listener_->on_l1_evict(inserted_by, reused);
+  }
+  advisers_->on_insert(insertion.slot, access);
+}
+
+[[gnu::noinline]] void L1Cache::announce_read(const CacheAccess& access, bool hit) {
+  if (listener_ != nullptr) listener_->on_l1_read(access, hit);
+  suggestions_ = advisers_->on_read(access, hit);
 }
 
 L1Cache::Mshr L1Cache::retire(MshrId id) {

@@ -7,6 +7,7 @@
 
 #include "config/sm_config.hpp"
 #include "engine/pool.hpp"
+#include "gpu/cache/cache_advisers.hpp"
 #include "gpu/cache/tag_array.hpp"
 #include "gpu/sm/coalescer.hpp"
 
@@ -35,10 +36,10 @@ class L1Cache {
     int awaited_mshrs = 0;  ///< the fills that will name the waiter
   };
 
-  L1Cache(const L1Config& config, const PolicyRegistry& policies, PolicyCounters& counters, L1Listener& listener);
+  L1Cache(const L1Config& config, const PolicyRegistry& policies, PolicyCounters& counters);
 
-  /// Empties the cache, and leaves it what shared memory does not take.
-  void configure(Bytes carve_out);
+  /// Empties the cache, and leaves it what shared memory does not take. `listener` may be null.
+  void configure(Bytes carve_out, L1Listener* listener);
   void invalidate();
 
   /// A read that is not `cacheable` goes to L2 whatever the cache holds.
@@ -47,7 +48,7 @@ class L1Cache {
   SectorMask write(const CacheAccess& access, const LineAccess& written);
 
   /// The lines that the prefetcher wants after the last read.
-  [[nodiscard]] const std::vector<LineAddress>& suggestions() const { return suggestions_; }
+  [[nodiscard]] std::span<const LineAddress> suggestions() const { return suggestions_; }
   ReadResult prefetch(const CacheAccess& access);
 
   /// A miss's data has come; `wake` is called with each of its waiters.
@@ -64,8 +65,7 @@ class L1Cache {
   }
 
   void host_prefetch() const;
-  void host_prefetch_sets(std::span<const LineAccess> lines) const;
-  void host_prefetch_states(std::span<const LineAccess> lines) const;
+  void host_prefetch_set(LineAddress line) const;
   void host_prefetch_mshr(MshrId id) const;
   /// Returns the miss's first waiter.
   [[nodiscard]] Waiter host_prefetch_line_of(MshrId id) const;
@@ -87,7 +87,6 @@ class L1Cache {
   };
 
   struct Line {
-    CacheAccess inserted_by;
     MshrId mshrs = Pool<Mshr>::kNone;
     SectorMask valid = 0;
     SectorMask pending = 0;
@@ -99,22 +98,22 @@ class L1Cache {
   [[nodiscard]] SectorMask answered_by_stores(TagArray::Slot slot, const LineAccess& wanted) const;
   ReadResult read_line(TagArray::Slot slot, const CacheAccess& access, SectorMask stored, Waiter waiter);
   ReadResult read_around(const CacheAccess& access, Waiter waiter);
+  void announce_allocation(const TagArray::Insertion& insertion, const CacheAccess& access);
   void announce_read(const CacheAccess& access, bool hit);
   Mshr retire(MshrId id);
 
   const L1Config& config_;
   const PolicyRegistry& policies_;
   PolicyCounters& counters_;
-  L1Listener& listener_;
+  L1Listener* listener_ = nullptr;
   CacheShape shape_{0, 0};
-  std::unique_ptr<TagArray> tags_;  ///< null while there is no room for a cache
-  std::unique_ptr<CacheBypass> bypass_;
-  std::unique_ptr<CachePrefetcher> prefetcher_;
-  std::vector<Line> lines_;
+  std::optional<TagArray> tags_;             ///< none while there is no room for a cache
+  std::unique_ptr<CacheAdvisers> advisers_;  ///< null unless some policy follows the cache
+  HostLineVector<Line> lines_;
   std::vector<ByteMask> written_bytes_;  ///< by slot; empty until the first store to part of a sector
   Pool<Mshr> mshrs_;
   Pool<WaiterLink> waiters_;
-  std::vector<LineAddress> suggestions_;
+  std::span<const LineAddress> suggestions_;
 };
 
 }  // namespace warpsim

@@ -19,16 +19,30 @@ int deepest_tag_bank(std::span<const LineAccess> lines, int tag_banks) {
 
 }  // namespace
 
-int l1_passes(const LaneAddresses& addresses, LaneMask lanes, const MemoryUsage& usage,
-              std::span<const LineAccess> lines, int tag_banks, SharedCostMemo& memo) {
+[[gnu::noinline, gnu::flatten]] GlobalCost global_cost(const IssuedInstruction& access, const MemoryUsage& usage,
+                                                       bool splits_copy, std::vector<LineAccess>& lines) {
+  const std::size_t before = lines.size();
+  const bool atomic = usage.action == MemoryAction::Atomic || usage.action == MemoryAction::Reduction;
+  GlobalCost cost{coalesce(access.addresses, access.global_lanes, usage.bytes_per_lane, atomic, lines),
+                  std::max(1, usage.bytes_per_lane / 4)};
+  if (splits_copy) {
+    lines.resize(before);
+    coalesce_copy(access, lines);
+  }
+  if (lines.size() == before + 1 && access.local_lanes == 0) return cost;
+
   constexpr int kDataBanks = kLineBytes / 4;
-  const int words = std::max(1, usage.bytes_per_lane / 4);
-  if (lines.size() == 1) return words;
   LaneOffsets offsets;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
-  for (int lane = 0; lane < kMaxLanes; ++lane) offsets[lane] = static_cast<std::uint32_t>(addresses[lane]);
+  for (int lane = 0; lane < kMaxLanes; ++lane) offsets[lane] = static_cast<std::uint32_t>(access.addresses[lane]);
   const MemoryUsage as_store{.action = MemoryAction::Store, .bytes_per_lane = usage.bytes_per_lane};
-  return std::max(
-      {words, memo.cost(offsets, lanes, as_store, kDataBanks).wavefronts, deepest_tag_bank(lines, tag_banks)});
+  cost.data_passes =
+      std::max(cost.data_passes, shared_cost(offsets, access.global_lanes, as_store, kDataBanks).wavefronts);
+  return cost;
+}
+
+int l1_passes(const GlobalCost& cost, std::span<const LineAccess> lines, int tag_banks) {
+  if (std::ssize(lines) <= cost.data_passes) return cost.data_passes;
+  return std::max(cost.data_passes, deepest_tag_bank(lines, tag_banks));
 }
 
 }  // namespace warpsim

@@ -1,5 +1,6 @@
 #include "gpu/sm/lsu.hpp"
 
+#include <bit>
 #include <utility>
 #include "gpu/sm/eviction_hints.hpp"
 #include "gpu/sm/l1_passes.hpp"
@@ -47,9 +48,12 @@ OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
   const Cycles now = issue.now;
   const FineCycles shared_time = wiring_.mio.count_wavefronts(issue);
   Backlog& backlog = backlogs_[issue.scheduler];
-  const int lines = gather_lines(issue, backlog.lines);
-  const std::span<const LineAccess> gathered = std::span(backlog.lines).last(usage.bypasses_l1 ? 0 : lines);
-  wiring_.cache.host_prefetch_sets(gathered);
+  const std::size_t before = backlog.lines.size();
+  const int passes = gather_lines(issue, backlog.lines);
+  const auto lines = static_cast<int>(backlog.lines.size() - before);
+  for (int line = 1; line < lines && !usage.bypasses_l1; ++line)
+    wiring_.cache.host_prefetch_set(backlog.lines[before + line].line);
+
   Operation operation{.ticket = issue.ticket,
                       .kernel_state = &issue.kernel_state,
                       .done = now + Cycles(1),
@@ -61,9 +65,7 @@ OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
                       .unsent_lines = lines,
                       .scheduler = static_cast<std::uint8_t>(issue.scheduler)};
   // An asynchronous copy goes from the lines straight into shared memory, so the two overlap.
-  operation.stage_time =
-      std::max({address_time_, shared_time, line_time_ * passes_of(issue, std::span(backlog.lines).last(lines))});
-  wiring_.cache.host_prefetch_states(gathered);
+  operation.stage_time = std::max({address_time_, shared_time, line_time_ * passes});
   if (effect.shared_lanes != 0) operation.done = now + sm_.shared_memory.latency;
   if (effect.completes_at_commit && issue.instruction().reads_global_memory)
     operation.done = now + wiring_.commit_delay;
@@ -75,9 +77,10 @@ OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
   if (changes_memory(usage.action)) unacknowledged_writes_[issue.ticket.warp] += lines;
 
   queues_.enter(issue.scheduler, now);
-  backlog.unforwarded.push_back(operations_.add(operation));
-  ++unforwarded_;
-  if (detour.in_order) keep_in_order(backlog.unforwarded.back());
+  const OperationId id = operations_.add(operation);
+  backlog.unforwarded.push_back(id);
+  backlogged_ |= bit(issue.scheduler);
+  if (detour.in_order) keep_in_order(id);
   advance(now);
   return {OperationTimes::kPending, OperationTimes::kPending};
 }
@@ -109,8 +112,10 @@ int Lsu::gather_lines(const Issue& issue, std::vector<LineAccess>& lines) const 
   const bool atomic = changes_memory(usage.action) && !store;
   SmCounters& counters = issue.kernel_state.counters;
   const std::size_t before = lines.size();
+  GlobalCost cost;
   if (effect.global_lanes != 0) {
-    const CoalescedTotals totals = coalesce(effect.addresses, effect.global_lanes, usage.bytes_per_lane, atomic, lines);
+    cost = issue.kernel_state.by_pc->accesses.global_cost(effect, usage, copies_round_l1(usage) && !flat_, lines);
+    const CoalescedTotals& totals = cost.totals;
     ++issue.counters.global_requests;
     issue.counters.global_sectors += totals.sectors;
     issue.counters.global_bytes_used += Bytes(totals.bytes);
@@ -120,10 +125,6 @@ int Lsu::gather_lines(const Issue& issue, std::vector<LineAccess>& lines) const 
       (store ? counters.global_store_sectors : counters.global_load_sectors) += totals.sectors;
     }
     if (usage.action == MemoryAction::AsyncCopy) counters.async_copy_sectors += totals.sectors;
-    if (copies_round_l1(usage) && !flat_) {
-      lines.resize(before);
-      coalesce_copy(effect, lines);
-    }
   }
   if (effect.local_lanes != 0) {
     const int sectors = gather_local_lines(issue, lines).sectors;
@@ -133,11 +134,13 @@ int Lsu::gather_lines(const Issue& issue, std::vector<LineAccess>& lines) const 
   if (issue.instruction().kind == InstructionKind::Texture && effect.executed != 0) {
     counters.texture_sectors += coalesce_texels(effect.texels, lines);
   }
-  return static_cast<int>(lines.size() - before);
+  const std::span<const LineAccess> gathered = std::span(lines).subspan(before);
+  if (effect.global_lanes == 0 || flat_) return static_cast<int>(gathered.size());
+  return l1_passes(cost, gathered, sm_.l1.tag_banks);
 }
 
 // Local memory interleaves a warp's threads word by word, so that equal offsets coalesce.
-CoalescedTotals Lsu::gather_local_lines(const Issue& issue, std::vector<LineAccess>& lines) const {
+[[gnu::noinline]] CoalescedTotals Lsu::gather_local_lines(const Issue& issue, std::vector<LineAccess>& lines) const {
   constexpr std::uint64_t kWord = 4;
   const IssuedInstruction& effect = issue.effect;
   const Program& program = issue.block.launch->kernel.program();
@@ -145,27 +148,20 @@ CoalescedTotals Lsu::gather_local_lines(const Issue& issue, std::vector<LineAcce
   const std::uint64_t warp_bytes = ceil_div<std::uint64_t>(program.local_per_thread.count(), kWord) * row;
   const std::uint64_t slot = wiring_.sm * unacknowledged_writes_.size() + issue.ticket.warp;
   const int bytes = issue.usage().memory.bytes_per_lane;
+  const DeviceAddress base = kLocalMemoryBase + slot * warp_bytes;
   CoalescedTotals totals;
   LaneAddresses addresses{};
   for (std::uint64_t word = 0; word < ceil_div<std::uint64_t>(bytes, kWord); ++word) {
     for (const int lane : SetBits(effect.local_lanes)) {
       const std::uint64_t offset = effect.offsets[lane];
-      addresses[lane] =
-          kLocalMemoryBase + slot * warp_bytes + (offset / kWord + word) * row + lane * kWord + offset % kWord;
+      addresses[lane] = base + (offset / kWord + word) * row + lane * kWord + offset % kWord;
     }
-    totals.sectors += coalesce(addresses, effect.local_lanes, std::min<int>(bytes, kWord), false, lines).sectors;
+    totals.sectors += AccessMemo::coalesce(addresses, effect.local_lanes, std::min<int>(bytes, kWord), lines).sectors;
   }
   return totals;
 }
 
-int Lsu::passes_of(const Issue& issue, std::span<const LineAccess> lines) const {
-  const IssuedInstruction& effect = issue.effect;
-  if (effect.global_lanes == 0 || flat_) return static_cast<int>(lines.size());
-  return l1_passes(effect.addresses, effect.global_lanes, issue.usage().memory, lines, sm_.l1.tag_banks,
-                   issue.kernel_state.by_pc->bank_memos(issue.pc).l1);
-}
-
-void Lsu::advance(Cycles now) {
+[[gnu::noinline, gnu::flatten]] void Lsu::advance(Cycles now) {
   drain_write_buffer(now);
   bool has_credit = true;
   do {
@@ -181,10 +177,9 @@ void Lsu::advance(Cycles now) {
 /// The schedulers take turns, which parts one warp's accesses from one another when the queues are full.
 bool Lsu::forward_one(Cycles now) {
   next_forward_ = Cycles::never();
-  for (int step = 0, scheduler = last_forwarder_; step < sm_.schedulers && unforwarded_ > 0; ++step) {
-    if (++scheduler == sm_.schedulers) scheduler = 0;
-    std::deque<OperationId>& queue = backlogs_[scheduler].unforwarded;
-    if (queue.empty()) continue;
+  for (const int step : SetBits(std::rotr(backlogged_, last_forwarder_ + 1))) {
+    const int scheduler = (last_forwarder_ + 1 + step) % 64;
+    Ring<OperationId>& queue = backlogs_[scheduler].unforwarded;
     Operation& operation = operations_[queue.front()];
     if (const Cycles ready = std::max(operation.start, queues_.can_forward_at(scheduler)); ready > now) {
       next_forward_ = std::min(next_forward_, ready);
@@ -194,7 +189,7 @@ bool Lsu::forward_one(Cycles now) {
     wiring_.completions.push_back({Completion::Kind::LeftQueue, now, operation.ticket});
     forwarded_.push_back(queue.front());
     queue.pop_front();
-    --unforwarded_;
+    if (queue.empty()) backlogged_ &= ~bit(scheduler);
     last_forwarder_ = scheduler;
     return true;
   }
@@ -317,7 +312,7 @@ void Lsu::send_stores_to(LineAddress line, Cycles at) {
   while (write_buffer_.find(line) != nullptr) send_oldest_write(at);
 }
 
-void Lsu::send_oldest_write(Cycles at) {
+[[gnu::noinline, gnu::flatten]] void Lsu::send_oldest_write(Cycles at) {
   const auto& entry = write_buffer_.take_oldest();
   --entry.owner.kernel_state->requests_in_flight;
   send(entry.owner, entry.bytes, at);
@@ -342,11 +337,12 @@ Lsu::Request Lsu::request_of(const Operation& operation, RequestKind kind, LineA
   return {.kernel_state = &state, .pc = operation.pc, .warp = operation.ticket.warp, .kind = kind, .hints = hints};
 }
 
-void Lsu::send(Request request, const LineAccess& line, Cycles at) {
+void Lsu::send(const Request& unsent, const LineAccess& line, Cycles at) {
+  const std::uint32_t tag = requests_.add(unsent);
+  Request& request = requests_[tag];
   // Lanes of an atomic that name one word travel apart.
   request.sectors = static_cast<std::uint8_t>(memory::count_sectors(line.sectors) + line.rounds - 1);
-  const MemoryRequest outgoing =
-      request_for(line, request.kind, request.hints, {requests_.add(request), request.pc, request.warp});
+  const MemoryRequest outgoing = request_for(line, request.kind, request.hints, {tag, request.pc, request.warp});
   if (request.kind == RequestKind::Read) {
     read_sectors_out_ += request.sectors;
     if (const WriteBacklog::Mark mark = writes_out_.mark(at); !writes_out_.has_reached(mark)) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "engine/pool.hpp"
+#include "engine/ring.hpp"
 #include "gpu/sm/cluster_network.hpp"
 #include "gpu/sm/coalescer.hpp"
 #include "gpu/sm/l1_cache.hpp"
@@ -87,7 +87,7 @@ class Lsu {
 
   /// What one scheduler has issued, and the LSU has not sent yet.
   struct Backlog {
-    std::deque<OperationId> unforwarded;
+    Ring<OperationId> unforwarded;
     std::vector<LineAccess> lines;  ///< from `lines_sent` on
     std::size_t lines_sent = 0;
   };
@@ -119,9 +119,9 @@ class Lsu {
 
   void keep_in_order(OperationId id);
   void pass_turn(const Operation& operation, Cycles done);
+  /// Appends them, and returns its passes through the L1.
   int gather_lines(const Issue& issue, std::vector<LineAccess>& lines) const;
   CoalescedTotals gather_local_lines(const Issue& issue, std::vector<LineAccess>& lines) const;
-  int passes_of(const Issue& issue, std::span<const LineAccess> lines) const;
   [[nodiscard]] bool has_read_credit() const { return read_sectors_out_ < sm_.l1.pending_read_sectors; }
   [[nodiscard]] bool has_write_credit() const { return writes_out_.unanswered() < sm_.l1.pending_write_sectors; }
   [[nodiscard]] Cycles next_drain() const { return has_write_credit() ? write_buffer_.due() : Cycles::never(); }
@@ -136,7 +136,7 @@ class Lsu {
   void send_oldest_write(Cycles at);
   [[nodiscard]] CacheAccess access_of(const Operation& operation, const LineAccess& line) const;
   static Request request_of(const Operation& operation, RequestKind kind, LineAddress line);
-  void send(Request request, const LineAccess& line, Cycles at);
+  void send(const Request& unsent, const LineAccess& line, Cycles at);
   void send_held_reads(Cycles now);
   void acknowledge(WarpSlot writer, Cycles now);
   void settle(OperationId id, Cycles done);
@@ -157,13 +157,13 @@ class Lsu {
   Cycles last_reply_;
   int read_sectors_out_ = 0;
   WriteBacklog writes_out_;
-  std::deque<HeldRead> held_reads_;
+  Ring<HeldRead> held_reads_;
   Pool<Operation> operations_;
   Pool<Request> requests_;
   Pool<Writer> writers_;
-  std::vector<Backlog> backlogs_;      ///< by scheduler
-  std::deque<OperationId> forwarded_;  ///< in the common queue
-  int unforwarded_ = 0;
+  std::vector<Backlog> backlogs_;  ///< by scheduler
+  Ring<OperationId> forwarded_;    ///< in the common queue
+  std::uint64_t backlogged_ = 0;   ///< the schedulers with something unforwarded
   int last_forwarder_ = 0;
   Cycles next_forward_ = Cycles::never();
 };

@@ -47,7 +47,7 @@ void MbarrierUnit::wake_sleepers(Cycles now, Cycles seen_at) {
   });
 }
 
-void MbarrierUnit::note_copy_done(const Ticket& ticket, Cycles now, Cycles done) {
+[[gnu::noinline]] void MbarrierUnit::note_copy_done(const Ticket& ticket, Cycles now, Cycles done) {
   CopyArrivals& arrivals = copy_arrivals_[ticket.warp];
   arrivals.copies.complete(ticket.arrival_group, done);
   send_arrivals(arrivals, now);

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "engine/clock.hpp"
+#include "engine/ring.hpp"
 #include "gpu/memory/sectors.hpp"
 #include "gpu/sm/unit.hpp"
 
@@ -93,7 +93,7 @@ class MemoryPort {
   Cycles next_reply_ = Cycles::never();
   std::size_t taken_ = 0;
   Cycles last_sent_;
-  std::deque<Fence> fences_;
+  Ring<Fence> fences_;
 };
 
 }  // namespace warpsim

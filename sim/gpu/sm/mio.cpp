@@ -43,8 +43,8 @@ FineCycles Mio::count_wavefronts(const Issue& issue) {
   const IssuedInstruction& effect = issue.effect;
   if (effect.shared_lanes == 0) return {};
   const MemoryUsage& usage = issue.usage().memory;
-  SharedCost cost = issue.kernel_state.by_pc->bank_memos(issue.pc).shared.cost(effect.offsets, effect.shared_lanes,
-                                                                               usage, sm_.shared_memory.banks);
+  SharedCost cost = issue.kernel_state.by_pc->accesses.shared_cost(effect.offsets, effect.shared_lanes, usage,
+                                                                   sm_.shared_memory.banks);
   // Such a copy's conflicts become further requests to the L2.
   if (copies_round_l1(usage)) cost.wavefronts -= std::exchange(cost.conflicts, 0);
   if (usage.compares_and_stores) ++cost.wavefronts;  // for its second operand

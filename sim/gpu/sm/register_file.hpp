@@ -10,22 +10,22 @@ namespace warpsim {
 /// The read ports of one scheduler's register banks.
 class RegisterPorts {
  public:
-  explicit RegisterPorts(Cycles read_window) : read_window_(read_window) {}
+  explicit RegisterPorts(const RegisterFileConfig& config) : read_window_(config.read_window), banks_(config.banks) {}
 
   /// Returns how long the reads overrun their window, which holds up the scheduler.
   Cycles read(const BankReads& reads, Cycles now) {
-    Cycles finish = now + read_window_;
-    for (int i = 0; i < reads.count; ++i) {
-      Cycles& free_at = free_at_[reads.banks[i]];
-      free_at = std::max(free_at, now) + Cycles(1);
-      finish = std::max(finish, free_at);
+    Cycles finish;
+    for (int bank = 0; bank < banks_; ++bank) {
+      free_at_[bank] = std::max(free_at_[bank], now) + Cycles(reads[bank]);
+      finish = std::max(finish, free_at_[bank] * static_cast<int>(reads[bank] != 0));
     }
-    return finish - now - read_window_;
+    return std::max(Cycles(0), finish - now - read_window_);
   }
 
  private:
   Cycles read_window_;
-  std::array<Cycles, 16> free_at_{};
+  int banks_;
+  std::array<Cycles, kMostRegisterBanks> free_at_{};
 };
 
 }  // namespace warpsim

@@ -5,12 +5,6 @@
 
 namespace warpsim {
 
-BankMemos& CountersByPc::bank_memos(Pc pc) {
-  std::unique_ptr<BankMemos>& memo = bank_memos_[pc];
-  if (!memo) memo = std::make_unique<BankMemos>();
-  return *memo;
-}
-
 RunningLaunch::RunningLaunch(KernelExecution& execution, std::shared_ptr<const KernelPlan> kernel_plan,
                              const SmConfig& sm, LaunchSlot slot, int threads)
     : kernel(execution),

@@ -11,27 +11,17 @@
 #include "gpu/memory/memory_system.hpp"
 #include "gpu/plan/kernel_plan.hpp"
 #include "gpu/recording/warp_recorder.hpp"
+#include "gpu/sm/access_memo.hpp"
 #include "gpu/sm/fetch_caches.hpp"
-#include "gpu/sm/shared_banks.hpp"
 
 namespace warpsim {
 
-struct BankMemos {
-  SharedCostMemo shared;
-  SharedCostMemo l1;
-};
-
 /// What a launch keeps by instruction. Each host thread has one; one for each SM would not fit the host's caches.
-class CountersByPc {
- public:
-  explicit CountersByPc(std::size_t size) : instructions(size), bank_memos_(size) {}
-
-  BankMemos& bank_memos(Pc pc);
+struct CountersByPc {
+  explicit CountersByPc(std::size_t size) : instructions(size) {}
 
   std::vector<InstructionCounters> instructions;
-
- private:
-  std::vector<std::unique_ptr<BankMemos>> bank_memos_;
+  AccessMemo accesses;
 };
 
 /// What a launch has on one SM. Within a window, this and its counters by pc are all of the launch that the SM changes.

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "gpu/sm/unit.hpp"
 #include "support/arithmetic.hpp"
@@ -28,6 +28,7 @@ class Scoreboard {
 
   /// For an instruction whose times are known.
   void hold(const Ticket& ticket, const OperationTimes& times) {
+    if (!ticket.instruction->holds_any) return;
     hold_results(ticket, times.done);
     hold_until(ticket.instruction->sources, times.operands_read, *ticket.instruction);
   }
@@ -60,6 +61,7 @@ class Scoreboard {
   /// Calls `wait(cycle, state)` for each thing that `next` needs. False while the time of one of those is pending.
   template <class Wait>
   bool await(const TimedInstruction& next, Wait wait) {
+    if (!next.awaits_any) return true;
     bool known = true;
     for (const DependenceSlot slot : next.awaits) known = known && dependences_[slot].pending == 0;
     if (!known) return false;
@@ -72,8 +74,6 @@ class Scoreboard {
     for (const DependenceSlot slot : next.awaits) wait(dependences_[slot].ready, dependences_[slot].state);
     return true;
   }
-
-  void host_prefetch() const;
 
  private:
   struct Dependence {
@@ -99,7 +99,7 @@ class Scoreboard {
     if (instruction.joins != kNoSeries) series_[instruction.joins].complete(ticket.group, done);
   }
 
-  std::vector<Dependence> dependences_;
+  boost::container::small_vector<Dependence, kDependenceCounters + 1> dependences_;
   bool has_used_series_ = false;
   std::array<GroupSeries, kSeriesCount> series_;
 };

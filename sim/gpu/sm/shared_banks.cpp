@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/cache/divider.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim {
@@ -21,7 +22,8 @@ bool lanes_pair_up(const LaneOffsets& offsets, LaneMask lanes) {
   return equal_at(1) || equal_at(2);
 }
 
-void add_group(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, int banks, SharedCost& cost) {
+void add_group(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, const Divider& banks,
+               SharedCost& cost) {
   const bool atomic = usage.action == MemoryAction::Atomic || usage.action == MemoryAction::Reduction;
   const bool broadcast = !atomic || usage.combines_lanes;
   const unsigned words = std::max(1, usage.bytes_per_lane / kWordBytes);
@@ -32,9 +34,9 @@ void add_group(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& us
   int deepest = 0;
   for (const int lane : SetBits(lanes)) {
     const std::uint32_t word = offsets[lane] / kWordBytes;
-    const unsigned bank = word % static_cast<unsigned>(banks);
+    const auto [row_number, bank] = banks.divide(word);
     bool seen = false;
-    const std::uint64_t row = bit(static_cast<int>(word / static_cast<unsigned>(banks) % 64));
+    const std::uint64_t row = bit(static_cast<int>(row_number % 64));
     if ((rows_of_bank[bank] & row) != 0) {
       for (const int other : SetBits(lanes_of_bank[bank])) seen = seen || offsets[other] / kWordBytes == word;
     }
@@ -51,33 +53,20 @@ void add_group(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& us
 
 }  // namespace
 
-SharedCost shared_cost(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, int banks) {
+[[gnu::noinline]] SharedCost shared_cost(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage,
+                                         int banks) {
   const int words = std::max(1, usage.bytes_per_lane / kWordBytes);
   int group_lanes = std::max(1, banks / words);
   if (words > 1 && usage.action == MemoryAction::Load && !usage.is_matrix && lanes_pair_up(offsets, lanes)) {
     group_lanes *= 2;
   }
+  const Divider by_banks(banks);
   SharedCost cost;
   for (int first = 0; first < kMaxLanes && (lanes >> first) != 0; first += group_lanes) {
     const LaneMask group = lanes & (low_bits(group_lanes) << first);
-    if (group != 0) add_group(offsets, group, usage, banks, cost);
+    if (group != 0) add_group(offsets, group, usage, by_banks, cost);
   }
   return cost;
-}
-
-SharedCost SharedCostMemo::cost(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, int banks) {
-  constexpr int kChunk = 32;  // a fixed count, so that the comparison vectorises
-  const std::uint32_t base = offsets[std::countr_zero(lanes)] & ~std::uint32_t{kWordBytes - 1};
-  std::uint32_t difference = 0;
-  for (int first = 0; first < kMaxLanes && (lanes >> first) != 0; first += kChunk) {
-    for (int i = 0; i < kChunk; ++i) difference |= (offsets[first + i] - base) ^ pattern_[first + i];
-  }
-  if (difference != 0 || lanes != lanes_) {
-    for (int lane = 0; lane < kMaxLanes; ++lane) pattern_[lane] = offsets[lane] - base;
-    lanes_ = lanes;
-    cost_ = shared_cost(offsets, lanes, usage, banks);
-  }
-  return cost_;
 }
 
 }  // namespace warpsim

@@ -20,15 +20,4 @@ using LaneOffsets = std::array<std::uint32_t, kMaxLanes>;
 /// wavefronts; one word is broadcast, except to atomics.
 SharedCost shared_cost(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, int banks);
 
-/// Remembers an instruction's last access. Most instructions repeat one pattern at different places, at one cost.
-class SharedCostMemo {
- public:
-  SharedCost cost(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, int banks);
-
- private:
-  LaneOffsets pattern_{};
-  LaneMask lanes_ = 0;
-  SharedCost cost_;
-};
-
 }  // namespace warpsim

@@ -1,18 +1,12 @@
 #include "gpu/sm/sm.hpp"
 
 namespace warpsim {
-namespace {
-
-/// Hosts without a bit-count instruction call a library for it, and most masks are full.
-int lane_count(LaneMask lanes) { return lanes == low_bits(32) ? 32 : std::popcount(lanes); }
-
-}  // namespace
 
 Sm::Sm(const Context& context, const PolicyRegistry& policies)
     : config_(context.config),
       index_(context.sm),
       port_(context.clock, context.port, completions_),
-      l1_(config_.sm.l1, policies, policy_counters_, *this),
+      l1_(config_.sm.l1, policies, policy_counters_),
       fetch_(config_.sm, port_),
       control_(config_.sm, context.commit_delay),
       pipes_(config_.sm),
@@ -25,12 +19,13 @@ Sm::Sm(const Context& context, const PolicyRegistry& policies)
       mbarriers_(config_.sm.mbarrier, mio_, network_, completions_),
       tma_(config_.sm, data_stage_, network_, port_, completions_) {
   const SmConfig& sm = config_.sm;
+  sub_cores_.reserve(sm.schedulers);
   for (int index = 0; index < sm.schedulers; ++index) {
     auto policy = policies.create<WarpScheduler>(sm.scheduler, {SubCore::capacity(sm)}, "scheduler", policy_counters_);
-    sub_cores_.push_back(std::make_unique<SubCore>(sm, index, entrances_of(index), std::move(policy)));
+    sub_cores_.emplace_back(sm, index, entrances_of(index), std::move(policy));
   }
   for (int position = 0; position < SubCore::capacity(sm); ++position) {
-    for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) warps_.push_back(&sub_core->warp(position));
+    for (SubCore& sub_core : sub_cores_) warps_.push_back(&sub_core.warp(position));
   }
 }
 
@@ -51,7 +46,7 @@ void Sm::look_for_news() {
   find_next_news();
 }
 
-void Sm::find_next_news() {
+[[gnu::noinline]] void Sm::find_next_news() {
   next_news_ = std::min({arrivals_.empty() ? Cycles::never() : arrivals_.front().cycle, next_release_,
                          lsu_.next_event(), fetch_.next_event(), tma_.next_event(), landings_.next_event(),
                          network_.next_event(), mbarriers_.next_event()});
@@ -59,11 +54,11 @@ void Sm::find_next_news() {
 
 Cycles Sm::next_event() const {
   Cycles next = std::min(next_news_, port_.next_reply());
-  for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) next = std::min(next, sub_core->next_event());
+  for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next_event());
   return next;
 }
 
-// The life of an arithmetic instruction is one function, with no calls but those to the executor and the policy.
+// The life of an arithmetic instruction is one function, with no calls but to the executor and a user's policy.
 [[gnu::flatten]] void Sm::run(Picoseconds window_start, Cycles end, std::vector<BlockEvent>& finished_blocks) {
   now_.time = window_start;
   for (Cycles now = next_event(); now < end; now = next_event()) {
@@ -73,12 +68,13 @@ Cycles Sm::next_event() const {
     if (port_.next_reply() <= now) take_replies();
     if (next_news_ <= now) take_news();
     // Schedulers that compete for the same pipes take turns to go first.
-    const std::size_t count = sub_cores_.size();
-    std::size_t index = config_.sm.pooled_pipes ? static_cast<std::size_t>(now.count() / 3) % count : 0;
-    for (std::size_t turn = 0; turn < count; ++turn) {
-      if (sub_cores_[index]->next_event() <= now) step(*sub_cores_[index], finished_blocks);
-      if (++index == count) index = 0;
-    }
+    auto sub_core = sub_cores_.begin();
+    if (config_.sm.pooled_pipes) sub_core += now.count() / 3 % config_.sm.schedulers;
+    const auto first = sub_core;
+    do {
+      if (sub_core->next_event() <= now) step(*sub_core, finished_blocks);
+      if (++sub_core == sub_cores_.end()) sub_core = sub_cores_.begin();
+    } while (sub_core != first);
   }
 }
 
@@ -91,13 +87,11 @@ void Sm::step(SubCore& sub_core, std::vector<BlockEvent>& finished_blocks) {
 
 void Sm::issue(Warp& warp, SubCore& sub_core) {
   const TimedInstruction& instruction = *warp.instruction;
-  warp.block->execution->issue(warp.index_in_block, now_, issued_);
-  if (warp.recorder != nullptr) [[unlikely]]
-    warp.recorder->note_issue(warp, now_.sm_cycle, issued_);
-  const int active = lane_count(issued_.active);
-  warp.counters->active_lanes += active;
-  warp.counters->executed_lanes += issued_.executed == issued_.active ? active : lane_count(issued_.executed);
-
+  if (warp.ahead.is_empty()) {
+    execute(warp);
+  } else {
+    recall(warp);
+  }
   const Cycles overrun = instruction.reads_banks ? sub_core.read_operands(warp, now_.sm_cycle) : Cycles(0);
   dispatch(warp, overrun);
   if (instruction.closes_group) warp.scoreboard.close_group(instruction);
@@ -116,7 +110,7 @@ void Sm::send_to(Target& unit, Warp& warp, Cycles operand_overrun) {
                                            *warp.counters, *warp.kernel_state, *warp.block, operand_overrun});
   if constexpr (std::same_as<Target, TensorUnit>) {
     if (instruction.kind == InstructionKind::WarpGroupTensor)
-      sub_cores_[warp.scheduler]->lend_registers(times.operands_read);
+      sub_cores_[warp.scheduler].lend_registers(times.operands_read);
   }
   if constexpr (kHasFixedTimes) {
     warp.scoreboard.hold(ticket, times);
@@ -130,34 +124,41 @@ void Sm::dispatch(Warp& warp, Cycles operand_overrun) {
   switch (warp.instruction->unit) {
     case UnitKind::Arithmetic:
       return send_to(pipes_, warp, operand_overrun);
-    case UnitKind::Tensor:
-      return send_to(tensor_cores_, warp);
     case UnitKind::Control:
       return send_to(control_, warp);
+    case UnitKind::Tensor:
     case UnitKind::Mio:
-      return send_to(mio_, warp);
+      return dispatch_to_mio_or_tensor_cores(warp);
     default:
       return dispatch_to_memory(warp);
   }
 }
 
+[[gnu::noinline, gnu::flatten]] void Sm::dispatch_to_mio_or_tensor_cores(Warp& warp) {
+  return warp.instruction->unit == UnitKind::Mio ? send_to(mio_, warp) : send_to(tensor_cores_, warp);
+}
+
 /// To a unit that may complete it later.
 [[gnu::noinline, gnu::flatten]] void Sm::dispatch_to_memory(Warp& warp) {
-  const UnitKind unit = warp.instruction->unit;
-  if (unit == UnitKind::Lsu) {
+  if (warp.instruction->unit == UnitKind::Lsu) {
     send_to(lsu_, warp);
     next_news_ = std::min(next_news_, lsu_.next_event());
   } else {
-    if (unit == UnitKind::Texture) send_to(texture_unit_, warp);
-    if (unit == UnitKind::Tma) send_to(tma_, warp);
-    if (unit == UnitKind::Mbarrier) send_to(mbarriers_, warp);
-    if (unit == UnitKind::ClusterNetwork) send_to(network_, warp);
-    find_next_news();
+    dispatch_to_rarer_unit(warp);
   }
   write_back();
 }
 
-[[gnu::noinline]] void Sm::take_replies() {
+[[gnu::noinline]] void Sm::dispatch_to_rarer_unit(Warp& warp) {
+  const UnitKind unit = warp.instruction->unit;
+  if (unit == UnitKind::Texture) send_to(texture_unit_, warp);
+  if (unit == UnitKind::Tma) send_to(tma_, warp);
+  if (unit == UnitKind::Mbarrier) send_to(mbarriers_, warp);
+  if (unit == UnitKind::ClusterNetwork) send_to(network_, warp);
+  find_next_news();
+}
+
+[[gnu::noinline, gnu::flatten]] void Sm::take_replies() {
   const Cycles now = now_.sm_cycle;
   bool any_for_tma = false;
   port_.receive(now, [&](std::uint32_t tag) {
@@ -192,7 +193,7 @@ void Sm::dispatch(Warp& warp, Cycles operand_overrun) {
 }
 
 /// Tells the warps what the units have completed. A warp goes on only once it has heard all.
-[[gnu::noinline]] void Sm::write_back() {
+[[gnu::noinline, gnu::flatten]] void Sm::write_back() {
   // NOLINTNEXTLINE(modernize-loop-convert): recording one may add another
   for (std::size_t index = 0; index < completions_.size(); ++index) record(Completion(completions_[index]));
   for (const Completion& completion : completions_) {
@@ -210,7 +211,7 @@ void Sm::record(const Completion& completion) {
   Warp& warp = *warps_[ticket.warp];
   switch (kind) {
     case Completion::Kind::LeftQueue:
-      sub_cores_[warp.scheduler]->reconsider(at);
+      sub_cores_[warp.scheduler].reconsider(at);
       warp.scoreboard.release_sources(ticket, at + config_.sm.load_store.operand_release);
       return;
     case Completion::Kind::Done:
@@ -227,8 +228,7 @@ void Sm::record(const Completion& completion) {
       fetch_and_schedule(warp);
       return;
     case Completion::Kind::CommonQueueHasRoom:
-      for (const std::unique_ptr<SubCore>& sub_core : sub_cores_)
-        sub_core->reconsider(std::max(at, now_.sm_cycle + Cycles(1)));
+      for (SubCore& sub_core : sub_cores_) sub_core.reconsider(std::max(at, now_.sm_cycle + Cycles(1)));
       return;
     case Completion::Kind::FenceReturned:
       warp.has_fence_out = false;
@@ -240,12 +240,12 @@ void Sm::record(const Completion& completion) {
 
 void Sm::on_l1_read(const CacheAccess& access, bool hit) {
   const int schedulers = config_.sm.schedulers;
-  sub_cores_[access.warp % schedulers]->policy().on_l1_read(access.warp / schedulers, access, hit);
+  sub_cores_[access.warp % schedulers].policy()->on_l1_read(access.warp / schedulers, access, hit);
 }
 
 void Sm::on_l1_evict(const CacheAccess& inserted_by, bool reused) {
   const int schedulers = config_.sm.schedulers;
-  sub_cores_[inserted_by.warp % schedulers]->policy().on_l1_evict(inserted_by.warp / schedulers, inserted_by, reused);
+  sub_cores_[inserted_by.warp % schedulers].policy()->on_l1_evict(inserted_by.warp / schedulers, inserted_by, reused);
 }
 
 }  // namespace warpsim

@@ -31,8 +31,8 @@ struct BlockEvent {
 /// through its memory port, its cluster network and block events, so it can run alone for a while.
 ///
 /// sm.cpp wires the units, and has the cycle loop from issue to write-back. warp_control.cpp takes a warp from one
-/// instruction to the next, sm_blocks.cpp has the life of a block, and sm_dependent_launch.cpp its part in programmatic
-/// dependent launch.
+/// instruction to the next, sm_execution.cpp asks the executor what an instruction does, sm_blocks.cpp has the life of
+/// a block, and sm_dependent_launch.cpp its part in programmatic dependent launch.
 class Sm final : private L1Listener {
  public:
   struct Context {
@@ -82,8 +82,12 @@ class Sm final : private L1Listener {
   [[nodiscard]] EnumArray<Route, Entrance> entrances_of(int scheduler) const;
   void step(SubCore& sub_core, std::vector<BlockEvent>& finished_blocks);
   void issue(Warp& warp, SubCore& sub_core);
+  void execute(Warp& warp);
+  void recall(Warp& warp);
   void dispatch(Warp& warp, Cycles operand_overrun);
+  void dispatch_to_mio_or_tensor_cores(Warp& warp);
   void dispatch_to_memory(Warp& warp);
+  void dispatch_to_rarer_unit(Warp& warp);
   template <Unit Target>
   void send_to(Target& unit, Warp& warp, Cycles operand_overrun = {});
   void take_replies();
@@ -116,6 +120,9 @@ class Sm final : private L1Listener {
   void retire(Warp& warp, std::vector<BlockEvent>& finished_blocks);
   void finish_block(ResidentBlock& block, std::vector<BlockEvent>& finished_blocks);
 
+  void host_prefetch_access(const Warp& warp) const;
+  static void host_prefetch_execution(const Warp& warp);
+
   void on_l1_read(const CacheAccess& access, bool hit) override;
   void on_l1_evict(const CacheAccess& inserted_by, bool reused) override;
 
@@ -126,7 +133,7 @@ class Sm final : private L1Listener {
   int recorded_warps_ = 0;
   Moment now_;
   Cycles next_news_ = Cycles::never();  ///< the next arrival, release, or event of a unit
-  std::vector<std::unique_ptr<SubCore>> sub_cores_;
+  std::vector<SubCore> sub_cores_;
   std::vector<Warp*> warps_;  ///< by slot
   Completions completions_;
 

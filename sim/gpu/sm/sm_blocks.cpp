@@ -22,7 +22,8 @@ void Sm::start_block(const BlockEvent& arrival) {
   SmKernelState& kernel_state = launch.has_used(index_) ? launch.state_on(index_) : move_in(launch);
   kernel_state.by_pc = &launch.counters_of(thread_);
   if (std::exchange(carve_out_, arrival.carve_out) != arrival.carve_out && !config_.memory.flat) {
-    l1_.configure(arrival.carve_out);
+    // The usual scheduler does not listen.
+    l1_.configure(arrival.carve_out, sub_cores_.front().policy().is_usual() ? nullptr : static_cast<L1Listener*>(this));
   }
   if (kernel_state.resident_blocks++ == 0) kernel_state.active_since = now_.sm_cycle;
 
@@ -53,11 +54,11 @@ void Sm::start_warp(ResidentBlock& block, int index) {
   int chosen = next_sub_core_;
   for (int step = 1, other = chosen; step < schedulers; ++step) {
     if (++other == schedulers) other = 0;
-    if (sub_cores_[other]->occupied_slots() < sub_cores_[chosen]->occupied_slots()) chosen = other;
+    if (sub_cores_[other].occupied_slots() < sub_cores_[chosen].occupied_slots()) chosen = other;
   }
   next_sub_core_ = chosen + 1 == schedulers ? 0 : chosen + 1;
 
-  Warp& warp = sub_cores_[chosen]->admit({.arrival = warps_started_++, .block = block.index, .index_in_block = index});
+  Warp& warp = sub_cores_[chosen].admit({.arrival = warps_started_++, .block = block.index, .index_in_block = index});
   block.warps.push_back(&warp);
   warp.block = &block;
   warp.launch = block.launch;
@@ -71,6 +72,8 @@ void Sm::start_warp(ResidentBlock& block, int index) {
   if (warp.recorder != nullptr) ++recorded_warps_;
   warp.pc = block.execution->first_pc(index);
   warp.look_up_instruction();
+  warp.ahead.clear();
+  if (warp.recorder == nullptr) block.execution->run_ahead(index, warp.ahead);
   fetch_and_schedule(warp);
 }
 
@@ -79,11 +82,11 @@ WarpRecorder* Sm::recorder_of(const RunningLaunch& launch) const {
 }
 
 [[gnu::noinline]] void Sm::record_ready_warps(Cycles now) const {
-  for (const std::unique_ptr<SubCore>& sub_core : sub_cores_) sub_core->record_ready_warps(now);
+  for (const SubCore& sub_core : sub_cores_) sub_core.record_ready_warps(now);
 }
 
 [[gnu::noinline]] void Sm::retire(Warp& warp, std::vector<BlockEvent>& finished_blocks) {
-  sub_cores_[warp.scheduler]->retire(warp);
+  sub_cores_[warp.scheduler].retire(warp);
   if (warp.recorder != nullptr) --recorded_warps_;
   warp.kernel_state->counters.warp_cycles += now_.sm_cycle - warp.started;
   if (--warp.block->live_warps == 0) finish_block(*warp.block, finished_blocks);
@@ -93,7 +96,7 @@ void Sm::finish_block(ResidentBlock& block, std::vector<BlockEvent>& finished_bl
   const Cycles now = now_.sm_cycle;
   RunningLaunch& launch = *block.launch;
   SmKernelState& kernel_state = *block.kernel_state;
-  for (Warp* warp : block.warps) sub_cores_[warp->scheduler]->vacate(*warp);
+  for (Warp* warp : block.warps) sub_cores_[warp->scheduler].vacate(*warp);
   if (--kernel_state.resident_blocks == 0) kernel_state.counters.sm_active_cycles += now - kernel_state.active_since;
   if (WarpRecorder* const recorder = recorder_of(launch)) recorder->note_retirement(now);
   kernel_state.spent_blocks.push_back(std::move(block.execution));
@@ -113,7 +116,9 @@ void Sm::move_to_thread(int thread) {
 
 void Sm::cut_short(const RunningLaunch& launch) {
   for (ResidentBlock& block : blocks_) {
-    if (block.launch == &launch) block.execution = launch.ending_of(block.index);
+    if (block.launch != &launch) continue;
+    block.execution = launch.ending_of(block.index);
+    for (Warp* warp : block.warps) warp->ahead.clear();
   }
 }
 

@@ -13,7 +13,7 @@ bool Sm::is_held_by_primary(Warp& warp) {
     return false;
   }
   warp.status = WarpStatus::AwaitsPrimary;
-  sub_cores_[warp.scheduler]->note_memory_wait(warp);
+  sub_cores_[warp.scheduler].note_memory_wait(warp);
   expect_release(*visible_at);
   return true;
 }

@@ -25,7 +25,7 @@ SubCore::SubCore(const SmConfig& sm, int index, const EnumArray<Route, Entrance>
       policy_(std::move(policy)),
       warps_(capacity(sm)),
       infos_(warps_.size()),
-      ports_(sm.register_file.read_window) {
+      ports_(sm.register_file) {
   view_.warps = infos_;
   for (int position = 0; position < capacity(sm); ++position) {
     Warp& vacant = warps_[position];
@@ -42,6 +42,7 @@ int SubCore::capacity(const SmConfig& sm) { return ceil_div(sm.max_warps, sm.sch
 
 WarpSet SubCore::wake(Cycles now) {
   const WarpSet woken = wheel_.take(now);
+  if (woken == 0) return 0;
   view_.waiting_for_memory &= ~woken;
   view_.waiting_at_barrier &= ~woken;
   WarpSet retiring = 0;
@@ -75,9 +76,9 @@ Warp* SubCore::select(Cycles now) {
   view_.now = now;
   view_.eligible = eligible;
   int position = ++picks_ == kPicksBetweenStarvationChecks ? starved_warp(now) : WarpScheduler::kNoWarp;
-  if (position == WarpScheduler::kNoWarp) position = policy_->pick(view_);
+  if (position == WarpScheduler::kNoWarp) position = policy_([this](auto& policy) { return policy.pick(view_); });
   if (position == WarpScheduler::kNoWarp) return nullptr;
-  if (position < 0 || position >= 64 || (eligible & bit(position)) == 0) {
+  if (position < 0 || position >= 64 || (eligible & bit(position)) == 0) [[unlikely]] {
     refuse_pick(position);
   }
 
@@ -92,7 +93,7 @@ Warp* SubCore::select(Cycles now) {
   return &picked;
 }
 
-int SubCore::starved_warp(Cycles now) {
+[[gnu::noinline]] int SubCore::starved_warp(Cycles now) {
   picks_ = 0;
   int starved = WarpScheduler::kNoWarp;
   Cycles ready_since = now - kStarvation;

@@ -3,6 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "engine/inlined_policy.hpp"
+#include "gpu/policies/greedy_then_oldest_block.hpp"
 #include "gpu/sm/register_file.hpp"
 #include "gpu/sm/wake_wheel.hpp"
 #include "gpu/sm/warp.hpp"
@@ -15,8 +17,6 @@ class SubCore {
  public:
   SubCore(const SmConfig& sm, int index, const EnumArray<Route, Entrance>& entrances,
           std::unique_ptr<WarpScheduler> policy);
-  SubCore(const SubCore&) = delete;
-  SubCore& operator=(const SubCore&) = delete;
 
   [[nodiscard]] static int capacity(const SmConfig& sm);
 
@@ -42,6 +42,11 @@ class SubCore {
   void sleep(Cycles now);
 
   void host_prefetch() const;
+  void host_prefetch_warps() const;
+  /// Those that can issue without news from another unit or warp.
+  [[nodiscard]] WarpSet running_warps() const {
+    return view_.resident & ~view_.waiting_for_memory & ~view_.waiting_at_barrier;
+  }
 
   /// Tells their recorders why the ready warps have not issued before `now`.
   void record_ready_warps(Cycles now) const;
@@ -53,25 +58,26 @@ class SubCore {
   /// A queue that was full for an unknown time has room from `at`.
   void reconsider(Cycles at) { next_event_ = std::min(next_event_, at); }
 
-  [[nodiscard]] int occupied_slots() const { return std::popcount(occupied_); }
+  [[nodiscard]] int occupied_slots() const { return count_bits(occupied_); }
   Warp& admit(const WarpInfo& info);
   void retire(Warp& warp);
   void vacate(Warp& warp);
 
   [[nodiscard]] Warp& warp(int position) { return warps_[position]; }
-  [[nodiscard]] WarpScheduler& policy() { return *policy_; }
+  using Policy = InlinedPolicy<WarpScheduler, GreedyThenOldestBlock>;
+  [[nodiscard]] Policy& policy() { return policy_; }
 
  private:
-  struct RouteState {
+  struct alignas(32) RouteState {
     WarpSet ready = 0;
     const Gate* gate = nullptr;
     WarpState throttle_state = WarpState::MathPipeThrottle;
   };
 
   /// Arithmetic on the general registers.
-  static constexpr bool is_vector(Route route) { return route < route_of(Arithmetic::Uniform); }
-  static constexpr std::uint32_t kVectorRoutes = (1U << static_cast<unsigned>(Arithmetic::Uniform)) - 1;
-
+  static constexpr Route kVectorRoutesEnd = route_of(Arithmetic::Uniform);
+  static constexpr std::uint32_t kVectorRoutes = low_bits(static_cast<int>(kVectorRoutesEnd));
+  static constexpr bool is_vector(Route route) { return route < kVectorRoutesEnd; }
   [[nodiscard]] const Gate& dispatch_gate_of(const Warp& warp) const {
     return is_vector(warp.instruction->route) ? vector_gate_ : dispatch_gate_;
   }
@@ -92,7 +98,7 @@ class SubCore {
   Gate dispatch_gate_;  ///< closed while operand reads overrun
   Gate vector_gate_;    ///< closed then too, and between vector instructions while the registers are lent
   SchedulerView view_;
-  std::unique_ptr<WarpScheduler> policy_;
+  Policy policy_;
   std::vector<Warp> warps_;
   std::vector<WarpInfo> infos_;
   EnumArray<Route, RouteState> routes_;

@@ -149,7 +149,7 @@ void TmaUnit::finish(CopyId id, Cycles now) {
   release(id);
 }
 
-void TmaUnit::accept_reply(std::uint32_t tag, Cycles now) {
+[[gnu::noinline]] void TmaUnit::accept_reply(std::uint32_t tag, Cycles now) {
   const Request request = requests_[tag & ~MemoryPort::kTmaTag];
   requests_.remove(tag & ~MemoryPort::kTmaTag);
   request.kernel_state->note_reply(now);

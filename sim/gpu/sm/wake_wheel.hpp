@@ -40,6 +40,8 @@ class WakeWheel {
     return std::min(first_distant_, now + Cycles(std::countr_zero(std::rotr(occupied_, slot_of(now)))));
   }
 
+  [[nodiscard]] const void* end_of_near_alarms() const { return slots_.end(); }
+
  private:
   static constexpr int kSlots = 64;
 

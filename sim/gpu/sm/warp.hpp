@@ -58,14 +58,16 @@ struct alignas(64) Warp {
   /// The readings of its scheduler's gates when it became ready.
   Cycles route_closed_before;
   Cycles dispatch_closed_before;
-  RunningLaunch* launch = nullptr;
-  ResidentBlock* block = nullptr;
   SmKernelState* kernel_state = nullptr;
+
+  RunAhead ahead;
+  ResidentBlock* block = nullptr;
   WarpSlot sm_slot = 0;
   bool has_fence_out = false;
   int pending_operations = 0;
   Cycles operations_done;  ///< the latest end of one that was pending
   Cycles started;
+  RunningLaunch* launch = nullptr;
   Scoreboard scoreboard;
 };
 

@@ -21,7 +21,7 @@ void Sm::move_on(Warp& warp, const TimedInstruction& issued, Cycles dispatch_sta
 void Sm::resolve_branch(Warp& warp, const TimedInstruction& branch, Pc from) {
   warp.wait_until(warp.booked_until + ControlUnit::resolving_time(branch, from, issued_), WarpState::BranchResolving);
   if (issued_.outcome != WarpOutcome::Continues || issued_.next_pc == from + 1) return;
-  const Cycles backlog = sub_cores_[warp.scheduler]->refetch(now_.sm_cycle, config_.sm.control);
+  const Cycles backlog = sub_cores_[warp.scheduler].refetch(now_.sm_cycle, config_.sm.control);
   warp.wait_until(warp.booked_until + backlog, WarpState::NoInstruction);
 }
 
@@ -57,13 +57,13 @@ bool Sm::is_held_by_fence(Warp& warp, const Usage& usage) {
   warp.has_fence_out = port_.send_fence(warp.sm_slot);
   if (!warp.has_fence_out && !lsu_.has_unacknowledged_writes(warp.sm_slot)) return false;
   warp.status = WarpStatus::AtFence;
-  sub_cores_[warp.scheduler]->note_memory_wait(warp);
+  sub_cores_[warp.scheduler].note_memory_wait(warp);
   return true;
 }
 
 /// The warp waits for others, or has exited.
 [[gnu::noinline]] void Sm::stop(Warp& warp) {
-  SubCore& sub_core = *sub_cores_[warp.scheduler];
+  SubCore& sub_core = sub_cores_[warp.scheduler];
   switch (issued_.outcome) {
     case WarpOutcome::WaitsForCluster:
       network_.await_barrier(*warp.block, warp.sm_slot);
@@ -106,18 +106,19 @@ void Sm::fetch_and_schedule(Warp& warp, bool new_line) {
 
 /// Sets the warp's alarm for when its next instruction's inputs are ready, or leaves it to be woken by one of them.
 void Sm::schedule(Warp& warp) {
-  SubCore& sub_core = *sub_cores_[warp.scheduler];
+  SubCore& sub_core = sub_cores_[warp.scheduler];
   const auto wait = [&warp](Cycles until, WarpState state) { warp.wait_until(until, state); };
   if (warp.scoreboard.await(*warp.instruction, wait)) {
     warp.status = WarpStatus::Scheduled;
     sub_core.set_alarm(warp, now_.sm_cycle);
+    if (warp.instruction->unit == UnitKind::Lsu) host_prefetch_access(warp);
   } else {
     warp.status = WarpStatus::AwaitsResult;
     sub_core.note_memory_wait(warp);
   }
 }
 
-[[gnu::noinline]] void Sm::release_barrier(ResidentBlock& block, const TimedInstruction& issued) {
+[[gnu::noinline, gnu::flatten]] void Sm::release_barrier(ResidentBlock& block, const TimedInstruction& issued) {
   // A warpgroup meets in its tensor cores, which takes no time beyond the wgmma's own.
   const bool by_wgmma = issued.kind == InstructionKind::WarpGroupTensor;
   const Cycles at = by_wgmma ? now_.sm_cycle + Cycles(1) : control_.arrive_at_barrier(issued, now_.sm_cycle);
@@ -128,7 +129,7 @@ void Sm::schedule(Warp& warp) {
     Warp& warp = *block.warps[index];
     if (warp.status != WarpStatus::AtBarrier) continue;
     warp.wait_until(at, by_wgmma ? WarpState::Gmma : WarpState::Barrier);
-    block.execution->host_prefetch_registers(index);
+    host_prefetch_execution(warp);
     fetch_and_schedule(warp);
   }
 }
@@ -145,12 +146,12 @@ void Sm::schedule(Warp& warp) {
 }
 
 /// Something that the warp may have been waiting for has happened.
-[[gnu::noinline]] void Sm::resume(Warp& warp) {
+[[gnu::noinline, gnu::flatten]] void Sm::resume(Warp& warp) {
   const Cycles now = now_.sm_cycle;
   if (warp.status == WarpStatus::AwaitsResult) {
     warp.wait_until(now, WarpState::LongScoreboard);
     schedule(warp);
-    if (warp.status == WarpStatus::Scheduled) warp.block->execution->host_prefetch_registers(warp.index_in_block);
+    if (warp.status == WarpStatus::Scheduled) host_prefetch_execution(warp);
   } else if (warp.status == WarpStatus::AtFence && !warp.has_fence_out &&
              !lsu_.has_unacknowledged_writes(warp.sm_slot)) {
     warp.wait_until(now, WarpState::Membar);
@@ -159,7 +160,7 @@ void Sm::schedule(Warp& warp) {
     warp.wait_until(std::max({now, warp.booked_until, warp.operations_done}) + config_.sm.control.exit_latency,
                     WarpState::Drain);
     warp.status = WarpStatus::Retiring;
-    sub_cores_[warp.scheduler]->set_alarm(warp, now);
+    sub_cores_[warp.scheduler].set_alarm(warp, now);
   }
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 
 #include "config/gpu_config.hpp"
 #include "engine/clock.hpp"
+#include "engine/ring.hpp"
 
 namespace warpsim {
 
@@ -35,6 +35,7 @@ class WriteBacklog {
     return due_ - room_;
   }
   [[nodiscard]] bool has_reached(Mark mark) const { return answered_ >= mark; }
+  void host_prefetch() const { recent_.host_prefetch(); }
 
  private:
   struct Sent {
@@ -51,7 +52,7 @@ class WriteBacklog {
   std::int64_t sent_ = 0;
   std::int64_t due_ = 0;
   std::int64_t answered_ = 0;
-  std::deque<Sent> recent_;
+  Ring<Sent> recent_;
 };
 
 }  // namespace warpsim
