@@ -6,6 +6,7 @@
 #include "exec/floating/lane_math.hpp"
 #include "exec/operands.hpp"
 #include "exec/tensor/panel.hpp"
+#include "support/host_prefetch.hpp"
 
 namespace warpsim::exec {
 
@@ -32,6 +33,12 @@ struct Accumulator {
       }
     }
     for (int reg = 0; reg < count; ++reg) store_lanes(result.write(warp, tile * count + reg), sums[reg].data(), ~0U);
+  }
+
+  /// Asked a tile ahead, misses in the host's cache overlap the arithmetic.
+  void host_prefetch(const Warp& warp, int tile) const {
+    const int count = type == MatrixType::F16 ? 2 : 4;
+    host_prefetch_bytes(addend.read(warp, count * tile), count * sizeof(CoreMatrix));
   }
 
  private:

@@ -1,10 +1,7 @@
 #pragma once
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include "exec/tensor/aligned_terms.hpp"
+#include "exec/tensor/avx512.hpp"
 
 // The loops of an aligned sum that compilers do not vectorise well, for each kind of host. All give the same results.
 namespace warpsim::exec::aligned {

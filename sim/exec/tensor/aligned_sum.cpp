@@ -3,9 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "exec/operation.hpp"
 #include "exec/tensor/aligned_loops.hpp"
-#include "support/host_prefetch.hpp"
+#include "exec/tensor/floored_sum.hpp"
 
 namespace warpsim::exec {
 namespace aligned {
@@ -15,9 +14,9 @@ namespace {
 struct Precision {
   explicit Precision(const MatrixForm& form)
       : is_half(form.sum == MatrixType::F16),
-        fraction_bits(kMatrixTypeBits[form.a] == 8 ? 13 : 25),
+        fraction_bits(fraction_bits_of(kMatrixTypeBits[form.a])),
         least_alignment(is_half ? -21 : -133),
-        kept_bits(is_half || fraction_bits > 23 ? ~0U : ~0U << (23 - fraction_bits)) {}
+        kept_bits(is_half ? ~0U : kept_bits_of(fraction_bits)) {}
 
   bool is_half;
   int fraction_bits;        ///< of each term, below the exponent that it is aligned to
@@ -225,27 +224,16 @@ class TileSum {
   int slots_;
 };
 
-void host_prefetch_addends(const Warp& warp, const Accumulator& sums, int tile) {
-  const int count = sums.type == MatrixType::F16 ? 2 : 4;
-  host_prefetch_bytes(sums.addend.read(warp, count * tile), count * sizeof(CoreMatrix));
-}
-
 template <class Host>
-void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors, const Accumulator& sums) {
-  host_prefetch_addends(warp, sums, 0);
+void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors, const Accumulator& sums,
+                  int first_tile) {
   Rows a;
   Columns b;
   TileSum<Host> sum(Precision(form), a, b, form.k);
   with_element(form.a, [&](auto type) { decode_rows<Host>(type, factors, a); });
-  alignas(64) WarpGroupFactors::Cores cores;
-  factors.read_b(0, cores);
-  for (int tile = 0; tile < form.n / 8; ++tile) {
-    with_element(form.b, [&](auto type) { decode_columns<Host>(type, factors, cores, b); });
-    // A tile ahead, so that misses in the host's cache overlap the arithmetic.
-    if (tile + 1 < form.n / 8) {
-      host_prefetch_addends(warp, sums, tile + 1);
-      factors.read_b(tile + 1, cores);
-    }
+  for (int tile = first_tile; tile < form.n / 8; ++tile) {
+    with_element(form.b, [&](auto type) { decode_columns<Host>(type, factors, factors.b[tile], b); });
+    if (tile + 1 < form.n / 8) sums.host_prefetch(warp, tile + 1);
     sum.add_to(warp, sums, tile);
   }
 }
@@ -253,35 +241,32 @@ void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFacto
 #ifdef __x86_64__
 [[gnu::target("avx2,f16c"), gnu::flatten]] void add_products_with_avx2(const Warp& warp, const MatrixForm& form,
                                                                        const WarpGroupFactors& factors,
-                                                                       const Accumulator& sums) {
-  add_products<Avx2Loops>(warp, form, factors, sums);
+                                                                       const Accumulator& sums, int first_tile) {
+  add_products<Avx2Loops>(warp, form, factors, sums, first_tile);
 }
 
-[[gnu::target("avx512bw,avx512dq,avx512vl"), gnu::flatten]] void add_products_with_avx512(
-    const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors, const Accumulator& sums) {
-  add_products<Avx512Loops>(warp, form, factors, sums);
+[[WARPSIM_AVX512, gnu::flatten]] void add_products_with_avx512(
+    const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors, const Accumulator& sums, int first_tile) {
+  add_products<Avx512Loops>(warp, form, factors, sums, first_tile);
 }
 #endif
 
 }  // namespace
 }  // namespace aligned
 
-HostVectors widest_host_vectors() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-    return HostVectors::Avx512;
-  if (host_has_vector_units()) return HostVectors::Avx2;
-#endif
-  return HostVectors::Plain;
-}
-
 void add_aligned_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
                           const Accumulator& sums, [[maybe_unused]] HostVectors vectors) {
+  sums.host_prefetch(warp, 0);
+  int done = 0;
 #ifdef __x86_64__
-  if (vectors == HostVectors::Avx512) return aligned::add_products_with_avx512(warp, form, factors, sums);
-  if (vectors == HostVectors::Avx2) return aligned::add_products_with_avx2(warp, form, factors, sums);
+  if (vectors == HostVectors::Avx512Popcount && !form.sparse && form.sum == MatrixType::F32) {
+    done = add_floored_products(warp, form, factors, sums);
+    if (done == form.n / 8) return;
+  }
+  if (vectors >= HostVectors::Avx512) return aligned::add_products_with_avx512(warp, form, factors, sums, done);
+  if (vectors == HostVectors::Avx2) return aligned::add_products_with_avx2(warp, form, factors, sums, done);
 #endif
-  aligned::add_products<aligned::PlainLoops>(warp, form, factors, sums);
+  aligned::add_products<aligned::PlainLoops>(warp, form, factors, sums, done);
 }
 
 }  // namespace warpsim::exec

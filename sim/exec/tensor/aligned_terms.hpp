@@ -22,6 +22,11 @@ using Tile = std::array<T, kTileSums>;
 
 inline constexpr int kMaxSlots = 64;
 
+/// What a sum keeps of each term, below the exponent that it is aligned to.
+constexpr int fraction_bits_of(int factor_bits) { return factor_bits == 8 ? 13 : 25; }
+/// What it keeps of an fp32 result.
+constexpr std::uint32_t kept_bits_of(int fraction_bits) { return ~0U << std::max(23 - fraction_bits, 0); }
+
 // A rank is an exponent in 16 bits, offset so that the sum of two also tells what kind of product they make.
 inline constexpr int kRankOfOne = 1024;
 inline constexpr int kRankOfZero = 0;

@@ -4,12 +4,9 @@
 #include <cmath>
 #include <cstring>
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include "exec/floating/float_format.hpp"
 #include "exec/operation.hpp"
+#include "exec/tensor/avx512.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim::exec {

@@ -4,12 +4,15 @@
 #include <span>
 
 #include "exec/tensor/shared_rows.hpp"
+#include "exec/tensor/warp_group_factors.hpp"
 
 namespace warpsim::exec {
 
 /// A matrix in shared memory, as wgmma's 64-bit descriptor lays it out.
 class SharedMatrix {
  public:
+  using Tiles = std::span<WarpGroupFactors::Cores>;
+
   SharedMatrix(std::uint32_t low, std::uint32_t high, bool is_transposed)
       : start_(field(low)),
         leading_(field(low >> 16)),
@@ -18,17 +21,18 @@ class SharedMatrix {
         swizzle_(high >> 30),
         is_transposed_(is_transposed) {}
 
-  /// The core matrices along k that are `across` along m or n. A transposed one has a row for each k.
-  [[gnu::flatten]] void read(const SharedRows& shared, std::uint32_t across, std::span<CoreMatrix> cores) const {
+  /// `depth` core matrices along k for each of `tiles`, from the `first` along m or n. A transposed one has a row for
+  /// each k.
+  void read(const SharedRows& shared, std::uint32_t first, std::uint32_t depth, Tiles tiles) const {
     switch (swizzle_) {
       case 0:
-        return read_cores<1>(shared, across, cores);
+        return read_cores<1>(shared, first, depth, tiles);
       case 1:
-        return read_cores<8>(shared, across, cores);
+        return read_cores<8>(shared, first, depth, tiles);
       case 2:
-        return read_cores<4>(shared, across, cores);
+        return read_cores<4>(shared, first, depth, tiles);
       default:
-        return read_cores<2>(shared, across, cores);
+        return read_cores<2>(shared, first, depth, tiles);
     }
   }
 
@@ -37,9 +41,12 @@ class SharedMatrix {
 
   /// `Width` is that of a swizzled row, in 16-byte pieces.
   template <std::uint32_t Width>
-  void read_cores(const SharedRows& shared, std::uint32_t across, std::span<CoreMatrix> cores) const {
-    for (std::uint32_t deep = 0; deep < cores.size(); ++deep) {
-      read_rows<std::size_t{Width} * kCoreRowBytes>(shared, start_ + core_offset<Width>(across, deep), cores[deep]);
+  void read_cores(const SharedRows& shared, std::uint32_t first, std::uint32_t depth, Tiles tiles) const {
+    for (std::uint32_t tile = 0; tile < tiles.size(); ++tile) {
+      for (std::uint32_t deep = 0; deep < depth; ++deep) {
+        const std::uint32_t offset = start_ + core_offset<Width>(first + tile, deep);
+        read_rows<std::size_t{Width} * kCoreRowBytes>(shared, offset, tiles[tile][deep]);
+      }
     }
   }
 

@@ -7,6 +7,7 @@
 #include "exec/tensor/aligned_sum.hpp"
 #include "exec/tensor/shared_matrix.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
+#include "exec/tensor/wide_products.hpp"
 
 // wgmma. Each of a group's four warps computes its own 16 rows as it issues the instruction; that the result arrives
 // later concerns the timing model alone. On the card the four run in step, and programs rely on it: one thread frees a
@@ -17,8 +18,7 @@ namespace {
 void add_bit_counts(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
                     const Accumulator& sums) {
   for (int tile = 0; tile < form.n / 8; ++tile) {
-    WarpGroupFactors::Cores cores;
-    factors.read_b(tile, cores);
+    const WarpGroupFactors::Cores& cores = factors.b[tile];
     Products products{};
     for (int i = 0; i < 4; ++i) count_bits(factors.a[i].data(), cores[i / 2].data(), false, i % 2, products);
     sums.add(warp, tile, products);
@@ -42,8 +42,7 @@ void add_integer_products(const Warp& warp, const MatrixForm& form, const WarpGr
   for (int i = 0; i < 4; ++i) a[i % 2].widen(i / 2, factors.a[i].data(), form.a);
   if (factors.places) make_dense(form, *factors.places, a);
   for (int tile = 0; tile < form.n / 8; ++tile) {
-    WarpGroupFactors::Cores cores;
-    factors.read_b(tile, cores);
+    const WarpGroupFactors::Cores& cores = factors.b[tile];
     Panel b;
     for (int deep = 0; deep < factors.b_cores(); ++deep) b.widen(deep, cores[deep].data(), form.b);
     Products products;
@@ -93,13 +92,12 @@ class WarpGroupMultiply {
     if (sparsity_) factors.places = sparsity_->places(warp);
     const SharedRows shared(warp);
     read_a(warp, shared, factors.a);
-    const auto read_b = [&shared, b = shared_matrix(warp, 1, transposes_b_), depth = factors.b_cores()](
-                            int tile, WarpGroupFactors::Cores& cores) {
-      b.read(shared, tile, std::span(cores).first(depth));
-    };
-    factors.read_b = std::cref(read_b);
+    shared_matrix(warp, 1, transposes_b_).read(shared, 0, factors.b_cores(), std::span(factors.b).first(form_.n / 8));
     if (form_.a == MatrixType::B1) {
       add_bit_counts(warp, form_, factors, sums);
+    } else if (add_wide_integers_ != nullptr) {
+      for (int tile = 0; tile < form_.n / 8; ++tile)
+        add_wide_integers_(warp, {factors.a[0].data(), kCoreWords}, {factors.b[tile][0].data(), kCoreWords}, sums, tile);
     } else if (form_.sum == MatrixType::S32) {
       add_integer_products(warp, form_, factors, sums);
     } else {
@@ -142,13 +140,11 @@ class WarpGroupMultiply {
         std::memcpy(cores[i].data(), a_registers_->read(warp, i), sizeof(CoreMatrix));
       return;
     }
-    const SharedMatrix a = shared_matrix(warp, 0, transposes_a_);
-    for (int half = 0; half < 2; ++half) {
-      std::array<CoreMatrix, WarpGroupFactors::kStoredCores> along_k;
-      a.read(shared, warp.index % 4 * 2 + half, along_k);
-      for (int deep = 0; deep < std::ssize(along_k); ++deep) {
-        cores[2 * deep + half] = transposes_a_ ? transposed(along_k[deep].data()) : along_k[deep];
-      }
+    alignas(64) std::array<WarpGroupFactors::Cores, 2> halves;
+    shared_matrix(warp, 0, transposes_a_).read(shared, warp.index % 4 * 2, WarpGroupFactors::kStoredCores, halves);
+    for (int i = 0; i < std::ssize(cores); ++i) {
+      const CoreMatrix& core = halves[i % 2][i / 2];
+      cores[i] = transposes_a_ ? transposed(core.data()) : core;
     }
   }
 
@@ -159,6 +155,7 @@ class WarpGroupMultiply {
   Source<bool> accumulates_;
   std::optional<Sparsity> sparsity_;
   HostVectors vectors_ = widest_host_vectors();
+  AddWideProducts add_wide_integers_ = form_.sum == MatrixType::S32 ? find_wide_products(form_, vectors_) : nullptr;
   bool ends_group_ = false;
   bool negates_ = false;
   bool transposes_a_ = false;

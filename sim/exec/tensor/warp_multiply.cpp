@@ -5,6 +5,7 @@
 #include "exec/tensor/accumulator.hpp"
 #include "exec/tensor/sparsity.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
+#include "exec/tensor/wide_products.hpp"
 
 // mma.sync. A's registers alternate between its upper and lower eight rows as they go along k; B's go along k.
 namespace warpsim::exec {
@@ -50,6 +51,13 @@ Operation multiply_as_floats(const Fragments& fragments, const Multiply& multipl
     Products products;
     multiply(warp, a, b, products);
     fragments.sums.add(warp, 0, products);
+  });
+}
+
+Operation multiply_widely(const Fragments& fragments, AddWideProducts add) {
+  return Operation::of([add, a = fragments.a, b = fragments.b, sums = fragments.sums](Warp& warp) {
+    require_whole_warp(warp);
+    add(warp, cores_to_read(warp, a), cores_to_read(warp, b), sums, 0);
   });
 }
 
@@ -127,6 +135,8 @@ Operation bind_warp_multiply(Binder& in) {
   }
   fragments.sums.saturates = fragments.form.sum == MatrixType::S32 && in.take("SAT");
   if (fragments.form.sparse) return multiply_sparse(fragments, Sparsity(in, fragments.form, true));
+  if (const AddWideProducts add = find_wide_products(fragments.form, widest_host_vectors()))
+    return multiply_widely(fragments, add);
   return multiply_as_floats(fragments,
                             [k = fragments.form.k](const Warp&, const auto& a, const Panel& b, Products& products) {
                               multiply_panels(a, b, k, products);

@@ -1,0 +1,191 @@
+#pragma once
+
+#include "exec/tensor/aligned_terms.hpp"
+#include "exec/tensor/avx512.hpp"
+
+// The factors of floored_sum.cpp. Every type is decoded by way of `slabs`: core matrices of 16-bit elements, whose k
+// is in whichever order is cheap. A vector covers a `band` of four rows, with 128 bits for each.
+namespace warpsim::exec::floored {
+
+using namespace avx512;
+
+inline constexpr int kBands = 4;
+inline constexpr int kSlabDepth = 8;
+
+/// A rank is an exponent, offset so that the sum of A's and B's is biased as a float's is. Zero has this one.
+inline constexpr int kRankOfZero = -4096;
+
+/// Part of a slab. Only tf32 has bits beyond the first 16.
+struct Elements {
+  Bits leading;
+  Bits trailing;
+
+  [[WARPSIM_AVX512]] Elements picked(const Elements& bottom, const Order<std::uint16_t>& order) const {
+    return {pick(leading, bottom.leading, order), pick(trailing, bottom.trailing, order)};
+  }
+};
+
+/// Which elements are below zero and which above: a byte for each row of a slab, and a bit for each k.
+struct SlabSigns {
+  std::array<std::uint32_t, 2> negative;
+  std::array<std::uint32_t, 2> positive;
+};
+using Signs = std::array<SlabSigns, 4>;
+
+template <MatrixType Type>
+struct Factor : aligned::Element<Type> {
+  using Element = aligned::Element<Type>;
+  static constexpr int kSlabs = Element::kPerWord;
+  static constexpr bool kIsHalf = Element::kLeastExponent > -126;
+  static constexpr int kLeastNonFinite = Type == MatrixType::E4M3 ? 0x3f80
+                                         : kIsHalf                ? Half::kInfinity
+                                                                  : Bfloat::kInfinity;
+
+  /// The top or bottom four rows of a slab, from the two core matrices along k.
+  [[WARPSIM_AVX512]] static Elements read(const CoreMatrix& first, const CoreMatrix& second, int slab, int half) {
+    const Bits early = load(&first[std::size_t{16} * half]);
+    const Bits late = load(&second[std::size_t{16} * half]);
+    if constexpr (Element::kBits == 32) {
+      constexpr __mmask32 kOdd = 0xaaaaaaaa;
+      return {_mm512_mask_blend_epi16(kOdd, _mm512_srli_epi32(early, 16), late),
+              _mm512_mask_blend_epi16(kOdd, early, _mm512_slli_epi32(late, 16)) & shorts(0xe000)};
+    } else if constexpr (Element::kBits == 16) {
+      return {slab == 0 ? early : late, Bits{}};
+    } else {
+      const Bits pairs = slab < 2 ? early : late;
+      const Bits bytes = slab % 2 == 0 ? _mm512_slli_epi16(pairs, 8) : pairs & shorts(0xff00);
+      return {Type == MatrixType::E4M3 ? _mm512_srai_epi16(bytes, 1) & shorts(0xbf80) : bytes, Bits{}};
+    }
+  }
+
+  /// 16 bits with each element's sign and exponent, that are a zero only if it is.
+  [[WARPSIM_AVX512]] static Bits summaries(const Elements& elements) {
+    if constexpr (Element::kBits == 32) return elements.leading | _mm512_min_epu16(elements.trailing, shorts(1));
+    return elements.leading;
+  }
+
+  [[WARPSIM_AVX512]] static Bits sizes(const Elements& elements) { return summaries(elements) & shorts(0x7fff); }
+
+  [[WARPSIM_AVX512]] static bool are_finite(Bits sizes) {
+    return _mm512_cmpge_epu16_mask(sizes, shorts(kLeastNonFinite)) == 0;
+  }
+
+  [[WARPSIM_AVX512]] static Bits ranks(Bits sizes, int offset) {
+    const Bits fields = _mm512_max_epu16(_mm512_srli_epi16(sizes, kIsHalf ? 10 : 7), shorts(1));
+    return _mm512_mask_add_epi16(shorts(kRankOfZero), _mm512_test_epi16_mask(sizes, sizes), fields,
+                                 shorts(Element::kLeastExponent - 1 + offset));
+  }
+
+  [[WARPSIM_AVX512]] static void note_signs(const Elements& rows, int half, SlabSigns& signs) {
+    signs.negative[half] = _mm512_cmpgt_epu16_mask(summaries(rows), shorts(0x8000));
+    signs.positive[half] = _mm512_cmpgt_epi16_mask(summaries(rows), shorts(0));
+  }
+
+  /// The values of eight elements, short by Element::kHalfShortfall.
+  [[WARPSIM_AVX512]] static Doubles values(const Elements& elements, int quarter) {
+    static constexpr std::array kJoined{Order<std::uint16_t>([](int i) { return i / 2 + i % 2 * 32; }),
+                                        Order<std::uint16_t>([](int i) { return i / 2 + i % 2 * 32 + 16; })};
+    const Bits floats = kIsHalf ? _mm512_castps_si512(_mm512_cvtph_ps(half_of(elements.leading, quarter / 2)))
+                                : pick(Element::kBits == 32 ? elements.trailing : Bits{}, elements.leading,
+                                       kJoined[quarter / 2]);
+    return _mm512_cvtps_pd(_mm256_castsi256_ps(half_of(floats, quarter % 2)));
+  }
+};
+
+/// A, with each element repeated across its row's part of a vector.
+template <int Slabs>
+struct alignas(64) Rows {
+  struct Step {
+    std::array<Doubles, kBands> values;
+    std::array<Bits, kBands> ranks;
+  };
+  std::array<Step, std::size_t{Slabs} * kSlabDepth> steps;
+  /// For each two slabs, words of SlabSigns' bytes: negative, positive, negative, positive.
+  std::array<std::array<Bits, kBands>, (Slabs + 1) / 2> signs;
+
+  /// Multiplies the values by `scale`. False if one is not finite.
+  template <class Type>
+  [[WARPSIM_AVX512_POPCOUNT]] bool decode(const WarpGroupFactors& factors, double scale) {
+    static constexpr Order<std::uint16_t> kByPairsOfK([](int i) { return i % 8 / 2 * 8 + i / 8 * 2 + i % 2; });
+    static constexpr Order<std::uint8_t> kSignsOfBand([](int i) { return i % 4 * 8 + i / 16; });
+    alignas(64) std::array<Signs, 2> halves{};
+    Bits greatest{};
+    for (int band = 0; band < kBands; ++band) {
+#pragma GCC unroll 4
+      for (int slab = 0; slab < Slabs; ++slab) {
+        Elements rows = Type::read(factors.a[band / 2], factors.a[2 + band / 2], slab, band % 2);
+        rows.leading ^= shorts(factors.negates ? 0x8000 : 0);
+        Type::note_signs(rows, band % 2, halves[band / 2][slab]);
+        greatest = _mm512_max_epu16(greatest, Type::sizes(rows));
+        const Bits ranks = Type::ranks(Type::sizes(rows), 127);
+        const Elements paired = rows.picked(rows, kByPairsOfK);
+#pragma GCC unroll 8
+        for (int k = 0; k < kSlabDepth; ++k) {
+          const Doubles pairs = Type::values(paired, k / 2) * scale;
+          Step& step = steps[slab * kSlabDepth + k];
+          step.values[band] = k % 2 == 0 ? _mm512_unpacklo_pd(pairs, pairs) : _mm512_unpackhi_pd(pairs, pairs);
+          step.ranks[band] = _mm512_shuffle_epi8(ranks, shorts(0x0100 + 0x0202 * k));
+        }
+      }
+    }
+    for (int pair = 0; pair < std::ssize(signs); ++pair) {
+      for (int band = 0; band < kBands; ++band) {
+        const Bits order = load(&kSignsOfBand) | shorts(0x0101 * (32 * pair + 4 * (band % 2)));
+        signs[pair][band] = _mm512_permutexvar_epi8(order, load(&halves[band / 2]));
+      }
+    }
+    return Type::are_finite(greatest);
+  }
+};
+
+/// Eight columns of B. For each k it has the even columns, then the odd.
+template <int Slabs>
+struct alignas(64) Columns {
+  std::array<std::array<double, kCoreRows>, std::size_t{Slabs} * kSlabDepth> values;
+  std::array<std::array<std::int16_t, kCoreRows>, std::size_t{Slabs} * kSlabDepth> ranks;
+  Signs signs{};
+
+  /// False if a value is not finite.
+  template <class Type>
+  [[WARPSIM_AVX512]] bool decode(const WarpGroupFactors::Cores& cores, bool is_transposed) {
+    Bits greatest{};
+#pragma GCC unroll 4
+    for (int slab = 0; slab < Slabs; ++slab) {
+      const Elements top = Type::read(cores[0], cores[1], slab, 0);
+      const Elements bottom = Type::read(cores[0], cores[1], slab, 1);
+#pragma GCC unroll 2
+      for (int half = 0; half < 2; ++half) {
+        const Orders& orders = kOrders[is_transposed ? 1 : 0][half];
+        Type::note_signs(top.picked(bottom, orders.by_column), half, signs[slab]);
+        const Elements by_k = top.picked(bottom, orders.by_k);
+        const int first = slab * kSlabDepth + 4 * half;
+        greatest = _mm512_max_epu16(greatest, Type::sizes(by_k));
+        store(&ranks[first], Type::ranks(Type::sizes(by_k), 0));
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; ++k) _mm512_store_pd(values[first + k].data(), Type::values(by_k, k));
+      }
+    }
+    return Type::are_finite(greatest);
+  }
+
+  /// Of the even or odd columns, with the opposite sign to that in each byte of Rows::signs.
+  [[WARPSIM_AVX512_POPCOUNT]] Bits opposite_signs(int pair, int parity) const {
+    static constexpr Order<std::uint8_t> kEvenColumns([](int i) { return (i % 4 ^ 1) * 8 + i % 16 / 4 * 2; });
+    return _mm512_permutexvar_epi8(load(&kEvenColumns) | shorts(0x0101 * (32 * pair + parity)), load(&signs));
+  }
+
+ private:
+  /// Each picks half of a slab.
+  struct Orders {
+    Order<std::uint16_t> by_column;
+    Order<std::uint16_t> by_k;
+
+    constexpr Orders(int column_stride, int k_stride, int half)
+        : by_column([=](int i) { return (4 * half + i / 8) * column_stride + i % 8 * k_stride; }),
+          by_k([=](int i) { return (i % 4 * 2 + i % 8 / 4) * column_stride + (4 * half + i / 8) * k_stride; }) {}
+  };
+  static constexpr std::array kOrders{std::array{Orders(8, 1, 0), Orders(8, 1, 1)},
+                                      std::array{Orders(1, 8, 0), Orders(1, 8, 1)}};
+};
+
+}  // namespace warpsim::exec::floored

@@ -1,0 +1,18 @@
+#include "exec/tensor/host_vectors.hpp"
+
+#include "exec/operation.hpp"
+
+namespace warpsim::exec {
+
+HostVectors widest_host_vectors() {
+  if (!host_has_vector_units()) return HostVectors::Plain;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+    const bool counts_bits = __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512vbmi");
+    return counts_bits ? HostVectors::Avx512Popcount : HostVectors::Avx512;
+  }
+#endif
+  return HostVectors::Avx2;
+}
+
+}  // namespace warpsim::exec
