@@ -31,7 +31,7 @@ using BandRanks = std::array<Bits, kBands>;
 template <int Slabs>
 class TileSum {
  public:
-  using Step = Rows<Slabs>::Step;
+  using Step = typename Rows<Slabs>::Step;
   static constexpr int kDepth = Slabs * kSlabDepth;
 
   [[WARPSIM_AVX512]] static BandRanks no_ranks() {
@@ -145,6 +145,7 @@ template <MatrixType TypeOfA, MatrixType TypeOfB = TypeOfA>
   std::array<Columns<A::kSlabs>, 2> columns;
   if (!a.template decode<A>(factors, kEnlargement * (1 << (A::kHalfShortfall + B::kHalfShortfall)))) return 0;
   if (!columns[0].template decode<B>(factors.b[0], factors.b_is_transposed)) return 0;
+  keep_in_memory(columns);
   BandRanks ranks = Sum::no_ranks();
   for (int k = 0; k < Sum::kDepth; ++k) Sum::rank_products(a.steps[k], columns[0], k, ranks);
 
@@ -161,7 +162,7 @@ template <MatrixType TypeOfA, MatrixType TypeOfB = TypeOfA>
     Sum sum;
     if (!sum.start(a, b, ranks, addends.from(4 * tile))) return tile;
     ranks = Sum::no_ranks();
-#pragma GCC unroll 2
+#pragma GCC unroll 16
     for (int k = 0; k < Sum::kDepth; ++k) {
       sum.add_products(a.steps[k], b, k);
       Sum::rank_products(a.steps[k], next, k, ranks);

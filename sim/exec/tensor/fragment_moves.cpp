@@ -1,6 +1,9 @@
 #include <cstring>
 
 #include "exec/memory/staging.hpp"
+#include "exec/tensor/avx512.hpp"
+#include "exec/tensor/core_sequence.hpp"
+#include "exec/tensor/host_vectors.hpp"
 #include "exec/tensor/shared_rows.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
 #include "support/arithmetic.hpp"
@@ -29,23 +32,102 @@ struct MatrixRows {
   }
 };
 
+/// Moves whole core matrices on any host.
+struct PlainMoves {
+  template <class Body>
+  static Operation operation(Body body) {
+    return Operation::vectorised(body);
+  }
+
+  static void gather(const std::byte* shared, const std::uint32_t* offsets, bool transposes, std::uint32_t* to) {
+    CoreMatrix core;
+    for (std::size_t row = 0; row < kCoreRows; ++row) std::memcpy(&core[4 * row], shared + offsets[row], kCoreRowBytes);
+    store_lanes(to, (transposes ? transposed(core.data()) : core).data(), ~0U);
+  }
+
+  static void transpose(const std::uint32_t* from, std::uint32_t* to) { store_lanes(to, transposed(from).data(), ~0U); }
+};
+
+#ifdef __x86_64__
+/// Writes registers in the vectors that wide_products.cpp reads: a host cannot forward narrower stores to those loads.
+struct WideMoves {
+  template <class Body>
+  static Operation operation(Body body) {
+    return Operation::of([body](Warp& warp) { run(body, warp); });
+  }
+
+  [[WARPSIM_AVX512]] static void gather(const std::byte* shared, const std::uint32_t* offsets, bool transposes,
+                                        std::uint32_t* to) {
+    write(four_rows(shared, offsets), four_rows(shared, offsets + 4), transposes, to);
+  }
+
+  [[WARPSIM_AVX512]] static void transpose(const std::uint32_t* from, std::uint32_t* to) {
+    write(avx512::load(from), avx512::load(from + kCoreWords / 2), true, to);
+  }
+
+ private:
+  using Bits = avx512::Bits;
+
+  template <class Body>
+  [[WARPSIM_AVX512, gnu::flatten]] static void run(const Body& body, Warp& warp) {
+    body(warp);
+  }
+
+  static __m128i row_at(const std::byte* bytes) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)); }
+
+  [[WARPSIM_AVX512]] static Bits four_rows(const std::byte* shared, const std::uint32_t* offsets) {
+    Bits rows = _mm512_castsi128_si512(row_at(shared + offsets[0]));
+    rows = _mm512_inserti32x4(rows, row_at(shared + offsets[1]), 1);
+    rows = _mm512_inserti32x4(rows, row_at(shared + offsets[2]), 2);
+    return _mm512_inserti32x4(rows, row_at(shared + offsets[3]), 3);
+  }
+
+  [[WARPSIM_AVX512]] static void write(Bits top, Bits bottom, bool transposes, std::uint32_t* to) {
+    static constexpr avx512::Order<std::uint16_t> kLeft([](int i) { return i % 8 * 8 + i / 8; });
+    static constexpr avx512::Order<std::uint16_t> kRight([](int i) { return i % 8 * 8 + i / 8 + 4; });
+    avx512::store(to, transposes ? avx512::pick(top, bottom, kLeft) : top);
+    avx512::store(to + kCoreWords / 2, transposes ? avx512::pick(top, bottom, kRight) : bottom);
+  }
+};
+#endif
+
+/// Calls `bind` with the fastest moves that the host has.
+template <class Bind>
+Operation with_moves(Bind bind) {
+#ifdef __x86_64__
+  if (widest_host_vectors() >= HostVectors::Avx512) return bind(WideMoves());
+#endif
+  return bind(PlainMoves());
+}
+
+[[gnu::noinline]] void load_with_checks(Warp& warp, const MatrixRows& rows, const std::uint32_t* offsets,
+                                        RegisterBlock d) {
+  const SharedRows shared(warp);
+  for (int matrix = 0; matrix < rows.count; ++matrix) {
+    std::uint32_t* core = d.write(warp, matrix);
+    for (int row = 0; row < kCoreRows; ++row) {
+      const int lane = matrix * kCoreRows + row;
+      shared.read(lane, offsets[lane], core + std::ptrdiff_t{4} * row);
+    }
+    if (rows.is_transposed) PlainMoves::transpose(core, core);
+  }
+}
+
 }  // namespace
 
 Operation bind_matrix_load(Binder& in) {
   MatrixRows rows(in);
   const RegisterBlock d = in.registers(rows.count);
   rows.address = in.offset();
-  return Operation::vectorised([=](Warp& warp) {
-    const std::uint32_t* offsets = rows.locate(warp);
-    const SharedRows shared(warp);
-    for (int matrix = 0; matrix < rows.count; ++matrix) {
-      std::uint32_t* core = d.write(warp, matrix);
-      for (int row = 0; row < kCoreRows; ++row) {
-        const int lane = matrix * kCoreRows + row;
-        shared.read(lane, offsets[lane], core + std::ptrdiff_t{4} * row);
-      }
-      if (rows.is_transposed) store_lanes(core, transposed(core).data(), ~0U);
-    }
+  return with_moves([&]<class Moves>(Moves) {
+    return Moves::operation([rows, d](Warp& warp) {
+      const std::uint32_t* offsets = rows.locate(warp);
+      const std::byte* shared = SharedRows(warp).unchecked_base(offsets, rows.count * kCoreRows);
+      if (shared == nullptr) return load_with_checks(warp, rows, offsets, d);
+      const WritableCores cores = cores_to_write(warp, d);
+      for (int matrix = 0; matrix < rows.count; ++matrix)
+        Moves::gather(shared, offsets + std::ptrdiff_t{kCoreRows} * matrix, rows.is_transposed, cores[matrix]);
+    });
   });
 }
 
@@ -73,9 +155,11 @@ Operation bind_matrix_transpose(Binder& in) {
   in.require_one_of({"MT88"});
   const RegisterBlock d = in.registers(1);
   const RegisterBlock a = in.registers(1);
-  return Operation::vectorised([=](Warp& warp) {
-    require_whole_warp(warp);
-    store_lanes(d.write(warp, 0), transposed(a.read(warp, 0)).data(), ~0U);
+  return with_moves([&]<class Moves>(Moves) {
+    return Moves::operation([d, a](Warp& warp) {
+      require_whole_warp(warp);
+      Moves::transpose(a.read(warp, 0), d.write(warp, 0));
+    });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "exec/block.hpp"
+#include "exec/branchless.hpp"
 #include "exec/tensor/panel.hpp"
 
 namespace warpsim::exec {
@@ -19,6 +20,16 @@ class SharedRows {
         is_plain ? &unchecked_[offset]
                  : shared_to_read(warp_, lane, static_cast<std::uint32_t>(offset), kCoreRowBytes, kCoreRowBytes);
     std::memcpy(row, bytes, kCoreRowBytes);
+  }
+
+  /// The start of shared memory, if the first `rows` of a warp's offsets are all of rows that need no check.
+  [[nodiscard]] const std::byte* unchecked_base(const std::uint32_t* offsets, int rows) const {
+    if (unchecked_.size() < kCoreRowBytes) return nullptr;
+    const auto highest = static_cast<std::uint32_t>(unchecked_.size() - kCoreRowBytes);
+    std::uint32_t strays = 0;
+    for (int lane = 0; lane < kCoreWords; ++lane)
+      strays |= all_if(lane < rows) & (offsets[lane] % kCoreRowBytes | all_if(offsets[lane] > highest));
+    return strays == 0 ? unchecked_.data() : nullptr;
   }
 
   /// The rows of a core matrix, at aligned offsets that all lie below `end`.

@@ -34,7 +34,7 @@ struct Factor {
   static constexpr int kVectors = kCoreRowBytes / sizeof(Lane) / 2;
 
   /// Fills kVectors, with 32 bits for each step.
-  [[WARPSIM_AVX512]] static void widen(const std::uint32_t* core, const Layout::Halves& layout, Bits* vectors) {
+  [[WARPSIM_AVX512]] static void widen(const std::uint32_t* core, const typename Layout::Halves& layout, Bits* vectors) {
     const Bits top = load(core);
     const Bits bottom = load(core + kCoreWords / 2);
 #pragma GCC unroll 4
