@@ -47,6 +47,11 @@ void keep_in_memory(T& object) {
   asm("" : "+m"(object));
 }
 
+/// Sixteen aligned bytes, four times.
+[[WARPSIM_AVX512]] inline Floats in_each_row(const void* from) {
+  return _mm512_broadcast_f32x4(_mm_load_ps(static_cast<const float*>(from)));
+}
+
 /// Picks 32 of the 64 elements of a core matrix.
 [[WARPSIM_AVX512]] inline Bits pick(Bits top, Bits bottom, const Order<std::uint16_t>& order) {
   return _mm512_permutex2var_epi16(top, load(&order), bottom);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstring>
+#include <type_traits>
+
 #include "exec/tensor/aligned_terms.hpp"
 #include "exec/tensor/avx512.hpp"
 
@@ -32,10 +35,24 @@ struct SlabSigns {
 };
 using Signs = std::array<SlabSigns, 4>;
 
+/// How factors of some width are summed: in floats if those have the digits, and otherwise in doubles.
+template <int FactorBits>
+struct LayoutFor {
+  static constexpr int kSlabs = 32 / FactorBits;
+  static constexpr int kDepth = kSlabs * kSlabDepth;
+  static constexpr int kFractionBits = aligned::fraction_bits_of(FactorBits);
+  static constexpr bool kIsFloat = FactorBits == 8;
+  using Real = std::conditional_t<kIsFloat, float, double>;
+  using Reals = std::conditional_t<kIsFloat, Floats, Doubles>;
+  /// A row's 128 bits hold a group of columns.
+  static constexpr int kGroupColumns = 16 / sizeof(Real);
+  static constexpr int kColumnGroups = kCoreRows / kGroupColumns;
+};
+
 template <MatrixType Type>
 struct Factor : aligned::Element<Type> {
   using Element = aligned::Element<Type>;
-  static constexpr int kSlabs = Element::kPerWord;
+  using Layout = LayoutFor<Element::kBits>;
   static constexpr bool kIsHalf = Element::kLeastExponent > -126;
   static constexpr int kLeastNonFinite = Type == MatrixType::E4M3 ? 0x3f80
                                          : kIsHalf                ? Half::kInfinity
@@ -81,49 +98,63 @@ struct Factor : aligned::Element<Type> {
     signs.positive[half] = _mm512_cmpgt_epi16_mask(summaries(rows), shorts(0));
   }
 
-  /// The values of eight elements, short by Element::kHalfShortfall.
-  [[WARPSIM_AVX512]] static Doubles values(const Elements& elements, int quarter) {
+  /// Half of the values, short by Element::kHalfShortfall.
+  [[WARPSIM_AVX512]] static Floats floats(const Elements& elements, int half) {
     static constexpr std::array kJoined{Order<std::uint16_t>([](int i) { return i / 2 + i % 2 * 32; }),
                                         Order<std::uint16_t>([](int i) { return i / 2 + i % 2 * 32 + 16; })};
-    const Bits floats = kIsHalf ? _mm512_castps_si512(_mm512_cvtph_ps(half_of(elements.leading, quarter / 2)))
-                                : pick(Element::kBits == 32 ? elements.trailing : Bits{}, elements.leading,
-                                       kJoined[quarter / 2]);
-    return _mm512_cvtps_pd(_mm256_castsi256_ps(half_of(floats, quarter % 2)));
+    if (kIsHalf) return _mm512_cvtph_ps(half_of(elements.leading, half));
+    return _mm512_castsi512_ps(pick(Element::kBits == 32 ? elements.trailing : Bits{}, elements.leading, kJoined[half]));
+  }
+
+  /// One of the kColumnGroups vectors that they fill.
+  [[WARPSIM_AVX512]] static auto values(const Elements& elements, int part) {
+    if constexpr (Layout::kIsFloat) {
+      return floats(elements, part);
+    } else {
+      const Bits sixteen = _mm512_castps_si512(floats(elements, part / 2));
+      return Doubles{_mm512_cvtps_pd(_mm256_castsi256_ps(half_of(sixteen, part % 2)))};
+    }
   }
 };
 
+/// Fills each row's 128 bits with one of its values.
+[[WARPSIM_AVX512]] inline Floats repeated(Floats values, int which) { return _mm512_permutevar_ps(values, words(which)); }
+[[WARPSIM_AVX512]] inline Doubles repeated(Doubles values, int which) {
+  return which == 0 ? _mm512_unpacklo_pd(values, values) : _mm512_unpackhi_pd(values, values);
+}
+
 /// A, with each element repeated across its row's part of a vector.
-template <int Slabs>
+template <class Layout>
 struct alignas(64) Rows {
   struct Step {
-    std::array<Doubles, kBands> values;
+    std::array<typename Layout::Reals, kBands> values;
     std::array<Bits, kBands> ranks;
   };
-  std::array<Step, std::size_t{Slabs} * kSlabDepth> steps;
+  std::array<Step, Layout::kDepth> steps;
   /// For each two slabs, words of SlabSigns' bytes: negative, positive, negative, positive.
-  std::array<std::array<Bits, kBands>, (Slabs + 1) / 2> signs;
+  std::array<std::array<Bits, kBands>, (Layout::kSlabs + 1) / 2> signs;
 
   /// Multiplies the values by `scale`. False if one is not finite.
   template <class Type>
-  [[WARPSIM_AVX512_POPCOUNT]] bool decode(const WarpGroupFactors& factors, double scale) {
-    static constexpr Order<std::uint16_t> kByPairsOfK([](int i) { return i % 8 / 2 * 8 + i / 8 * 2 + i % 2; });
+  [[WARPSIM_AVX512_POPCOUNT]] bool decode(const WarpGroupFactors& factors, typename Layout::Real scale) {
+    constexpr int kGroup = Layout::kGroupColumns;
+    static constexpr Order<std::uint16_t> kByGroupsOfK([](int i) { return i / kGroup % 4 * 8 + i / (4 * kGroup) * kGroup + i % kGroup; });
     static constexpr Order<std::uint8_t> kSignsOfBand([](int i) { return i % 4 * 8 + i / 16; });
     alignas(64) std::array<Signs, 2> halves{};
     Bits greatest{};
     for (int band = 0; band < kBands; ++band) {
 #pragma GCC unroll 4
-      for (int slab = 0; slab < Slabs; ++slab) {
+      for (int slab = 0; slab < Layout::kSlabs; ++slab) {
         Elements rows = Type::read(factors.a[band / 2], factors.a[2 + band / 2], slab, band % 2);
         rows.leading ^= shorts(factors.negates ? 0x8000 : 0);
         Type::note_signs(rows, band % 2, halves[band / 2][slab]);
         greatest = _mm512_max_epu16(greatest, Type::sizes(rows));
         const Bits ranks = Type::ranks(Type::sizes(rows), 127);
-        const Elements paired = rows.picked(rows, kByPairsOfK);
+        const Elements grouped = rows.picked(rows, kByGroupsOfK);
 #pragma GCC unroll 8
         for (int k = 0; k < kSlabDepth; ++k) {
-          const Doubles pairs = Type::values(paired, k / 2) * scale;
           Step& step = steps[slab * kSlabDepth + k];
-          step.values[band] = k % 2 == 0 ? _mm512_unpacklo_pd(pairs, pairs) : _mm512_unpackhi_pd(pairs, pairs);
+          step.values[band] = repeated(Type::values(grouped, k / kGroup) * scale, k % kGroup);
           step.ranks[band] = _mm512_shuffle_epi8(ranks, shorts(0x0100 + 0x0202 * k));
         }
       }
@@ -139,10 +170,10 @@ struct alignas(64) Rows {
 };
 
 /// Eight columns of B. For each k it has the even columns, then the odd.
-template <int Slabs>
+template <class Layout>
 struct alignas(64) Columns {
-  std::array<std::array<double, kCoreRows>, std::size_t{Slabs} * kSlabDepth> values;
-  std::array<std::array<std::int16_t, kCoreRows>, std::size_t{Slabs} * kSlabDepth> ranks;
+  std::array<std::array<typename Layout::Real, kCoreRows>, Layout::kDepth> values;
+  std::array<std::array<std::int16_t, kCoreRows>, Layout::kDepth> ranks;
   Signs signs{};
 
   /// False if a value is not finite.
@@ -150,7 +181,7 @@ struct alignas(64) Columns {
   [[WARPSIM_AVX512]] bool decode(const WarpGroupFactors::Cores& cores, bool is_transposed) {
     Bits greatest{};
 #pragma GCC unroll 4
-    for (int slab = 0; slab < Slabs; ++slab) {
+    for (int slab = 0; slab < Layout::kSlabs; ++slab) {
       const Elements top = Type::read(cores[0], cores[1], slab, 0);
       const Elements bottom = Type::read(cores[0], cores[1], slab, 1);
 #pragma GCC unroll 2
@@ -162,7 +193,10 @@ struct alignas(64) Columns {
         greatest = _mm512_max_epu16(greatest, Type::sizes(by_k));
         store(&ranks[first], Type::ranks(Type::sizes(by_k), 0));
 #pragma GCC unroll 4
-        for (int k = 0; k < 4; ++k) _mm512_store_pd(values[first + k].data(), Type::values(by_k, k));
+        for (int part = 0; part < Layout::kColumnGroups; ++part) {
+          const auto vector = Type::values(by_k, part);
+          std::memcpy(&values[first + part * 4 / Layout::kColumnGroups], &vector, sizeof vector);
+        }
       }
     }
     return Type::are_finite(greatest);
