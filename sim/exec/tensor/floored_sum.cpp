@@ -21,27 +21,28 @@ namespace {
 template <class Layout>
 constexpr double kEnlargement = 1 + 1.0 / (1 << (Layout::kFractionBits + 3));
 
-// Between these ranks, floats hold every scale, base and result.
-constexpr int kLeastRank = 127 - 100;
-constexpr int kGreatestRank = 127 + 112;
+// A sum is aligned to an exponent that is biased as a float's. Between these, floats hold its scale, base and result.
+constexpr int kLeastExponent = 127 - 100;
+constexpr int kGreatestExponent = 127 + 112;
+static_assert(127 + kRankOfZero + kGreatestFactorRank < kLeastExponent);
 
 /// The products fit 32 bits, but with C they can need one more. Such a total wraps to at least this size.
 constexpr float kLeastWrapped = 0x1p31F - 0x1p26F;
 
-/// Of each sum, in the order of Columns.
-using BandRanks = std::array<Bits, kBands>;
+/// 16 bits for each sum, in the order of Columns.
+using Shorts = std::array<Bits, kBands>;
 
-[[WARPSIM_AVX512]] BandRanks lowest_ranks() {
-  const Bits lowest = shorts(2 * kRankOfZero);
+[[WARPSIM_AVX512]] Shorts lowest_ranks() {
+  const Bits lowest = _mm512_set1_epi8(kRankOfZero);
   return {lowest, lowest, lowest, lowest};
 }
 
 template <class Layout>
-[[WARPSIM_AVX512]] void rank_products(const Rows<Layout>& a, const Columns<Layout>& b, int k, BandRanks& highest) {
-  const Bits columns = _mm512_castps_si512(in_each_row(&b.ranks[k]));
+[[WARPSIM_AVX512]] void rank_products(const Rows<Layout>& a, const Columns<Layout>& b, int pair, Shorts& highest) {
+  const Bits columns = _mm512_castps_si512(in_each_row(&b.ranks[pair]));
 #pragma GCC unroll 4
   for (int band = 0; band < kBands; ++band)
-    highest[band] = _mm512_max_epi16(highest[band], _mm512_add_epi16(columns, a.steps[k].ranks[band]));
+    highest[band] = _mm512_max_epi8(highest[band], _mm512_adds_epi8(columns, a.ranks[pair][band]));
 }
 
 /// The sums of 16 rows by 8 columns. Each of its vectors of words is a band's even or odd columns.
@@ -49,21 +50,21 @@ template <class Layout>
 class TileSum {
  public:
   /// Aligns the sums, and starts each with C and its count of negative products. False if one is out of range.
-  [[WARPSIM_AVX512_POPCOUNT]] bool start(const Rows<Layout>& a, const Columns<Layout>& b, const BandRanks& of_products,
+  [[WARPSIM_AVX512_POPCOUNT]] bool start(const Rows<Layout>& a, const Columns<Layout>& b, const Shorts& rank_pairs,
                                          CoreSequence addends) {
-    BandRanks ranks;
-    if (!align(of_products, addends, ranks)) return false;
+    Shorts exponents;
+    if (!align(rank_pairs, addends, exponents) && !align_zeros(a, b, addends, exponents)) return false;
 #pragma GCC unroll 4
     for (int band = 0; band < kBands; ++band) {
-      units_[band] = _mm512_slli_epi16(_mm512_sub_epi16(ranks[band], shorts(Layout::kFractionBits)), 7);
+      units_[band] = _mm512_slli_epi16(_mm512_sub_epi16(exponents[band], shorts(Layout::kFractionBits)), 7);
       const Bits scales = _mm512_sub_epi16(shorts(2 * 127 << 7), units_[band]);
 #pragma GCC unroll 2
       for (int parity = 0; parity < 2; ++parity) {
         const Floats addend = _mm512_castsi512_ps(load(words_of(addends, band, parity)));
         Bits counts = _mm512_cvttps_epi32(addend * _mm512_castsi512_ps(widened(scales, parity)));
         for (int pair = 0; pair < std::ssize(a.signs); ++pair)
-          counts = _mm512_add_epi32(counts, _mm512_popcnt_epi32(a.signs[pair][band] & b.opposite_signs(pair, parity)));
-        set_total(band, parity, widened(bases_for(ranks[band]), parity), counts);
+          counts = _mm512_add_epi32(counts, _mm512_popcnt_epi32(a.signs[pair][band] & b.sign_words(pair, parity, true)));
+        set_total(band, parity, widened(bases_for(exponents[band]), parity), counts);
       }
     }
     return true;
@@ -78,9 +79,9 @@ class TileSum {
       for (int band = 0; band < kBands; ++band) {
         auto& total = totals_[band][group];
         if constexpr (Layout::kIsFloat) {
-          total = _mm512_fmadd_round_ps(a.steps[k].values[band], columns, total, kDown);
+          total = _mm512_fmadd_round_ps(a.values[k][band], columns, total, kDown);
         } else {
-          total = _mm512_fmadd_round_pd(a.steps[k].values[band], _mm512_castps_pd(columns), total, kDown);
+          total = _mm512_fmadd_round_pd(a.values[k][band], _mm512_castps_pd(columns), total, kDown);
         }
       }
     }
@@ -118,44 +119,51 @@ class TileSum {
     return parity == 0 ? _mm512_unpacklo_epi16(Bits{}, leading) : _mm512_unpackhi_epi16(Bits{}, leading);
   }
 
-  /// Finds the rank that each sum is aligned to. False if one is out of range.
-  [[WARPSIM_AVX512]] static bool align(const BandRanks& of_products, CoreSequence addends, BandRanks& ranks) {
+  /// Finds the exponent that each sum is aligned to. False if one is out of range.
+  [[WARPSIM_AVX512]] static bool align(const Shorts& rank_pairs, CoreSequence addends, Shorts& exponents) {
     static constexpr Order<std::uint16_t> kLeading([](int i) { return i % 8 / 4 * 32 + i / 8 * 8 + i % 4 * 2 + 1; });
     Bits farthest{};
 #pragma GCC unroll 4
     for (int band = 0; band < kBands; ++band) {
+      const Bits rank = _mm512_srai_epi16(_mm512_max_epi8(rank_pairs[band], _mm512_slli_epi16(rank_pairs[band], 8)), 8);
       const Bits leading = pick(load(words_of(addends, band, 0)), load(words_of(addends, band, 1)), kLeading);
-      ranks[band] = _mm512_max_epi16(of_products[band], _mm512_srli_epi16(_mm512_slli_epi16(leading, 1), 8));
-      farthest = _mm512_max_epu16(farthest, above_least(ranks[band]));
+      const Bits of_addends = _mm512_srli_epi16(_mm512_slli_epi16(leading, 1), 8);
+      exponents[band] = _mm512_max_epi16(_mm512_add_epi16(rank, shorts(127)), of_addends);
+      farthest = _mm512_max_epu16(farthest, above_least(exponents[band]));
     }
-    if (beyond_range(farthest) == 0) [[likely]]
-      return true;
+    return beyond_range(farthest) == 0;
+  }
 
-      // Sums of nothing but zeros may be aligned anywhere.
+  /// Sums of nothing but zeros may be aligned anywhere. False if any other is out of range.
+  [[WARPSIM_AVX512_POPCOUNT]] static bool align_zeros(const Rows<Layout>& a, const Columns<Layout>& b,
+                                                      CoreSequence addends, Shorts& exponents) {
 #pragma GCC unroll 4
     for (int band = 0; band < kBands; ++band) {
-      const Bits sizes = _mm512_packs_epi32(load(words_of(addends, band, 0)) & words(~kFloatSign),
-                                            load(words_of(addends, band, 1)) & words(~kFloatSign));
-      const __mmask32 have_terms =
-          _mm512_test_epi16_mask(sizes, sizes) | _mm512_cmpgt_epi16_mask(of_products[band], shorts(kRankOfZero / 2));
-      if ((beyond_range(above_least(ranks[band])) & have_terms) != 0) return false;
-      ranks[band] = _mm512_max_epi16(ranks[band], shorts(kLeastRank));
+      std::array<Bits, 2> terms;
+      for (int parity = 0; parity < 2; ++parity) {
+        terms[parity] = load(words_of(addends, band, parity)) & words(~kFloatSign);
+        for (int pair = 0; pair < std::ssize(a.signs); ++pair)
+          terms[parity] |= a.signs[pair][band] & (b.sign_words(pair, parity, false) | b.sign_words(pair, parity, true));
+      }
+      const Bits packed = _mm512_packs_epi32(terms[0], terms[1]);
+      if (_mm512_mask_test_epi16_mask(beyond_range(above_least(exponents[band])), packed, packed) != 0) return false;
+      exponents[band] = _mm512_max_epi16(exponents[band], shorts(kLeastExponent));
     }
     return true;
   }
 
-  [[WARPSIM_AVX512]] static Bits above_least(Bits ranks) { return _mm512_sub_epi16(ranks, shorts(kLeastRank)); }
+  [[WARPSIM_AVX512]] static Bits above_least(Bits exponents) { return _mm512_sub_epi16(exponents, shorts(kLeastExponent)); }
   [[WARPSIM_AVX512]] static __mmask32 beyond_range(Bits heights) {
-    return _mm512_cmpgt_epu16_mask(heights, shorts(kGreatestRank - kLeastRank));
+    return _mm512_cmpgt_epu16_mask(heights, shorts(kGreatestExponent - kLeastExponent));
   }
 
   /// The leading 16 bits of 1.5 * 2^n units, where n is the length of a Real's fraction.
-  [[WARPSIM_AVX512]] static Bits bases_for(Bits ranks) {
+  [[WARPSIM_AVX512]] static Bits bases_for(Bits exponents) {
     using Limits = std::numeric_limits<typename Layout::Real>;
     constexpr int kFraction = Limits::digits - 1;
     constexpr int kRebias = Limits::max_exponent - 128 + kFraction - Layout::kFractionBits;
     constexpr int kShift = kFraction % 16;
-    return _mm512_add_epi16(_mm512_slli_epi16(ranks, kShift), shorts((2 * kRebias + 1) << (kShift - 1)));
+    return _mm512_add_epi16(_mm512_slli_epi16(exponents, kShift), shorts((2 * kRebias + 1) << (kShift - 1)));
   }
 
   [[WARPSIM_AVX512]] void set_total(int band, int parity, Bits bases, Bits counts) {
@@ -193,8 +201,8 @@ template <MatrixType TypeOfA, MatrixType TypeOfB = TypeOfA>
   if (!a.template decode<A>(factors, kEnlargement<Layout> * (1 << (A::kHalfShortfall + B::kHalfShortfall)))) return 0;
   if (!columns[0].template decode<B>(factors.b[0], factors.b_is_transposed)) return 0;
   keep_in_memory(columns);
-  BandRanks ranks = lowest_ranks();
-  for (int k = 0; k < Layout::kDepth; ++k) rank_products(a, columns[0], k, ranks);
+  Shorts ranks = lowest_ranks();
+  for (int pair = 0; pair < Layout::kDepth / 2; ++pair) rank_products(a, columns[0], pair, ranks);
 
   const CoreSequence addends = cores_to_read(warp, sums.addend);
   const WritableCores results = cores_to_write(warp, sums.result);
@@ -210,9 +218,10 @@ template <MatrixType TypeOfA, MatrixType TypeOfB = TypeOfA>
     if (!sum.start(a, b, ranks, addends.from(4 * tile))) return tile;
     ranks = lowest_ranks();
 #pragma GCC unroll 1
-    for (int k = 0; k < Layout::kDepth; ++k) {
-      sum.add_products(a, b, k);
-      rank_products(a, next, k, ranks);
+    for (int pair = 0; pair < Layout::kDepth / 2; ++pair) {
+      sum.add_products(a, b, 2 * pair);
+      sum.add_products(a, b, 2 * pair + 1);
+      rank_products(a, next, pair, ranks);
     }
     if (!sum.finish(results.from(4 * tile))) return tile;
   }

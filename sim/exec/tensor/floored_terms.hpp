@@ -15,8 +15,10 @@ using namespace avx512;
 inline constexpr int kBands = 4;
 inline constexpr int kSlabDepth = 8;
 
-/// A rank is an exponent, offset so that the sum of A's and B's is biased as a float's is. Zero has this one.
-inline constexpr int kRankOfZero = -4096;
+/// A factor's rank is its exponent, in a signed byte whose sums saturate. A zero has the least.
+inline constexpr int kRankOfZero = -128;
+/// Only with a greater factor could a zero's product seem to count. No narrow type has one.
+inline constexpr int kGreatestFactorRank = 27;
 
 /// Part of a slab. Only tf32 has bits beyond the first 16.
 struct Elements {
@@ -54,9 +56,10 @@ struct Factor : aligned::Element<Type> {
   using Element = aligned::Element<Type>;
   using Layout = LayoutFor<Element::kBits>;
   static constexpr bool kIsHalf = Element::kLeastExponent > -126;
-  static constexpr int kLeastNonFinite = Type == MatrixType::E4M3 ? 0x3f80
-                                         : kIsHalf                ? Half::kInfinity
-                                                                  : Bfloat::kInfinity;
+  /// The least size that is left to the general code: one that is not finite, or whose rank is too great.
+  static constexpr int kLeastDeclined = Type == MatrixType::E4M3 ? 0x3f80
+                                        : kIsHalf                ? Half::kInfinity
+                                                                 : (kGreatestFactorRank + 128) << 7;
 
   /// The top or bottom four rows of a slab, from the two core matrices along k.
   [[WARPSIM_AVX512]] static Elements read(const CoreMatrix& first, const CoreMatrix& second, int slab, int half) {
@@ -83,14 +86,14 @@ struct Factor : aligned::Element<Type> {
 
   [[WARPSIM_AVX512]] static Bits sizes(const Elements& elements) { return summaries(elements) & shorts(0x7fff); }
 
-  [[WARPSIM_AVX512]] static bool are_finite(Bits sizes) {
-    return _mm512_cmpge_epu16_mask(sizes, shorts(kLeastNonFinite)) == 0;
+  [[WARPSIM_AVX512]] static bool are_in_range(Bits sizes) {
+    return _mm512_cmpge_epu16_mask(sizes, shorts(kLeastDeclined)) == 0;
   }
 
-  [[WARPSIM_AVX512]] static Bits ranks(Bits sizes, int offset) {
+  [[WARPSIM_AVX512]] static Bits ranks(Bits sizes) {
     const Bits fields = _mm512_max_epu16(_mm512_srli_epi16(sizes, kIsHalf ? 10 : 7), shorts(1));
     return _mm512_mask_add_epi16(shorts(kRankOfZero), _mm512_test_epi16_mask(sizes, sizes), fields,
-                                 shorts(Element::kLeastExponent - 1 + offset));
+                                 shorts(Element::kLeastExponent - 1));
   }
 
   [[WARPSIM_AVX512]] static void note_signs(const Elements& rows, int half, SlabSigns& signs) {
@@ -126,15 +129,13 @@ struct Factor : aligned::Element<Type> {
 /// A, with each element repeated across its row's part of a vector.
 template <class Layout>
 struct alignas(64) Rows {
-  struct Step {
-    std::array<typename Layout::Reals, kBands> values;
-    std::array<Bits, kBands> ranks;
-  };
-  std::array<Step, Layout::kDepth> steps;
+  std::array<std::array<typename Layout::Reals, kBands>, Layout::kDepth> values;
+  /// Each 16 bits have two: of a k in the first half of a slab, and of that in the second.
+  std::array<std::array<Bits, kBands>, Layout::kDepth / 2> ranks;
   /// For each two slabs, words of SlabSigns' bytes: negative, positive, negative, positive.
   std::array<std::array<Bits, kBands>, (Layout::kSlabs + 1) / 2> signs;
 
-  /// Multiplies the values by `scale`. False if one is not finite.
+  /// Multiplies the values by `scale`. False if one is out of range.
   template <class Type>
   [[WARPSIM_AVX512_POPCOUNT]] bool decode(const WarpGroupFactors& factors, typename Layout::Real scale) {
     constexpr int kGroup = Layout::kGroupColumns;
@@ -149,14 +150,14 @@ struct alignas(64) Rows {
         rows.leading ^= shorts(factors.negates ? 0x8000 : 0);
         Type::note_signs(rows, band % 2, halves[band / 2][slab]);
         greatest = _mm512_max_epu16(greatest, Type::sizes(rows));
-        const Bits ranks = Type::ranks(Type::sizes(rows), 127);
+        const Bits of_rows = Type::ranks(Type::sizes(rows));
         const Elements grouped = rows.picked(rows, kByGroupsOfK);
 #pragma GCC unroll 8
         for (int k = 0; k < kSlabDepth; ++k) {
-          Step& step = steps[slab * kSlabDepth + k];
-          step.values[band] = repeated(Type::values(grouped, k / kGroup) * scale, k % kGroup);
-          step.ranks[band] = _mm512_shuffle_epi8(ranks, shorts(0x0100 + 0x0202 * k));
+          values[slab * kSlabDepth + k][band] = repeated(Type::values(grouped, k / kGroup) * scale, k % kGroup);
         }
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; ++k) ranks[4 * slab + k][band] = _mm512_shuffle_epi8(of_rows, shorts(0x0800 + 0x0202 * k));
       }
     }
     for (int pair = 0; pair < std::ssize(signs); ++pair) {
@@ -165,7 +166,7 @@ struct alignas(64) Rows {
         signs[pair][band] = _mm512_permutexvar_epi8(order, load(&halves[band / 2]));
       }
     }
-    return Type::are_finite(greatest);
+    return Type::are_in_range(greatest);
   }
 };
 
@@ -173,10 +174,10 @@ struct alignas(64) Rows {
 template <class Layout>
 struct alignas(64) Columns {
   std::array<std::array<typename Layout::Real, kCoreRows>, Layout::kDepth> values;
-  std::array<std::array<std::int16_t, kCoreRows>, Layout::kDepth> ranks;
+  std::array<std::array<std::int16_t, kCoreRows>, Layout::kDepth / 2> ranks;  ///< paired as in Rows
   Signs signs{};
 
-  /// False if a value is not finite.
+  /// False if a value is out of range.
   template <class Type>
   [[WARPSIM_AVX512]] bool decode(const WarpGroupFactors::Cores& cores, bool is_transposed) {
     Bits greatest{};
@@ -184,6 +185,7 @@ struct alignas(64) Columns {
     for (int slab = 0; slab < Layout::kSlabs; ++slab) {
       const Elements top = Type::read(cores[0], cores[1], slab, 0);
       const Elements bottom = Type::read(cores[0], cores[1], slab, 1);
+      std::array<Bits, 2> of_halves;
 #pragma GCC unroll 2
       for (int half = 0; half < 2; ++half) {
         const Orders& orders = kOrders[is_transposed ? 1 : 0][half];
@@ -191,21 +193,23 @@ struct alignas(64) Columns {
         const Elements by_k = top.picked(bottom, orders.by_k);
         const int first = slab * kSlabDepth + 4 * half;
         greatest = _mm512_max_epu16(greatest, Type::sizes(by_k));
-        store(&ranks[first], Type::ranks(Type::sizes(by_k), 0));
+        of_halves[half] = Type::ranks(Type::sizes(by_k));
 #pragma GCC unroll 4
         for (int part = 0; part < Layout::kColumnGroups; ++part) {
           const auto vector = Type::values(by_k, part);
           std::memcpy(&values[first + part * 4 / Layout::kColumnGroups], &vector, sizeof vector);
         }
       }
+      store(&ranks[4 * slab], (of_halves[0] & shorts(0xff)) | _mm512_slli_epi16(of_halves[1], 8));
     }
-    return Type::are_finite(greatest);
+    return Type::are_in_range(greatest);
   }
 
-  /// Of the even or odd columns, with the opposite sign to that in each byte of Rows::signs.
-  [[WARPSIM_AVX512_POPCOUNT]] Bits opposite_signs(int pair, int parity) const {
-    static constexpr Order<std::uint8_t> kEvenColumns([](int i) { return (i % 4 ^ 1) * 8 + i % 16 / 4 * 2; });
-    return _mm512_permutexvar_epi8(load(&kEvenColumns) | shorts(0x0101 * (32 * pair + parity)), load(&signs));
+  /// Of the even or odd columns, laid out as Rows::signs, or with negative and positive exchanged.
+  [[nodiscard, WARPSIM_AVX512_POPCOUNT]] Bits sign_words(int pair, int parity, bool are_exchanged) const {
+    static constexpr Order<std::uint8_t> kEvenColumns([](int i) { return i % 4 * 8 + i % 16 / 4 * 2; });
+    const Bits order = load(&kEvenColumns) ^ shorts(0x0101 * (32 * pair + (are_exchanged ? 8 : 0) + parity));
+    return _mm512_permutexvar_epi8(order, load(&signs));
   }
 
  private:
