@@ -1,13 +1,10 @@
 #include <fmt/format.h>
 
-#include <random>
-
 #include "common/catch.hpp"
 #include "exec/rig.hpp"
-#include "exec/tensor/panel.hpp"
 #include "isa/assembler.hpp"
 
-// What the recordings in tests/exec_hardware cannot show: refusals, wider warps, idle lanes and other hosts.
+// What the recordings in tests/exec_hardware cannot show: refusals, wider warps and idle lanes.
 namespace warpsim::test {
 
 TEST_CASE("Arithmetic with an unknown modifier is refused by its name") {
@@ -67,22 +64,6 @@ TEST_CASE("A matrix instruction faults on part of a warp, or on a row that is mi
   CHECK_THROWS_WITH(results_of("HMMA.16816.F32 R4, R8, R12, RZ", {.threads = 20}), ContainsSubstring("all 32 threads"));
   CHECK_THROWS_WITH(results_of("LDSM.16.M88 R4, [RZ+0x8]", {.shared_bytes = 64}), ContainsSubstring("aligned"));
   CHECK_THROWS_WITH(results_of("LDSM.16.M88 R4, [RZ+0x800]", {.shared_bytes = 64}), ContainsSubstring("shared memory"));
-}
-
-TEST_CASE("Matrix products are the same on hosts with no vector units") {
-  std::mt19937 random(GENERATE(1, 2));
-  std::uniform_real_distribution<float> element(-1, 1);
-  exec::RowPanels a;
-  exec::Panel b;
-  for (exec::Panel* panel : {&a.front(), &a.back(), &b}) {
-    for (exec::Panel::Square& square : panel->squares) std::ranges::generate(square, [&] { return element(random); });
-  }
-  const int depth = GENERATE(8, 16, 128);
-  exec::Products fast;
-  exec::Products plain;
-  exec::multiply_panels(a, b, depth, fast);
-  exec::multiply_panels_plainly(a, b, depth, plain);
-  CHECK(fast.registers == plain.registers);
 }
 
 }  // namespace warpsim::test

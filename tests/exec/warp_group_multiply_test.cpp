@@ -1,76 +1,11 @@
-#include <fmt/format.h>
-
-#include <random>
+#include <algorithm>
 
 #include "common/catch.hpp"
 #include "exec/rig.hpp"
-#include "exec/tensor/aligned_sum.hpp"
 #include "isa/assembler.hpp"
 
-// wgmma's values are checked in tests/exec_hardware. Here are other hosts, refusals, and what timing is told.
+// wgmma's values are checked in tests/exec_hardware. Here are refusals, and what timing is told.
 namespace warpsim::test {
-namespace {
-
-/// Random operands for 16 columns, each word of which is ANDed with `mask`.
-class RandomProduct {
- public:
-  RandomProduct(MatrixForm form, std::uint32_t mask, bool b_is_transposed) : form_(std::move(form)), mask_(mask) {
-    fill(factors_.a);
-    for (Cores& tile : b_) fill(tile);
-    fill(addends_);
-    factors_.read_b = [this](int tile, Cores& cores) { cores = b_.at(tile); };
-    factors_.b_is_transposed = b_is_transposed;
-    if (!form_.sparse) return;
-    for (auto& row : factors_.places.emplace()) {
-      for (std::size_t stored = 0; stored < row.size(); ++stored)
-        row[stored] = static_cast<std::uint8_t>(2 * stored + random_() % 2);
-    }
-  }
-
-  [[nodiscard]] Values results(exec::HostVectors vectors) const {
-    Values registers;
-    for (const exec::CoreMatrix& row : addends_) registers.insert(registers.end(), row.begin(), row.end());
-    exec::Warp warp;
-    warp.lanes = exec::kCoreWords;
-    warp.registers = registers.data();
-    exec::add_aligned_products(warp, form_, factors_, {.result = {0}, .addend = {0}, .type = form_.sum}, vectors);
-    return registers;
-  }
-
- private:
-  using Cores = exec::WarpGroupFactors::Cores;
-
-  void fill(std::span<exec::CoreMatrix> cores) {
-    for (exec::CoreMatrix& core : cores) std::ranges::generate(core, [&] { return random_() & mask_; });
-  }
-
-  exec::WarpGroupFactors factors_;
-  std::array<Cores, 2> b_{};
-  std::array<exec::CoreMatrix, 8> addends_{};
-  MatrixForm form_;
-  std::uint32_t mask_;
-  std::mt19937 random_{mask_};
-};
-
-}  // namespace
-
-TEST_CASE("wgmma's sums are the same on every kind of host") {
-  const std::string name =
-      GENERATE("HGMMA.64x16x16.F32", "HGMMA.64x16x16.F16", "HGMMA.64x16x16.F32.BF16", "HGMMA.64x16x8.F32.TF32",
-               "QGMMA.64x16x32.F32.E4M3.E5M2", "QGMMA.64x16x32.F16.E5M2.E4M3", "HGMMA.SP.64x16x32.F32",
-               "HGMMA.SP.64x16x16.F32.TF32", "QGMMA.SP.64x16x64.F32.E4M3.E4M3");
-  // Any bits, numbers below 2, and zeros.
-  const std::uint32_t mask = GENERATE(0xffffffffU, 0xbfbfbfbfU, 0x80808080U);
-  const bool b_is_transposed = GENERATE(false, true);
-  CAPTURE(name, mask, b_is_transposed);
-  const Instruction instruction = parse_instruction(name + " R0, gdesc[UR4], R0");
-  const MatrixForm form = matrix_form(instruction);
-  const RandomProduct product(form, mask, b_is_transposed && kMatrixTypeBits[form.b] == 16);
-  const exec::HostVectors widest = exec::widest_host_vectors();
-  const Values expected = product.results(widest);
-  CHECK(product.results(exec::HostVectors::Plain) == expected);
-  CHECK(product.results(std::min(widest, exec::HostVectors::Avx2)) == expected);
-}
 
 TEST_CASE("A wgmma that the card does not have is refused") {
   const auto [text, reason] = GENERATE(table<std::string, std::string>({

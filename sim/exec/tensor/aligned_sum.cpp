@@ -245,8 +245,9 @@ void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFacto
   add_products<Avx2Loops>(warp, form, factors, sums, first_tile);
 }
 
-[[WARPSIM_AVX512, gnu::flatten]] void add_products_with_avx512(
-    const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors, const Accumulator& sums, int first_tile) {
+[[WARPSIM_AVX512, gnu::flatten]] void add_products_with_avx512(const Warp& warp, const MatrixForm& form,
+                                                               const WarpGroupFactors& factors, const Accumulator& sums,
+                                                               int first_tile) {
   add_products<Avx512Loops>(warp, form, factors, sums, first_tile);
 }
 #endif

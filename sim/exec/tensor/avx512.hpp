@@ -41,7 +41,8 @@ struct alignas(64) Order {
 [[WARPSIM_AVX512]] inline Bits shorts(int value) { return _mm512_set1_epi16(static_cast<std::int16_t>(value)); }
 [[WARPSIM_AVX512]] inline Bits words(std::uint32_t value) { return _mm512_set1_epi32(static_cast<int>(value)); }
 
-/// Loads repeat part of a vector for nothing, but a compiler that knows what was stored would shuffle registers instead.
+/// Loads repeat part of a vector for nothing, but a compiler that knows what was stored would shuffle registers
+/// instead.
 template <class T>
 void keep_in_memory(T& object) {
   asm("" : "+m"(object));

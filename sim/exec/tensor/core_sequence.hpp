@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/operands.hpp"
+#include "support/host_prefetch.hpp"
 
 namespace warpsim::exec {
 
@@ -12,6 +13,10 @@ struct CoreSequenceOf {
 
   [[nodiscard]] Word* operator[](int index) const { return first + index * stride; }
   [[nodiscard]] CoreSequenceOf from(int index) const { return {(*this)[index], stride}; }
+
+  void host_prefetch(int count) const {
+    for (int line = 0; line < 2 * count; ++line) host_prefetch_line((*this)[line / 2] + line % 2 * kChunkLanes / 2);
+  }
 };
 using CoreSequence = CoreSequenceOf<const std::uint32_t>;
 using WritableCores = CoreSequenceOf<std::uint32_t>;

@@ -63,7 +63,8 @@ class TileSum {
         const Floats addend = _mm512_castsi512_ps(load(words_of(addends, band, parity)));
         Bits counts = _mm512_cvttps_epi32(addend * _mm512_castsi512_ps(widened(scales, parity)));
         for (int pair = 0; pair < std::ssize(a.signs); ++pair)
-          counts = _mm512_add_epi32(counts, _mm512_popcnt_epi32(a.signs[pair][band] & b.sign_words(pair, parity, true)));
+          counts =
+              _mm512_add_epi32(counts, _mm512_popcnt_epi32(a.signs[pair][band] & b.sign_words(pair, parity, true)));
         set_total(band, parity, widened(bases_for(exponents[band]), parity), counts);
       }
     }
@@ -152,7 +153,9 @@ class TileSum {
     return true;
   }
 
-  [[WARPSIM_AVX512]] static Bits above_least(Bits exponents) { return _mm512_sub_epi16(exponents, shorts(kLeastExponent)); }
+  [[WARPSIM_AVX512]] static Bits above_least(Bits exponents) {
+    return _mm512_sub_epi16(exponents, shorts(kLeastExponent));
+  }
   [[WARPSIM_AVX512]] static __mmask32 beyond_range(Bits heights) {
     return _mm512_cmpgt_epu16_mask(heights, shorts(kGreatestExponent - kLeastExponent));
   }
@@ -211,7 +214,7 @@ template <MatrixType TypeOfA, MatrixType TypeOfB = TypeOfA>
     const auto& b = columns[tile % 2];
     auto& next = columns[tile + 1 < tiles ? (tile + 1) % 2 : tile % 2];
     if (tile + 1 < tiles) {
-      for (int i = 0; i < 8; ++i) host_prefetch_line(addends[4 * (tile + 1) + i / 2] + i % 2 * 16);
+      addends.from(4 * (tile + 1)).host_prefetch(4);
       if (!next.template decode<B>(factors.b[tile + 1], factors.b_is_transposed)) return tile;
     }
     TileSum<Layout> sum;

@@ -106,7 +106,8 @@ struct Factor : aligned::Element<Type> {
     static constexpr std::array kJoined{Order<std::uint16_t>([](int i) { return i / 2 + i % 2 * 32; }),
                                         Order<std::uint16_t>([](int i) { return i / 2 + i % 2 * 32 + 16; })};
     if (kIsHalf) return _mm512_cvtph_ps(half_of(elements.leading, half));
-    return _mm512_castsi512_ps(pick(Element::kBits == 32 ? elements.trailing : Bits{}, elements.leading, kJoined[half]));
+    return _mm512_castsi512_ps(
+        pick(Element::kBits == 32 ? elements.trailing : Bits{}, elements.leading, kJoined[half]));
   }
 
   /// One of the kColumnGroups vectors that they fill.
@@ -121,7 +122,9 @@ struct Factor : aligned::Element<Type> {
 };
 
 /// Fills each row's 128 bits with one of its values.
-[[WARPSIM_AVX512]] inline Floats repeated(Floats values, int which) { return _mm512_permutevar_ps(values, words(which)); }
+[[WARPSIM_AVX512]] inline Floats repeated(Floats values, int which) {
+  return _mm512_permutevar_ps(values, words(which));
+}
 [[WARPSIM_AVX512]] inline Doubles repeated(Doubles values, int which) {
   return which == 0 ? _mm512_unpacklo_pd(values, values) : _mm512_unpackhi_pd(values, values);
 }
@@ -139,7 +142,8 @@ struct alignas(64) Rows {
   template <class Type>
   [[WARPSIM_AVX512_POPCOUNT]] bool decode(const WarpGroupFactors& factors, typename Layout::Real scale) {
     constexpr int kGroup = Layout::kGroupColumns;
-    static constexpr Order<std::uint16_t> kByGroupsOfK([](int i) { return i / kGroup % 4 * 8 + i / (4 * kGroup) * kGroup + i % kGroup; });
+    static constexpr Order<std::uint16_t> kByGroupsOfK(
+        [](int i) { return i / kGroup % 4 * 8 + i / (4 * kGroup) * kGroup + i % kGroup; });
     static constexpr Order<std::uint8_t> kSignsOfBand([](int i) { return i % 4 * 8 + i / 16; });
     alignas(64) std::array<Signs, 2> halves{};
     Bits greatest{};
@@ -157,7 +161,8 @@ struct alignas(64) Rows {
           values[slab * kSlabDepth + k][band] = repeated(Type::values(grouped, k / kGroup) * scale, k % kGroup);
         }
 #pragma GCC unroll 4
-        for (int k = 0; k < 4; ++k) ranks[4 * slab + k][band] = _mm512_shuffle_epi8(of_rows, shorts(0x0800 + 0x0202 * k));
+        for (int k = 0; k < 4; ++k)
+          ranks[4 * slab + k][band] = _mm512_shuffle_epi8(of_rows, shorts(0x0800 + 0x0202 * k));
       }
     }
     for (int pair = 0; pair < std::ssize(signs); ++pair) {

@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "exec/memory/staging.hpp"
-#include "exec/tensor/avx512.hpp"
+#include "exec/tensor/core_moves.hpp"
 #include "exec/tensor/core_sequence.hpp"
 #include "exec/tensor/host_vectors.hpp"
 #include "exec/tensor/shared_rows.hpp"
@@ -31,65 +31,6 @@ struct MatrixRows {
     return note_offsets(warp, address, 0);
   }
 };
-
-/// Moves whole core matrices on any host.
-struct PlainMoves {
-  template <class Body>
-  static Operation operation(Body body) {
-    return Operation::vectorised(body);
-  }
-
-  static void gather(const std::byte* shared, const std::uint32_t* offsets, bool transposes, std::uint32_t* to) {
-    CoreMatrix core;
-    for (std::size_t row = 0; row < kCoreRows; ++row) std::memcpy(&core[4 * row], shared + offsets[row], kCoreRowBytes);
-    store_lanes(to, (transposes ? transposed(core.data()) : core).data(), ~0U);
-  }
-
-  static void transpose(const std::uint32_t* from, std::uint32_t* to) { store_lanes(to, transposed(from).data(), ~0U); }
-};
-
-#ifdef __x86_64__
-/// Writes registers in the vectors that wide_products.cpp reads: a host cannot forward narrower stores to those loads.
-struct WideMoves {
-  template <class Body>
-  static Operation operation(Body body) {
-    return Operation::of([body](Warp& warp) { run(body, warp); });
-  }
-
-  [[WARPSIM_AVX512]] static void gather(const std::byte* shared, const std::uint32_t* offsets, bool transposes,
-                                        std::uint32_t* to) {
-    write(four_rows(shared, offsets), four_rows(shared, offsets + 4), transposes, to);
-  }
-
-  [[WARPSIM_AVX512]] static void transpose(const std::uint32_t* from, std::uint32_t* to) {
-    write(avx512::load(from), avx512::load(from + kCoreWords / 2), true, to);
-  }
-
- private:
-  using Bits = avx512::Bits;
-
-  template <class Body>
-  [[WARPSIM_AVX512, gnu::flatten]] static void run(const Body& body, Warp& warp) {
-    body(warp);
-  }
-
-  static __m128i row_at(const std::byte* bytes) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)); }
-
-  [[WARPSIM_AVX512]] static Bits four_rows(const std::byte* shared, const std::uint32_t* offsets) {
-    Bits rows = _mm512_castsi128_si512(row_at(shared + offsets[0]));
-    rows = _mm512_inserti32x4(rows, row_at(shared + offsets[1]), 1);
-    rows = _mm512_inserti32x4(rows, row_at(shared + offsets[2]), 2);
-    return _mm512_inserti32x4(rows, row_at(shared + offsets[3]), 3);
-  }
-
-  [[WARPSIM_AVX512]] static void write(Bits top, Bits bottom, bool transposes, std::uint32_t* to) {
-    static constexpr avx512::Order<std::uint16_t> kLeft([](int i) { return i % 8 * 8 + i / 8; });
-    static constexpr avx512::Order<std::uint16_t> kRight([](int i) { return i % 8 * 8 + i / 8 + 4; });
-    avx512::store(to, transposes ? avx512::pick(top, bottom, kLeft) : top);
-    avx512::store(to + kCoreWords / 2, transposes ? avx512::pick(top, bottom, kRight) : bottom);
-  }
-};
-#endif
 
 /// Calls `bind` with the fastest moves that the host has.
 template <class Bind>

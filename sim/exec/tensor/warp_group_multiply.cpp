@@ -97,7 +97,8 @@ class WarpGroupMultiply {
       add_bit_counts(warp, form_, factors, sums);
     } else if (add_wide_integers_ != nullptr) {
       for (int tile = 0; tile < form_.n / 8; ++tile)
-        add_wide_integers_(warp, {factors.a[0].data(), kCoreWords}, {factors.b[tile][0].data(), kCoreWords}, sums, tile);
+        add_wide_integers_(warp, {factors.a[0].data(), kCoreWords}, {factors.b[tile][0].data(), kCoreWords}, sums,
+                           tile);
     } else if (form_.sum == MatrixType::S32) {
       add_integer_products(warp, form_, factors, sums);
     } else {

@@ -57,6 +57,8 @@ Operation multiply_as_floats(const Fragments& fragments, const Multiply& multipl
 Operation multiply_widely(const Fragments& fragments, AddWideProducts add) {
   return Operation::of([add, a = fragments.a, b = fragments.b, sums = fragments.sums](Warp& warp) {
     require_whole_warp(warp);
+    // A timed run's registers overflow the host's caches. The next instruction's sums most often follow these.
+    cores_to_read(warp, sums.addend).host_prefetch(8);
     add(warp, cores_to_read(warp, a), cores_to_read(warp, b), sums, 0);
   });
 }

@@ -34,7 +34,8 @@ struct Factor {
   static constexpr int kVectors = kCoreRowBytes / sizeof(Lane) / 2;
 
   /// Fills kVectors, with 32 bits for each step.
-  [[WARPSIM_AVX512]] static void widen(const std::uint32_t* core, const typename Layout::Halves& layout, Bits* vectors) {
+  [[WARPSIM_AVX512]] static void widen(const std::uint32_t* core, const typename Layout::Halves& layout,
+                                       Bits* vectors) {
     const Bits top = load(core);
     const Bits bottom = load(core + kCoreWords / 2);
 #pragma GCC unroll 4
@@ -77,7 +78,8 @@ template <MatrixType Sum>
 [[WARPSIM_AVX512]] Bits added(Bits addends, Floats terms, bool saturates) {
   if constexpr (Sum == MatrixType::F32) {
     const Floats totals = _mm512_castsi512_ps(addends) + terms;
-    return _mm512_mask_mov_epi32(_mm512_castps_si512(totals), _mm512_cmpunord_ps_mask(totals, totals), words(kFloatNan));
+    return _mm512_mask_mov_epi32(_mm512_castps_si512(totals), _mm512_cmpunord_ps_mask(totals, totals),
+                                 words(kFloatNan));
   } else {
     const Bits integers = _mm512_castps_si512(terms);
     const Bits totals = _mm512_add_epi32(addends, integers);
