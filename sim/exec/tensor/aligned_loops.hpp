@@ -163,28 +163,20 @@ struct Avx2Loops : PlainLoops {
   }
 };
 
-// The masked forms of intrinsics stand in where GCC 12 wrongly warns of the plain ones.
 struct Avx512Loops {
   struct Words {
     __m512i lanes;
   };
-  static constexpr __mmask16 kAll = 0xffff;
 
-  [[gnu::target("avx512bw")]] static __m512 repeat_four(const void* from) {
-    return _mm512_maskz_broadcast_f32x4(kAll, _mm_load_ps(static_cast<const float*>(from)));
-  }
-
-  [[gnu::target("avx512bw")]] static void spread(const RowElements& elements, int word, int half, Rows::Slot& slot) {
+  [[WARPSIM_AVX512]] static void spread(const RowElements& elements, int word, int half, Rows::Slot& slot) {
     const __m512i choice = _mm512_set1_epi32(word);
     for (int lane = 0; lane < kCoreWords; lane += 16) {
-      _mm512_store_ps(&slot.values[half][lane],
-                      _mm512_maskz_permutevar_ps(kAll, _mm512_load_ps(&elements.values[lane]), choice));
-      _mm512_store_ps(&slot.ranks[half][lane],
-                      _mm512_maskz_permutevar_ps(kAll, _mm512_load_ps(&elements.ranks[lane]), choice));
+      _mm512_store_ps(&slot.values[half][lane], _mm512_permutevar_ps(_mm512_load_ps(&elements.values[lane]), choice));
+      _mm512_store_ps(&slot.ranks[half][lane], _mm512_permutevar_ps(_mm512_load_ps(&elements.ranks[lane]), choice));
     }
   }
 
-  [[gnu::target("avx512bw")]] static void split(const CoreMatrix& core, SplitCore& split) {
+  [[WARPSIM_AVX512]] static void split(const CoreMatrix& core, SplitCore& split) {
     const __m512i even = _mm512_setr_epi32(0, 8, 16, 24, 1, 9, 17, 25, 2, 10, 18, 26, 3, 11, 19, 27);
     const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(4));
     const __m512i top = _mm512_loadu_si512(core.data());
@@ -193,35 +185,33 @@ struct Avx512Loops {
     _mm512_store_si512(split.words[1].data(), _mm512_permutex2var_epi32(top, odd, bottom));
   }
 
-  [[gnu::target("avx512bw")]] static void widen_halves(const CoreMatrix& pairs, float* low, float* high) {
+  [[WARPSIM_AVX512]] static void widen_halves(const CoreMatrix& pairs, float* low, float* high) {
     for (int i = 0; i < kCoreWords; i += 16) {
       const __m512i words = _mm512_loadu_si512(&pairs[i]);
-      const __m512i upper = _mm512_maskz_srli_epi32(kAll, words, 16);
-      _mm512_store_ps(low + i, _mm512_maskz_cvtph_ps(kAll, _mm512_maskz_cvtepi32_epi16(kAll, words)));
-      _mm512_store_ps(high + i, _mm512_maskz_cvtph_ps(kAll, _mm512_maskz_cvtepi32_epi16(kAll, upper)));
+      const __m512i upper = _mm512_srli_epi32(words, 16);
+      _mm512_store_ps(low + i, _mm512_cvtph_ps(_mm512_cvtepi32_epi16(words)));
+      _mm512_store_ps(high + i, _mm512_cvtph_ps(_mm512_cvtepi32_epi16(upper)));
     }
   }
 
-  [[gnu::target("avx512bw")]] static void convert_towards_zero(const Tile<std::int32_t>& integers,
-                                                               Tile<float>& floats) {
+  [[WARPSIM_AVX512]] static void convert_towards_zero(const Tile<std::int32_t>& integers, Tile<float>& floats) {
     for (int i = 0; i < kTileSums; i += 16) {
       const __m512i words = _mm512_loadu_si512(&integers[i]);
-      _mm512_storeu_ps(&floats[i], _mm512_maskz_cvt_roundepi32_ps(kAll, words, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
+      _mm512_storeu_ps(&floats[i], _mm512_cvt_roundepi32_ps(words, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
     }
   }
 
   template <std::size_t Count>
-  [[gnu::target("avx512bw")]] static bool any_has(const std::array<std::uint32_t, Count>& words, std::uint32_t bits) {
+  [[WARPSIM_AVX512]] static bool any_has(const std::array<std::uint32_t, Count>& words, std::uint32_t bits) {
     __m512i all = _mm512_setzero_si512();
     for (std::size_t i = 0; i < Count; i += 16) all = _mm512_or_si512(all, _mm512_loadu_si512(&words[i]));
     return _mm512_test_epi32_mask(all, _mm512_set1_epi32(static_cast<int>(bits))) != 0;
   }
 
-  [[gnu::target("avx512bw")]] static void highest_ranks(const Rows& a, const Columns& b, std::size_t slots,
-                                                        RankPairs& highest) {
+  [[WARPSIM_AVX512]] static void highest_ranks(const Rows& a, const Columns& b, std::size_t slots, RankPairs& highest) {
     std::array<Words, 4> best{};
     for (std::size_t slot = 0; slot < slots; ++slot) {
-      const __m512i columns = _mm512_castps_si512(repeat_four(&b.ranks[4 * slot]));
+      const __m512i columns = _mm512_castps_si512(avx512::in_each_row(&b.ranks[4 * slot]));
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < best.size(); ++i) {
         const __m512i ranks = _mm512_add_epi16(columns, _mm512_load_si512(&a.slots[slot].ranks[i / 2][i % 2 * 16]));
@@ -232,18 +222,18 @@ struct Avx512Loops {
     for (std::size_t i = 0; i < best.size(); ++i) _mm512_storeu_si512(&highest[i / 2][i % 2 * 16], best[i].lanes);
   }
 
-  [[gnu::target("avx512bw")]] static void sum_products(const Rows& a, const Columns& b, std::size_t slots,
-                                                       const Tile<float>& scales, Tile<std::int32_t>& sums) {
+  [[WARPSIM_AVX512]] static void sum_products(const Rows& a, const Columns& b, std::size_t slots,
+                                              const Tile<float>& scales, Tile<std::int32_t>& sums) {
     std::array<Words, 8> totals{};
     for (std::size_t slot = 0; slot < slots; ++slot) {
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < totals.size(); ++i) {
         const std::size_t reg = i / 2;
         const std::size_t lane = i % 2 * 16;
-        const __m512 products = _mm512_mul_ps(repeat_four(&b.values[reg % 2][4 * slot]),
+        const __m512 products = _mm512_mul_ps(avx512::in_each_row(&b.values[reg % 2][4 * slot]),
                                               _mm512_load_ps(&a.slots[slot].values[reg / 2][lane]));
         const __m512 scaled = _mm512_mul_ps(products, _mm512_loadu_ps(&scales[reg * kCoreWords + lane]));
-        totals[i].lanes = _mm512_add_epi32(totals[i].lanes, _mm512_maskz_cvttps_epi32(kAll, scaled));
+        totals[i].lanes = _mm512_add_epi32(totals[i].lanes, _mm512_cvttps_epi32(scaled));
       }
     }
 #pragma GCC unroll 8

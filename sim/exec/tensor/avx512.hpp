@@ -2,17 +2,16 @@
 
 #ifdef __x86_64__
 
-// GCC 12 takes the intrinsics' own undefined vectors for mistakes. This must be the folder's only way to them.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 #include <immintrin.h>
-#pragma GCC diagnostic pop
 
 #include <array>
 #include <cstdint>
+
+// GCC 12 takes the intrinsics' own undefined vectors for mistakes, wherever they are inlined.
+#if __GNUC__ == 12
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 
 // The attributes of functions for HostVectors::Avx512 and HostVectors::Avx512Popcount.
 #define WARPSIM_AVX512 gnu::target("avx512bw,avx512dq,avx512vl")

@@ -92,7 +92,7 @@ template <MatrixType Sum>
 /// Sixteen halves, in the low bits of words.
 [[WARPSIM_AVX512]] Bits added_halves(Bits addends, Floats terms) {
   const Floats totals = _mm512_cvtph_ps(_mm512_cvtepi32_epi16(addends)) + terms;
-  const Bits halves = _mm512_cvtepu16_epi32(_mm512_maskz_cvtps_ph(0xffff, totals, _MM_FROUND_TO_NEAREST_INT));
+  const Bits halves = _mm512_cvtepu16_epi32(_mm512_cvtps_ph(totals, _MM_FROUND_TO_NEAREST_INT));
   return _mm512_mask_mov_epi32(halves, _mm512_cmpunord_ps_mask(totals, totals), words(kHalfNan));
 }
 
