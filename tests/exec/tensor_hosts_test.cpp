@@ -25,6 +25,7 @@ enum class Numbers : std::uint8_t {
   Scaled,         ///< normal, times a power of two for each matrix, from all of its type's range
   NearlyOneSize,  ///< positive, and so near to 2 that sums need 33 bits
   RarelyAnyBits,
+  HugeAddends,
   AnyBits,
   Count,
 };
@@ -121,6 +122,7 @@ class RandomProduct {
     if (numbers_ == Numbers::SmallIntegers) value = std::round(2 * value);
     if (numbers_ == Numbers::MostlyZeros && any_bits % 5 != 0) value *= 0;
     if (numbers_ == Numbers::Scaled) value = std::ldexp(value, scale);
+    if (numbers_ == Numbers::HugeAddends && type == MatrixType::F32) value = std::ldexp(value, 124);
     if (numbers_ == Numbers::NearlyOneSize) value = 1.99 - std::abs(value) / 256;
     if (numbers_ == Numbers::RarelyAnyBits && random_() % 512 == 0)
       return any_bits | (any_bits % 2 == 0 ? 0 : 0x7f807f7f);

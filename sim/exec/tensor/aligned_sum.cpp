@@ -255,8 +255,9 @@ void add_products(const Warp& warp, const MatrixForm& form, const WarpGroupFacto
 }  // namespace
 }  // namespace aligned
 
-void add_aligned_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
-                          const Accumulator& sums, [[maybe_unused]] HostVectors vectors) {
+// Inlined into an instruction's body, the loops would compete with it for registers.
+[[gnu::noinline]] void add_aligned_products(const Warp& warp, const MatrixForm& form, const WarpGroupFactors& factors,
+                                            const Accumulator& sums, [[maybe_unused]] HostVectors vectors) {
   sums.host_prefetch(warp, 0);
   int done = 0;
 #ifdef __x86_64__
