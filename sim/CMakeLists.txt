@@ -27,11 +27,15 @@ list(FILTER outer_sources EXCLUDE REGEX "/(guest|hardware/injected)/[^/]*$")
 list(REMOVE_ITEM sources ${outer_sources})
 add_library(warpsim_outer OBJECT ${outer_sources})
 
+warpsim_sources(timing_sources ${CMAKE_CURRENT_SOURCE_DIR}/gpu)
+list(REMOVE_ITEM sources ${timing_sources})
+add_library(warpsim_timing OBJECT ${timing_sources})
+
 add_library(warpsim_library STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/builtin_policies.cpp
-                                   $<TARGET_OBJECTS:warpsim_outer>)
+                                   $<TARGET_OBJECTS:warpsim_outer> $<TARGET_OBJECTS:warpsim_timing>)
 add_library(warpsim::warpsim ALIAS warpsim_library)
 set_target_properties(warpsim_library PROPERTIES OUTPUT_NAME warpsim EXPORT_NAME warpsim)
-foreach(target warpsim_library warpsim_outer)
+foreach(target warpsim_library warpsim_outer warpsim_timing)
   warpsim_build_options(${target})
   # So that it can go into a shared library, such as Python's module, and still inline as a program does.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
@@ -41,6 +45,8 @@ foreach(target warpsim_library warpsim_outer)
   target_link_libraries(${target} PRIVATE ${warpsim_dependencies} "$<BUILD_INTERFACE:${warpsim_header_dependencies}>")
 endforeach()
 target_compile_options(warpsim_outer PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# Joining neighbouring fields into one vector load stalls the host, as the timing model has just stored them one by one.
+target_compile_options(warpsim_timing PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(warpsim_library PRIVATE $<BUILD_INTERFACE:warpsim_data_folder>)
 
 include(cli/commands.cmake)

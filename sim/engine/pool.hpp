@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "support/host_prefetch.hpp"
@@ -33,6 +35,10 @@ class Pool {
   void host_prefetch_free_list() const {
     if (!free_.empty()) host_prefetch_line(&free_.back());
     host_prefetch_end(free_, 32);
+  }
+  /// Once that has come.
+  void host_prefetch_free_items() const {
+    for (const Id id : std::span(free_).last(std::min(free_.size(), kLookAhead))) host_prefetch_object(items_[id]);
   }
 
  private:

@@ -189,6 +189,7 @@ class CachedMemory final : public MemorySystem {
       host_prefetch_object(wiring);
       wiring.events.skip_to(due_[index]);
       wiring.events.host_prefetch(until + reply_latency_);
+      wiring.counters.host_prefetch();
       wiring.inbox.move_into(wiring.events);
       processes_[index]->run(until);
       due_[index] = wiring.events.next_time();

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "gpu/memory/memory_system.hpp"
+#include "support/host_prefetch.hpp"
 
 namespace warpsim::memory {
 
@@ -18,6 +19,7 @@ class CountersByLaunch {
   [[nodiscard]] MemoryCounters of(LaunchSlot launch_slot) const {
     return launch_slot < slots_.size() ? slots_[launch_slot] : MemoryCounters{};
   }
+  void host_prefetch() const { host_prefetch_items(slots_, 1); }
 
  private:
   std::vector<MemoryCounters> slots_;

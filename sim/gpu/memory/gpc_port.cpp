@@ -72,20 +72,23 @@ void GpcPort::report_deliveries(std::vector<Delivery>& deliveries) {
 
 void GpcPort::accept(SmLinks& links, const MemoryRequest& request) {
   const bool reads_code = request.kind == RequestKind::CodeRead;
-  Packet& packet = wiring().packets.add({.time = request.time,
-                                         .line = request.line,
-                                         .place = wiring().addresses.in_l2(request.line),
-                                         .tag = request.tag,
-                                         .pc = request.pc,
-                                         .sm = static_cast<std::uint16_t>(links.sm),
-                                         .warp = request.warp,
-                                         .sender = reads_code ? Sender::FetchUnit : Sender::Sm,
-                                         .kind = reads_code ? RequestKind::Read : request.kind,
-                                         .origin = partition_,
-                                         .sectors = request.sectors,
-                                         .atomic_rounds = std::max<std::uint8_t>(1, request.atomic_rounds),
-                                         .hints = request.hints,
-                                         .launch_slot = request.launch_slot});
+  const L2Place place = wiring().addresses.in_l2(request.line);
+  Packet& packet = wiring().packets.emplace([&] {
+    return Packet{.time = request.time,
+                  .line = request.line,
+                  .place = place,
+                  .tag = request.tag,
+                  .pc = request.pc,
+                  .sm = static_cast<std::uint16_t>(links.sm),
+                  .warp = request.warp,
+                  .sender = reads_code ? Sender::FetchUnit : Sender::Sm,
+                  .kind = reads_code ? RequestKind::Read : request.kind,
+                  .origin = partition_,
+                  .sectors = request.sectors,
+                  .atomic_rounds = std::max<std::uint8_t>(1, request.atomic_rounds),
+                  .hints = request.hints,
+                  .launch_slot = request.launch_slot};
+  });
   packet.partial_sectors = request.partial_sectors;
   ++unanswered_;
   if (request.kind == RequestKind::Write && packet.partial_sectors != 0) {

@@ -368,7 +368,7 @@ L2Store::Allocation L2Slice::take_slot(const Packet& packet) {
 
 [[gnu::noinline, gnu::flatten]] Packet* L2Slice::start_write_back(const L2Store::WriteBack& lines,
                                                                   const Packet& cause) {
-  Packet& packet = wiring_.packets.add(caused_by(cause, Sender::WriteBack, partition_));
+  Packet& packet = wiring_.packets.emplace([&] { return caused_by(cause, Sender::WriteBack, partition_); });
   const bool reads_first = lines.partial_sectors != 0 && !wiring_.config.dram.masked_writes;
   packet.line = lines.line;
   packet.kind = reads_first ? RequestKind::Read : RequestKind::Write;
@@ -418,7 +418,7 @@ SectorMask L2Slice::await_sectors(Slot slot, Packet& packet) {
 }
 
 void L2Slice::start_fetch(const Packet& cause, SectorMask sectors, Pool<Mshr>::Id mshr) {
-  Packet& fetch = wiring_.packets.add(caused_by(cause, Sender::Miss, partition_));
+  Packet& fetch = wiring_.packets.emplace([&] { return caused_by(cause, Sender::Miss, partition_); });
   fetch.sectors = sectors;
   fetch.tag = mshr;
   Fetches& fetches = is_home_of(fetch) ? from_dram_ : from_fabric_;

@@ -73,14 +73,22 @@ class L2Slice {
     }
   }
 
-  void prepare_further(const Packet& packet) {
+  /// Returns the first of the packets that wait for it, if any do.
+  const Packet* prepare_further(const Packet& packet) {
     if (packet.step == Step::Fill) {
       const Mshr& mshr = mshrs_[packet.tag];
       host_prefetch_line(mshr.waiters.first());
       host_prefetch_line(&store_[std::max(mshr.slot, 0)]);
-    } else if (packet.step <= Step::LookUp && packet.kind == RequestKind::Write && packet.partial_sectors != 0) {
+      return mshr.waiters.first();
+    }
+    if (packet.step <= Step::LookUp && packet.kind == RequestKind::Write && packet.partial_sectors != 0) {
       store_.host_prefetch_written_bytes(packet);
     }
+    return nullptr;
+  }
+  void host_prefetch_mshrs() const {
+    mshrs_.host_prefetch_free_list();
+    mshrs_.host_prefetch_free_items();
   }
 
  private:

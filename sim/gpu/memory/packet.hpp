@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <new>
 #include <vector>
 
 #include "engine/pool.hpp"
@@ -103,14 +104,18 @@ class PacketList {
 /// Owns the packets, which keep their addresses.
 class PacketPool {
  public:
-  Packet& add(const Packet& packet) {
+  /// Builds `make()` in its place, as copying one that was just written byte by byte would stall the host.
+  template <class Make>
+  Packet& emplace(Make make) {
     if (free_.empty()) grow();
-    Packet& reused = *free_.back();
+    Packet* const reused = free_.back();
     free_.pop_back();
     if (free_.size() >= kLookAhead) host_prefetch_line(free_[free_.size() - kLookAhead]);
-    return reused = packet;
+    return *new (reused) Packet(make());
   }
-
+  Packet& add(const Packet& packet) {
+    return emplace([&] { return packet; });
+  }
   void remove(Packet& packet) { free_.push_back(&packet); }
 
   void host_prefetch() const {
@@ -120,7 +125,7 @@ class PacketPool {
 
  private:
   static constexpr int kPacketsAtOnce = 256;
-  static constexpr std::size_t kLookAhead = 6;
+  static constexpr std::size_t kLookAhead = 12;
 
   [[gnu::noinline]] void grow() {
     for (Packet& packet : storage_.emplace_back(kPacketsAtOnce)) remove(packet);

@@ -1,6 +1,18 @@
 #include "gpu/memory/unit_groups.hpp"
+#include <algorithm>
 
 namespace warpsim::memory {
+namespace {
+
+/// Follows all the lists side by side. Some may be empty.
+void host_prefetch_lists(std::span<const Packet*> heads) {
+  while (!heads.empty()) {
+    heads = heads.first(std::remove(heads.begin(), heads.end(), nullptr) - heads.begin());
+    for (const Packet*& head : heads) host_prefetch_line(head = head->next);
+  }
+}
+
+}  // namespace
 
 SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registry, HostPartition& host_partition,
                        int process)
@@ -27,7 +39,9 @@ SliceGroup::SliceGroup(const MemoryConfig& memory, const PolicyRegistry& registr
   wiring().outbox.host_prefetch(0, host_partition.first_slice_group());
   wiring().outbox.host_prefetch_if_busy(host_partition.first_channel_group(), host_partition.hub());
   for (const Packet* packet : due) slice_for(*packet).prepare(*packet);
-  for (const Packet* packet : due) slice_for(*packet).prepare_further(*packet);
+  for (const L2Slice* slice : own_) slice->host_prefetch_mshrs();
+  for (const Packet*& packet : due) packet = slice_for(*packet).prepare_further(*packet);
+  host_prefetch_lists(due);
   events.run(until, [this](Packet& packet) { handle(packet); });
 }
 

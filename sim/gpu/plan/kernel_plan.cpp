@@ -220,7 +220,7 @@ KernelPlan::KernelPlan(const Program& program, const GpuConfig& gpu)
     if (timed.unit == UnitKind::Texture) time_texture(instruction, gpu.sm, timed);
     timed.bank_reads = plan_bank_reads(program, pc, gpu.sm.register_file);
     planner.plan_series(instruction, timed);
-    uses_series_ = uses_series_ || timed.joins != kNoSeries;
+    uses_series_ = uses_series_ || timed.joins != kNoSeries || timed.awaited_series != 0;
     uses_tensor_cores_ = uses_tensor_cores_ || timed.route == Route::Tensor;
     if (instruction.opcode == "PREEXIT") timed.grid_control = GridControl::LaunchDependents;
     if (instruction.opcode == "ACQBULK") timed.grid_control = GridControl::AwaitPrimary;

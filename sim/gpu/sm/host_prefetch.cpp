@@ -15,10 +15,17 @@ void Sm::host_prefetch(Cycles end) {
   host_prefetch_end(completions_, 4);
   host_prefetch_items(warps_);
   lsu_.host_prefetch(Lsu::PrefetchStep::Lists, end);
-  for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_warps();
+  for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_warps(!arrivals_.empty());
   mio_.host_prefetch();
   lsu_.host_prefetch(Lsu::PrefetchStep::Requests, end);
 
+  // Or the list of blocks would come link by link.
+  for (SubCore& sub_core : sub_cores_) {
+    for (const int position : SetBits(sub_core.occupied())) {
+      const Warp& warp = sub_core.warp(position);
+      if (warp.index_in_block == 0) host_prefetch_object(*warp.block);
+    }
+  }
   const SmKernelState* state = nullptr;
   for (const ResidentBlock& block : blocks_) {
     host_prefetch_bytes(block.execution.get(), 5 * kHostLineBytes);
@@ -55,13 +62,10 @@ void Sm::host_prefetch(Cycles end) {
 
 void SubCore::host_prefetch() const { host_prefetch_between(this, wheel_.end_of_near_alarms()); }
 
-void SubCore::host_prefetch_warps() const {
-  for (const int position : SetBits(view_.resident)) {
-    for (std::size_t line = 0; line < 4; ++line) {
-      host_prefetch_line(reinterpret_cast<const char*>(&warps_[position]) + line * kHostLineBytes);
-    }
-  }
-  host_prefetch_items(infos_, std::bit_width(occupied_));
+void SubCore::host_prefetch_warps(bool vacant_too) const {
+  const std::size_t used = vacant_too ? warps_.size() : std::bit_width(occupied_);
+  host_prefetch_items(warps_, used);
+  host_prefetch_items(infos_, used);
 }
 
 void InstructionCache::Code::host_prefetch() const {
@@ -95,6 +99,9 @@ void Lsu::host_prefetch(PrefetchStep step, Cycles end) const {
   }
   if (step == PrefetchStep::Requests) {
     queues_.host_prefetch();
+    operations_.host_prefetch_free_items();
+    requests_.host_prefetch_free_items();
+    cache.host_prefetch_free_mshrs();
     for (const Backlog& backlog : backlogs_) {
       host_prefetch_end(backlog.lines, 4);
       backlog.unforwarded.host_prefetch();
@@ -129,6 +136,11 @@ void L1Cache::host_prefetch_set(LineAddress line) const {
   const Line* const ways = &lines_[static_cast<std::size_t>(set) * shape_.ways];
   host_prefetch_line(ways);
   host_prefetch_line(ways + shape_.ways - 1);
+}
+
+void L1Cache::host_prefetch_free_mshrs() const {
+  mshrs_.host_prefetch_free_items();
+  waiters_.host_prefetch_free_items();
 }
 
 void L1Cache::host_prefetch_mshr(MshrId id) const { host_prefetch_object(mshrs_[id]); }

@@ -12,7 +12,7 @@ namespace warpsim {
 /// known as they enter; the gate is closed while it is full.
 class IssueQueue {
  public:
-  explicit IssueQueue(int depth) : departures_(depth) {}
+  explicit IssueQueue(int depth) : departures_(depth), depth_(depth) {}
 
   [[nodiscard]] const Gate& gate() const { return gate_; }
 
@@ -37,13 +37,14 @@ class IssueQueue {
   void host_prefetch() const;
 
  private:
-  [[nodiscard]] std::size_t after(std::size_t place) const { return place + 1 == departures_.size() ? 0 : place + 1; }
+  [[nodiscard]] std::uint32_t after(std::uint32_t place) const { return place + 1 == depth_ ? 0 : place + 1; }
 
   Gate gate_;
   Server operand_port_;
   std::vector<Cycles> departures_;  ///< a ring
-  std::size_t next_entry_ = 0;
-  std::size_t next_departure_ = 0;
+  std::uint32_t depth_;
+  std::uint32_t next_entry_ = 0;
+  std::uint32_t next_departure_ = 0;
 };
 
 }  // namespace warpsim

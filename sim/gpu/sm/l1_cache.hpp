@@ -66,6 +66,7 @@ class L1Cache {
 
   void host_prefetch() const;
   void host_prefetch_set(LineAddress line) const;
+  void host_prefetch_free_mshrs() const;
   void host_prefetch_mshr(MshrId id) const;
   /// Returns the miss's first waiter.
   [[nodiscard]] Waiter host_prefetch_line_of(MshrId id) const;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <array>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <utility>
+#include <vector>
 
 #include "gpu/sm/unit.hpp"
 #include "support/arithmetic.hpp"
@@ -17,7 +16,7 @@ class Scoreboard {
  public:
   void reset(const KernelPlan& plan) {
     dependences_.assign(plan.dependence_slots(), {});
-    if (!std::exchange(has_used_series_, plan.uses_series())) return;
+    series_.resize(plan.uses_series() ? kSeriesCount : 0);
     for (GroupSeries& series : series_) series.reset();
   }
 
@@ -100,8 +99,7 @@ class Scoreboard {
   }
 
   boost::container::small_vector<Dependence, kDependenceCounters + 1> dependences_;
-  bool has_used_series_ = false;
-  std::array<GroupSeries, kSeriesCount> series_;
+  std::vector<GroupSeries> series_;  ///< none for a program that uses none
 };
 
 }  // namespace warpsim

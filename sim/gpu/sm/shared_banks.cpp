@@ -4,6 +4,7 @@
 
 #include "gpu/cache/divider.hpp"
 #include "support/arithmetic.hpp"
+#include "support/host_vectors.hpp"
 
 namespace warpsim {
 namespace {
@@ -22,29 +23,22 @@ bool lanes_pair_up(const LaneOffsets& offsets, LaneMask lanes) {
   return equal_at(1) || equal_at(2);
 }
 
-void add_group(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& usage, const Divider& banks,
+void add_group(const LaneOffsets& first_words, LaneMask lanes, const MemoryUsage& usage, const Divider& banks,
                SharedCost& cost) {
   const bool atomic = usage.action == MemoryAction::Atomic || usage.action == MemoryAction::Reduction;
   const bool broadcast = !atomic || usage.combines_lanes;
   const unsigned words = std::max(1, usage.bytes_per_lane / kWordBytes);
   // A wide access is aligned, so its first word stands for all of them.
   std::array<std::uint8_t, 64> depth{};
-  std::array<LaneMask, 64> lanes_of_bank{};
-  std::array<std::uint64_t, 64> rows_of_bank{};  // a filter, which spares most searches
+  std::array<std::uint32_t, 64> rows_of_bank{};  // a filter, which spares most searches
   int deepest = 0;
   for (const int lane : SetBits(lanes)) {
-    const std::uint32_t word = offsets[lane] / kWordBytes;
-    const auto [row_number, bank] = banks.divide(word);
-    bool seen = false;
-    const std::uint64_t row = bit(static_cast<int>(row_number % 64));
-    if ((rows_of_bank[bank] & row) != 0) {
-      for (const int other : SetBits(lanes_of_bank[bank])) seen = seen || offsets[other] / kWordBytes == word;
-    }
-    rows_of_bank[bank] |= row;
-    if (!seen) {
-      lanes_of_bank[bank] |= bit(lane);
-      cost.bytes += static_cast<int>(words) * kWordBytes;
-    }
+    const auto [row, bank] = banks.divide(first_words[lane]);
+    const std::uint32_t row_mark = 1U << (row % 32);
+    const bool seen = (rows_of_bank[bank] & row_mark) != 0 &&
+                      (matching_words(first_words.data(), lane, first_words[lane]) & lanes & low_bits(lane)) != 0;
+    rows_of_bank[bank] |= row_mark;
+    if (!seen) cost.bytes += static_cast<int>(words) * kWordBytes;
     if (!seen || !broadcast) deepest = std::max<int>(deepest, ++depth[bank]);
   }
   cost.wavefronts += deepest;
@@ -60,11 +54,13 @@ void add_group(const LaneOffsets& offsets, LaneMask lanes, const MemoryUsage& us
   if (words > 1 && usage.action == MemoryAction::Load && !usage.is_matrix && lanes_pair_up(offsets, lanes)) {
     group_lanes *= 2;
   }
+  LaneOffsets first_words;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+  for (int lane = 0; lane < kMaxLanes; ++lane) first_words[lane] = offsets[lane] / kWordBytes;
   const Divider by_banks(banks);
   SharedCost cost;
   for (int first = 0; first < kMaxLanes && (lanes >> first) != 0; first += group_lanes) {
     const LaneMask group = lanes & (low_bits(group_lanes) << first);
-    if (group != 0) add_group(offsets, group, usage, by_banks, cost);
+    if (group != 0) add_group(first_words, group, usage, by_banks, cost);
   }
   return cost;
 }

@@ -1,4 +1,5 @@
 #include "gpu/sm/sm.hpp"
+#include "support/host_vectors.hpp"
 
 namespace warpsim {
 
@@ -59,8 +60,12 @@ Cycles Sm::next_event() const {
 }
 
 // The life of an arithmetic instruction is one function, with no calls but to the executor and a user's policy.
-[[gnu::flatten]] void Sm::run(Picoseconds window_start, Cycles end, std::vector<BlockEvent>& finished_blocks) {
+void Sm::run(Picoseconds window_start, Cycles end, std::vector<BlockEvent>& finished_blocks) {
   now_.time = window_start;
+  with_host_vectors([this, end, &finished_blocks] { run_cycles(end, finished_blocks); });
+}
+
+void Sm::run_cycles(Cycles end, std::vector<BlockEvent>& finished_blocks) {
   for (Cycles now = next_event(); now < end; now = next_event()) {
     now_.sm_cycle = now;
     if (recorded_warps_ > 0) [[unlikely]]

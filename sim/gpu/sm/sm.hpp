@@ -80,6 +80,7 @@ class Sm final : private L1Listener {
 
  private:
   [[nodiscard]] EnumArray<Route, Entrance> entrances_of(int scheduler) const;
+  void run_cycles(Cycles end, std::vector<BlockEvent>& finished_blocks);
   void step(SubCore& sub_core, std::vector<BlockEvent>& finished_blocks);
   void issue(Warp& warp, SubCore& sub_core);
   void execute(Warp& warp);

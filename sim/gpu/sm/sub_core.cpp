@@ -42,7 +42,6 @@ int SubCore::capacity(const SmConfig& sm) { return ceil_div(sm.max_warps, sm.sch
 
 WarpSet SubCore::wake(Cycles now) {
   const WarpSet woken = wheel_.take(now);
-  if (woken == 0) return 0;
   view_.waiting_for_memory &= ~woken;
   view_.waiting_at_barrier &= ~woken;
   WarpSet retiring = 0;
@@ -69,7 +68,7 @@ Warp* SubCore::select(Cycles now) {
   WarpSet eligible = 0;
   for (const int index : SetBits(wanted_routes_ & (now < vector_gate_.opens_at() ? ~kVectorRoutes : ~0U))) {
     const RouteState& route = routes_.items[index];
-    eligible |= route.gate->opens_at() <= now ? route.ready : 0;
+    eligible |= route.ready * static_cast<WarpSet>(route.gate->opens_at() <= now);
   }
   if (eligible == 0) return nullptr;
 

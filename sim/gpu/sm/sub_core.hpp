@@ -42,7 +42,7 @@ class SubCore {
   void sleep(Cycles now);
 
   void host_prefetch() const;
-  void host_prefetch_warps() const;
+  void host_prefetch_warps(bool vacant_too) const;
   /// Those that can issue without news from another unit or warp.
   [[nodiscard]] WarpSet running_warps() const {
     return view_.resident & ~view_.waiting_for_memory & ~view_.waiting_at_barrier;
@@ -59,6 +59,7 @@ class SubCore {
   void reconsider(Cycles at) { next_event_ = std::min(next_event_, at); }
 
   [[nodiscard]] int occupied_slots() const { return count_bits(occupied_); }
+  [[nodiscard]] WarpSet occupied() const { return occupied_; }
   Warp& admit(const WarpInfo& info);
   void retire(Warp& warp);
   void vacate(Warp& warp);
