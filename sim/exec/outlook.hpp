@@ -21,7 +21,7 @@ struct Outlook {
   std::uint8_t bytes_loaded = 0;  ///< for each lane, from global memory
   std::uint8_t rows = 0;
   /// Where the first registers of this instruction and of the run after it lie in Warp::registers.
-  std::array<std::uint16_t, 14> row_offsets{};
+  std::array<std::uint16_t, 30> row_offsets{};
   std::shared_ptr<const Pointer> global_address;
 };
 

@@ -20,12 +20,26 @@ namespace {
 /// there.
 constexpr std::size_t kLargestWithHugePages = 128 << 20;
 
+constexpr std::uint64_t kPagesInHugePage = 512;
+constexpr std::uint64_t kHugePagesAhead = 4;
+
 /// Zeros that take no memory until they are written.
 std::byte* map_zeros(std::size_t size) {
   void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   if (size <= kLargestWithHugePages) madvise(mapped, size, MADV_HUGEPAGE);
   return static_cast<std::byte*>(mapped);
+}
+
+/// What follows a stretch that has been touched throughout will most likely be too.
+void use_huge_pages_if_streamed(const Allocation& buffer, std::uint64_t page, std::byte* place) {
+  if (buffer.size() <= kLargestWithHugePages || buffer.is_shared() || page < 2 * kPagesInHugePage) return;
+  for (std::uint64_t earlier = page - 2 * kPagesInHugePage; earlier < page - kPagesInHugePage; ++earlier) {
+    if (!buffer.is_resident(earlier)) return;
+  }
+  const std::uint64_t pages =
+      std::min(kHugePagesAhead * kPagesInHugePage, buffer.size() / Allocation::kPageBytes - page);
+  madvise(place, pages * Allocation::kPageBytes, MADV_HUGEPAGE);
 }
 
 }  // namespace
@@ -80,6 +94,8 @@ void Allocation::promote(std::uint64_t page, std::uint8_t wanted) {
   if (seen == kRead) return;
   try {
     if (seen == kAbsent) initialise(page * kPageBytes, {host_ + page * kPageBytes, kPageBytes});
+    if (seen == kAbsent && page % kPagesInHugePage == 0)
+      use_huge_pages_if_streamed(*this, page, host_ + page * kPageBytes);
     if (watch_) watch_->note({this, page, watch_->keeps_digests() ? digest_of_resident(page) : 0});
   } catch (...) {
     state = seen;

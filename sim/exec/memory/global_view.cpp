@@ -12,6 +12,27 @@ constexpr int kHalfLine = kLineBytes / 2;
 constexpr std::size_t kFewestSlots = 64;
 constexpr std::size_t kLinesFetchedAhead = 8;
 
+/// Those of a line that `bytes` has a bit for. A copy of a known size is not a call.
+void copy_bytes(const std::array<std::uint64_t, 2>& bytes, const std::byte* from, std::byte* to) {
+  if ((bytes[0] & bytes[1]) == ~std::uint64_t{0}) {
+    std::memcpy(to, from, kLineBytes);
+    return;
+  }
+  for (int half = 0; half < 2; ++half) {
+    for (std::uint64_t rest = bytes[half]; rest != 0;) {
+      const int first = std::countr_zero(rest);
+      const int count = std::countr_one(rest >> first);
+      const int start = half * kHalfLine + first;
+      if (count == 4) {
+        std::memcpy(to + start, from + start, 4);
+      } else {
+        std::memcpy(to + start, from + start, count);
+      }
+      rest &= ~low_bits(first + count);
+    }
+  }
+}
+
 /// Returns whether it changed memory.
 bool update_and_compare(Update update, std::byte* place, LaneData& data) {
   // No access crosses a multiple of the widest.
@@ -44,7 +65,6 @@ std::byte* GlobalView::to_write(Allocation& buffer, std::uint64_t offset, std::u
   changed_buffers_ |= mark_of(buffer);
   Line& line = find_or_add(buffer.touch_to_write(offset) - start);
   if ((line.deferred_words & words_of(offset, bytes)) != 0) return nullptr;
-  if (!line.is_written() && bytes < kLineBytes) std::memcpy(line.data.data(), line.home, kLineBytes);
   line.written[0] |= low_bits(end) & ~low_bits(start);
   if (end > kHalfLine) line.written[1] |= low_bits(end - kHalfLine) & ~low_bits(std::max(start - kHalfLine, 0));
   return &line.data[start];
@@ -64,33 +84,28 @@ LaneData& GlobalView::defer(Cycles now, Allocation& buffer, std::uint64_t offset
   return access.data;
 }
 
-void GlobalView::Line::write_back() const {
-  if ((written[0] & written[1]) == ~std::uint64_t{0}) {
-    std::memcpy(home, data.data(), kLineBytes);
-    return;
-  }
-  for (int half = 0; half < 2; ++half) {
-    for (std::uint64_t rest = written[half]; rest != 0;) {
-      const int first = std::countr_zero(rest);
-      const int count = std::countr_one(rest >> first);
-      const int start = half * kHalfLine + first;
-      std::memcpy(home + start, &data[start], count);
-      rest &= ~low_bits(first + count);
-    }
-  }
+void GlobalView::Line::write_back() const { copy_bytes(written, data.data(), home); }
+
+void GlobalView::Line::fill_from_home() {
+  copy_bytes({~written[0], ~written[1]}, home, data.data());
+  is_filled = true;
 }
 
-bool GlobalView::Line::differs_from_home() const {
-  return is_written() && std::memcmp(home, data.data(), kLineBytes) != 0;
+bool GlobalView::Line::differs_from_home() {
+  if (!is_written()) return false;
+  if (!is_filled) fill_from_home();
+  return std::memcmp(home, data.data(), kLineBytes) != 0;
 }
 
 void GlobalView::apply_stores() {
   changed_buffers_ = 0;
-  host_prefetch_items(lines_);
   // Last in, first out, so that the search for each line's slot still finds it.
   for (; !lines_.empty(); lines_.pop_back()) {
-    if (lines_.size() > kLinesFetchedAhead)
-      host_prefetch_bytes(lines_[lines_.size() - kLinesFetchedAhead].home, kLineBytes);
+    if (lines_.size() > kLinesFetchedAhead) {
+      const Line& later = lines_[lines_.size() - kLinesFetchedAhead];
+      if (later.written[0] != 0) host_prefetch_line(later.home);
+      if (later.written[1] != 0) host_prefetch_line(later.home + kHalfLine);
+    }
     lines_.back().write_back();
     slots_[slot_of(lines_.back().home)] = 0;
   }

@@ -50,7 +50,9 @@ class alignas(64) GlobalView {
     Line* line = may_have_changed(buffer) ? find(home - offset % kLineBytes) : nullptr;
     if (line == nullptr) return home;
     if ((line->deferred_words & words_of(offset, bytes)) != 0) return nullptr;
-    return line->is_written() ? &line->data[offset % kLineBytes] : home;
+    if (!line->is_written()) return home;
+    if (!line->is_filled) line->fill_from_home();
+    return &line->data[offset % kLineBytes];
   }
 
   /// Null if the access must be deferred.
@@ -68,15 +70,18 @@ class alignas(64) GlobalView {
 
  private:
   struct Line {
-    explicit Line(std::byte* place) : home(place) {}  // NOLINT(*-member-init): `data` is filled by the first store
+    explicit Line(std::byte* place) : home(place) {}  // NOLINT(*-member-init): `data` is filled by stores
 
     [[nodiscard]] bool is_written() const { return (written[0] | written[1]) != 0; }
     void write_back() const;
-    [[nodiscard]] bool differs_from_home() const;
+    /// Gives `data` the bytes that are not written, which few lines ever need.
+    void fill_from_home();
+    [[nodiscard]] bool differs_from_home();
 
     std::byte* home;
     std::array<std::uint64_t, 2> written{};  ///< a bit for each byte
     std::uint32_t deferred_words = 0;
+    bool is_filled = false;
     std::array<std::byte, kLineBytes> data;
   };
 

@@ -55,6 +55,16 @@ void move_bytes(void* staged, std::byte* memory, std::size_t bytes) {
   std::memcpy(Way == Direction::Load ? staged : memory, Way == Direction::Load ? memory : staged, bytes);
 }
 
+template <Direction Way, class T>
+void move_lanes(Staged<T>& staged, std::byte* memory, const std::uint32_t* offsets, std::uint32_t mask) {
+  if (mask == ~0U) {
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kChunkLanes; ++lane) move_bytes<Way>(&staged[lane], memory + offsets[lane], sizeof(T));
+  } else {
+    for (const int lane : SetBits(mask)) move_bytes<Way>(&staged[lane], memory + offsets[lane], sizeof(T));
+  }
+}
+
 /// What a chunk's offsets have in common.
 struct Pattern {
   bool is_valid = false;        ///< all are aligned, and at most the highest allowed
@@ -121,11 +131,8 @@ bool move_shared(Staged<T>& staged, const Warp& warp, const std::uint32_t* offse
     T value{};
     move_bytes<Way>(&value, &shared[offsets[std::countr_zero(mask)]], sizeof value);
     staged.fill(value);
-  } else if (mask == ~0U) {
-#pragma GCC unroll 8
-    for (int lane = 0; lane < kChunkLanes; ++lane) move_bytes<Way>(&staged[lane], &shared[offsets[lane]], sizeof(T));
   } else {
-    for (const int lane : SetBits(mask)) move_bytes<Way>(&staged[lane], &shared[offsets[lane]], sizeof(T));
+    move_lanes<Way>(staged, shared.data(), offsets, mask);
   }
   return true;
 }
@@ -182,14 +189,31 @@ struct BufferPlaces {
   }
 };
 
+/// The lanes of `mask` that come just after another of them, and for which `holds(that one's offset, its own)`.
+template <class Condition>
+std::uint32_t lanes_after_one_that(const ChunkWords& offsets, std::uint32_t mask, Condition holds) {
+  // The first vector's worth apart, so that both loops are whole vectors.
+  constexpr int kFirstLanes = 8;
+  std::uint32_t lanes = 0;
+  for (int lane = 1; lane <= kFirstLanes; ++lane)
+    lanes |= all_if(holds(offsets[lane - 1], offsets[lane])) & kLaneBits[lane];
+  for (int lane = kFirstLanes; lane < kChunkLanes; ++lane)
+    lanes |= all_if(holds(offsets[lane - 1], offsets[lane])) & kLaneBits[lane];
+  return lanes & mask & mask << 1U;
+}
+
 /// Those whose element comes just after that of the lane before.
 template <class T>
 std::uint32_t lanes_that_follow(const ChunkWords& offsets, std::uint32_t mask) {
-  std::uint32_t followers = 0;
-  for (int lane = 1; lane < kChunkLanes; ++lane) {
-    followers |= all_if(offsets[lane] - offsets[lane - 1] == sizeof(T)) & all_if(offsets[lane] != 0) & kLaneBits[lane];
-  }
-  return followers & mask & mask << 1U;
+  return lanes_after_one_that(offsets, mask, [](std::uint32_t before, std::uint32_t own) {
+    return std::max(own, before) - before == sizeof(T);
+  });
+}
+
+inline std::uint32_t lanes_that_turn_page(const ChunkWords& offsets, std::uint32_t mask) {
+  return mask & ~lanes_after_one_that(offsets, mask, [](std::uint32_t before, std::uint32_t own) {
+           return (own ^ before) < std::uint32_t{Allocation::kPageBytes};
+         });
 }
 
 template <Direction Way, class T>
@@ -209,11 +233,13 @@ bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addre
     return true;
   }
   if (Way == Direction::Load && !view.may_have_changed(*buffer)) {
-    for (const int lane : SetBits(mask)) move_bytes<Way>(&staged[lane], buffer->touch(base + offsets[lane]), sizeof(T));
+    for (const int lane : SetBits(lanes_that_turn_page(offsets, mask))) buffer->touch(base + offsets[lane]);
+    const int leader = std::countr_zero(mask);
+    move_lanes<Way>(staged, buffer->touch(base + offsets[leader]) - offsets[leader], offsets.data(), mask);
     return true;
   }
   const std::uint32_t followers = lanes_that_follow<T>(offsets, mask);
-  for (const int lane : SetBits(mask & ~followers)) {
+  for (const int lane : SetBits(Way == Direction::Load ? mask & ~followers : 0)) {
     host_prefetch_line(buffer->bytes_to_prefetch(base + offsets[lane], 1).data());
   }
   for (const int lane : SetBits(mask & ~followers)) {

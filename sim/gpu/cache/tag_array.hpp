@@ -80,7 +80,10 @@ class TagArray {
   void clear();
 
   /// Asks the host to bring a set into its own caches, ahead of a `find`.
-  void host_prefetch(int set) const {
+  void host_prefetch(int set, LineAddress line) const {
+    if (tag_of(line) >= kFar && !far_lines_.empty()) {
+      host_prefetch_items(std::span(far_lines_).subspan(static_cast<std::size_t>(set) * shape_.ways, shape_.ways));
+    }
     host_prefetch_line(&tags_[static_cast<std::size_t>(set) * shape_.ways]);
     replacement_([set](const auto& policy) { policy.prefetch_state(set); });
   }

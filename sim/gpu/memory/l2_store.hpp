@@ -80,7 +80,7 @@ class L2Store {
 
   void host_prefetch(const Packet& packet) const {
     if (packet.kind != RequestKind::Read) host_prefetch_line(&sets_[set_of(packet)]);
-    tags_.host_prefetch(set_of(packet));
+    tags_.host_prefetch(set_of(packet), packet.line);
     host_prefetch_line(&lines_[static_cast<std::size_t>(set_of(packet)) * shape().ways]);
   }
 

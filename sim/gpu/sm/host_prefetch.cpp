@@ -132,7 +132,7 @@ void L1Cache::host_prefetch() const {
 void L1Cache::host_prefetch_set(LineAddress line) const {
   if (!tags_) return;
   const int set = tags_->hashed_set(line);
-  tags_->host_prefetch(set);
+  tags_->host_prefetch(set, line);
   const Line* const ways = &lines_[static_cast<std::size_t>(set) * shape_.ways];
   host_prefetch_line(ways);
   host_prefetch_line(ways + shape_.ways - 1);

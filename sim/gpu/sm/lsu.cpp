@@ -51,7 +51,7 @@ OperationTimes Lsu::issue(const Issue& issue, Detour detour) {
   const std::size_t before = backlog.lines.size();
   const int passes = gather_lines(issue, backlog.lines);
   const auto lines = static_cast<int>(backlog.lines.size() - before);
-  for (int line = 1; line < lines && !usage.bypasses_l1; ++line)
+  for (int line = effect.local_lanes == 0 ? 1 : 0; line < lines && !usage.bypasses_l1; ++line)
     wiring_.cache.host_prefetch_set(backlog.lines[before + line].line);
 
   Operation operation{.ticket = issue.ticket,
