@@ -23,6 +23,7 @@ class Block final : public BlockExecution {
   [[nodiscard]] Pc first_pc(int warp) const override { return warps_[warp].pc; }
   void issue(int index, const Moment& moment, IssuedInstruction& issued) override;
   bool retry(int warp, const MbarrierWait& wait) override;
+  void divert(int warp, Pc pc) override { warps_[warp].pc = warps_[warp].next_pc = pc; }
   [[nodiscard]] std::string describe_wait(int warp) const override;
   void watch_for_spinning(bool on) override;
   [[nodiscard]] Spinning spinning() const override;

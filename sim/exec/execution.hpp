@@ -98,6 +98,8 @@ class BlockExecution {
   virtual void issue(int warp, const Moment& moment, IssuedInstruction& issued) = 0;
   /// Ends the wait if its phase has ended, and returns whether it has.
   virtual bool retry(int /*warp*/, const MbarrierWait& /*wait*/) { return true; }
+  /// Has the lanes that have just taken a branch together go on at `pc` instead. Sampling ends loops early so.
+  virtual void divert(int /*warp*/, Pc /*pc*/) {}
   /// For a deadlock report: "barrier 0, where 64 of 128 threads have arrived".
   [[nodiscard]] virtual std::string describe_wait(int warp) const = 0;
 

@@ -130,9 +130,9 @@ ActivitySample ActiveLaunch::activity() const {
   return sample;
 }
 
-void ActiveLaunch::cut_short(BlockEndings endings) {
-  running_.cut_short(context_.dispatcher.withdraw(running_), std::move(endings));
-  context_.sms.for_each([this](Sm& sm) { sm.cut_short(running_); });
+void ActiveLaunch::cut_short(std::int64_t skipped_blocks) {
+  context_.dispatcher.pass_over(skipped_blocks);
+  running_.cut_short(skipped_blocks);
 }
 
 }  // namespace warpsim

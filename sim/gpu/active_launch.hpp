@@ -57,10 +57,11 @@ class ActiveLaunch final : public ObservedLaunch {
   [[nodiscard]] Cycles start_overhead() const override { return cycles_for(start_overhead_); }
   [[nodiscard]] bool has_shared_gpu() const override { return has_shared_gpu_; }
   [[nodiscard]] bool is_cut_short() const override { return running_.is_cut_short(); }
+  [[nodiscard]] std::int64_t waiting_blocks() const override { return context_.dispatcher.waiting_blocks(); }
   [[nodiscard]] LaunchStatistics counts() override;
   [[nodiscard]] ActivitySample activity() const override;
   void report_warps_to(WarpRecorder* recorder) override { running_.recorder = recorder; }
-  void cut_short(BlockEndings endings) override;
+  void cut_short(std::int64_t skipped_blocks) override;
 
  private:
   [[nodiscard]] Cycles cycles_for(Picoseconds duration) const { return clock_.cycle_at(duration); }

@@ -60,13 +60,15 @@ void BlockDispatcher::collect(std::vector<BlockEvent>& finished_blocks) {
   finished_blocks.clear();
 }
 
-std::int64_t BlockDispatcher::withdraw(const RunningLaunch& launch) {
-  std::int64_t sent = starting_.empty() ? launch.blocks() : 0;
-  if (!queue_.empty()) sent = queue_.front().next_block;
-  starting_.clear();
-  queue_.clear();
+std::int64_t BlockDispatcher::waiting_blocks() const {
+  return queue_.empty() ? 0 : queue_.front().launch->blocks() - queue_.front().next_block;
+}
+
+void BlockDispatcher::pass_over(std::int64_t blocks) {
+  if (blocks == 0) return;
+  queue_.front().next_block += blocks;
+  if (waiting_blocks() == 0) queue_.pop_front();
   reassess_all();
-  return sent;
 }
 
 void BlockDispatcher::forget(const RunningLaunch& launch, Cycles now) {

@@ -22,8 +22,9 @@ class BlockDispatcher {
   void collect(std::vector<BlockEvent>& finished_blocks);
   /// Appends the blocks that start before `end`, in order of time. No block that ends from now on makes room for them.
   void dispatch(Cycles end, std::vector<BlockEvent>& arrivals);
-  /// Sends no more blocks of the launch, which is the only one, and returns how many it has sent.
-  std::int64_t withdraw(const RunningLaunch& launch);
+  /// These two are of the launch that it serves now.
+  [[nodiscard]] std::int64_t waiting_blocks() const;
+  void pass_over(std::int64_t blocks);
   /// The launch has ended, so all the room that it had is free.
   void forget(const RunningLaunch& launch, Cycles now);
 

@@ -1,19 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <memory>
 
-#include "exec/execution.hpp"
 #include "gpu/launch_statistics.hpp"
 #include "gpu/recording/recording.hpp"
 
 namespace warpsim {
 
 class WarpRecorder;
-
-/// Makes what takes a block's place. It must release all warps from barriers, whatever each is about to issue.
-using BlockEndings = std::function<std::unique_ptr<BlockExecution>(std::int64_t block)>;
 
 /// A launch as its observers see it, between windows. Only `cut_short` changes a result.
 class ObservedLaunch {
@@ -26,14 +20,17 @@ class ObservedLaunch {
   [[nodiscard]] virtual Cycles start_overhead() const = 0;
   [[nodiscard]] virtual bool has_shared_gpu() const = 0;
   [[nodiscard]] virtual bool is_cut_short() const = 0;
+  /// Those that have not been sent to an SM.
+  [[nodiscard]] virtual std::int64_t waiting_blocks() const = 0;
   /// All that it has counted, with its age as `cycles`.
   [[nodiscard]] virtual LaunchStatistics counts() = 0;
   [[nodiscard]] virtual ActivitySample activity() const = 0;
 
   /// The SMs tell `recorder` of its warps, or nobody if that is null. None may be resident.
   virtual void report_warps_to(WarpRecorder* recorder) = 0;
-  /// For a launch that has not shared the GPU: no more blocks start, and those that have go on as `endings` says.
-  virtual void cut_short(BlockEndings endings) = 0;
+  /// For a launch that has not shared the GPU: it keeps it to itself from now on, and the next `skipped_blocks` count
+  /// as finished without running. They are whole clusters, and no more than wait.
+  virtual void cut_short(std::int64_t skipped_blocks) = 0;
 };
 
 /// Follows one launch: a recorder or a sampler.

@@ -47,6 +47,8 @@ struct SamplingNote {
   double simulated_share = 1;  ///< of its warp instructions
   double estimated_error = 0;  ///< as a share of its time
   std::string why_whole{};
+  /// Of its time: 1 if data decides its branches or addresses, and earlier launches have left data uncomputed.
+  double waived_data_share = 0;
 };
 
 inline constexpr EnumArray<SamplingNote::Method, std::string_view> kSamplingMethodNames{

@@ -164,6 +164,7 @@ void add_sampling(const RecordBuilder& add, const SamplingNote& note) {
   add.percent("simulated_pct", note.simulated_share);
   add.percent("estimated_error_pct", note.estimated_error);
   add.text("why_whole", note.why_whole);
+  add.percent("waived_data_pct", note.waived_data_share);
 }
 
 /// Only a folded run has these keys.

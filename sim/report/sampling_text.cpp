@@ -11,6 +11,7 @@ std::string sampling_text(const RunResults& run) {
   double instructions = 0;
   double simulated = 0;
   double error = 0;
+  double on_waived_data = 0;
   Picoseconds time;
   Picoseconds longest;
   const SamplingNote* of_longest = nullptr;
@@ -23,6 +24,7 @@ std::string sampling_text(const RunResults& run) {
     instructions += issued;
     simulated += issued * note.simulated_share;
     error += duration.real() * note.estimated_error;
+    on_waived_data += duration.real() * note.waived_data_share;
     time += duration;
     if (launch.longest_duration() >= longest) {
       longest = launch.longest_duration();
@@ -30,7 +32,11 @@ std::string sampling_text(const RunResults& run) {
     }
   }
   if (of_longest == nullptr) return "";
-  const std::string_view waiver = run.results_waived ? "; results waived" : "";
+  std::string waiver = run.results_waived ? "; results waived" : "";
+  if (on_waived_data > 0) {
+    waiver += fmt::format(", so {:.1f}% of the time is of kernels that wrong data may have steered",
+                          100 * on_waived_data / time.real());
+  }
   if (estimated == 0) return fmt::format("no, simulated whole: {}{}", of_longest->why_whole, waiver);
   const std::string which = run.launches.size() == 1 ? ""
                                                      : fmt::format("{} of {} launches ", with_commas(estimated),

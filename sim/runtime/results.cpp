@@ -34,6 +34,8 @@ void add_sampling(LaunchResult& into, const LaunchResult& more) {
   note.simulated_share = weighted_mean(note.simulated_share, issued(into), other.simulated_share, issued(more));
   note.estimated_error =
       weighted_mean(note.estimated_error, into.duration().real(), other.estimated_error, more.duration().real());
+  note.waived_data_share =
+      weighted_mean(note.waived_data_share, into.duration().real(), other.waived_data_share, more.duration().real());
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include "config/memory_config.hpp"
 #include "frontend/accelsim/trace_writer.hpp"
 #include "gpu/memory/memory_system.hpp"
+#include "runtime/sampling/launch_sampler.hpp"
+#include "support/content_digest.hpp"
 
 namespace warpsim {
 
@@ -20,15 +22,26 @@ SimulatedGpu::SimulatedGpu(const GpuConfig& config, const PolicyRegistry& polici
       memory_(memory),
       scheduler_(scheduler),
       surroundings_(std::move(surroundings)) {
+  if (options_.sampling != Sampling::Off) {
+    sampler_ = std::make_unique<LaunchSampler>(config_, options_.sampling, options_.cold_caches,
+                                               memory_.of_gpu(surroundings_.gpu),
+                                               [this](const Footprint& footprint) { surroundings_.leave(footprint); });
+  }
   if (!options_.skips_repeats) return;
   const Bytes l2_size = config_.memory.flat ? Bytes(0) : l2_capacity(config_.memory);
-  exact_repeats_.emplace(memory_.of_gpu(surroundings_.gpu), l2_size, [this](const Footprint& footprint) {
-    if (!options_.cold_caches) surroundings_.leave(footprint);
-  });
+  exact_repeats_.emplace(memory_.of_gpu(surroundings_.gpu), l2_size,
+                         [this](const Footprint& footprint) { leave_in_l2(footprint); });
 }
+
+SimulatedGpu::~SimulatedGpu() = default;
 
 void SimulatedGpu::note_transfer(const Footprint& footprint) {
   if (exact_repeats_) exact_repeats_->note_transfer(footprint);
+  leave_in_l2(footprint);
+}
+
+void SimulatedGpu::leave_in_l2(const Footprint& footprint) {
+  if (sampler_) sampler_->note_footprint(footprint);
   if (!options_.cold_caches) surroundings_.leave(footprint);
 }
 
@@ -40,15 +53,18 @@ bool SimulatedGpu::skip_exact_repeat(const Launch& launch, std::size_t number, P
   const auto [never, is_new] = never_repeats_.try_emplace(program);
   if (is_new) never->second = depends_on_occasion(*program);
   const Occupancy occupancy = check_launch(config_, *program, launch.shape, launch.carve_out_percent);
-  std::optional<LaunchStatistics> repeat = exact_repeats_->skip(
-      {.launch = launch,
-       .number = number,
-       .can_repeat = solitude && !never->second && !launch.access_window && why_not_undone(launch).empty(),
-       .must_be_simulated = is_recorded,
-       .may_be_rehearsed = options_.sampling == Sampling::Off,
-       .constants = load(launch.kernel->module).constants(),
-       .untimed = untimed_options(occupancy, keep_going),
-       .prepare = [&](Journal* journal) { return prepare(launch, number, journal); }});
+  // Sampling's own repeats then cost no more, and a launch that left its values out has no effect worth keeping.
+  const bool is_waived = launch.timed && options_.sampling == Sampling::WaivingResults;
+  std::optional<LaunchStatistics> repeat =
+      exact_repeats_->skip({.launch = launch,
+                            .number = number,
+                            .can_repeat = solitude && !is_waived && !never->second && !launch.access_window &&
+                                          why_not_undone(launch).empty(),
+                            .must_be_simulated = is_recorded,
+                            .may_be_rehearsed = options_.sampling == Sampling::Off,
+                            .constants = load(launch.kernel->module).constants(),
+                            .untimed = untimed_options(occupancy, keep_going),
+                            .prepare = [&](Journal* journal) { return prepare(launch, number, journal); }});
   if (repeat) {
     const double share = static_cast<double>(launch.shape.grid.volume()) / config_.sm.count;
     last_repeat_ = {program, number, time + (repeat->end - repeat->start)};
@@ -81,7 +97,7 @@ void SimulatedGpu::unload(const Module& module) {
 
 void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds time, OnFinish on_finish,
                          const std::function<bool()>& keep_going, const std::optional<RecordingRequest>& recording) {
-  if (busy() || time < skipped_until_) repeats_.note_overlap();
+  if (sampler_ && (busy() || time < skipped_until_)) sampler_->note_overlap();
   if (time < last_repeat_.end) {
     never_repeats_[last_repeat_.program] = true;
     if (launch.primary == last_repeat_.number) time = last_repeat_.end;
@@ -95,14 +111,14 @@ void SimulatedGpu::start(const Launch& launch, std::size_t number, Picoseconds t
   if (options_.cold_caches) timing_->empty_caches();
   Running running{launch.kernel, nullptr, nullptr, std::move(on_finish), number};
   // A trace is read once, from its start, so it has no parts to choose from.
-  if (options_.sampling == Sampling::Off || launch.replay) {
+  if (!sampler_ || launch.replay) {
     running.execution = prepare(launch, number);
   } else {
-    SampleSubject subject = subject_of(launch, number, keep_going);
-    if (std::optional<LaunchStatistics> repeat = skip_repeat(repeats_, options_.sampling, subject)) {
+    auto started = sampler_->start(subject_of(launch, number, keep_going));
+    if (auto* const repeat = std::get_if<LaunchStatistics>(&started)) {
       return finish_as(std::move(*repeat), time, running.on_finish);
     }
-    running.sample = std::make_unique<Sample>(config_, options_.sampling, std::move(subject));
+    running.sample = std::move(std::get<std::unique_ptr<Sample>>(started));
   }
   if (recording) running.recorder = std::make_unique<LaunchRecorder>(*recording);
   const LaunchId id = timing_->launch(running.sample ? running.sample->execution() : *running.execution, time,
@@ -121,7 +137,7 @@ LaunchOptions SimulatedGpu::options_for(const Launch& launch, Running& running) 
   for (const auto& [id, other] : running_) {
     if (launch.primary == other.number) options.primary = id;
   }
-  if (running.sample && running.sample->sampler() != nullptr) options.observers.push_back(running.sample->sampler());
+  if (running.sample && running.sample->observer() != nullptr) options.observers.push_back(running.sample->observer());
   if (running.recorder) options.observers.push_back(running.recorder.get());
   return options;
 }
@@ -140,8 +156,11 @@ std::string SimulatedGpu::why_not_undone(const Launch& launch) {
 SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
                                        const std::function<bool()>& keep_going) {
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);
-  return {Repeats::key_of(launch), untimed_options(occupancy, keep_going), why_not_undone(launch),
-          [this, launch, number](Journal* journal) { return prepare(launch, number, journal); }};
+  return {launch, untimed_options(occupancy, keep_going), why_not_undone(launch),
+          short_digest(load(launch.kernel->module).constants()),
+          [this, launch, number](const std::shared_ptr<const Program>& code, Journal* journal) {
+            return prepare(launch, number, journal, code);
+          }};
 }
 
 UntimedOptions SimulatedGpu::untimed_options(const Occupancy& occupancy, std::function<bool()> keep_going) const {
@@ -179,16 +198,17 @@ void SimulatedGpu::add_progress(RunProgress& progress) const {
   progress.time = std::max(progress.time, now());
 }
 
-std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std::size_t number, Journal* journal) {
+std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std::size_t number, Journal* journal,
+                                                       const std::shared_ptr<const Program>& code) {
   if (launch.replay) return launch.replay();
   LoadedModule& module = load(launch.kernel->module);
   KernelLaunch prepared;
-  prepared.program = module.bind(launch.kernel->program());
+  prepared.program = module.bind(code ? code : launch.kernel->program());
   prepared.shape = launch.shape;
   prepared.parameters = launch.parameters;
   prepared.sm_count = config_.sm.count;
   prepared.cooperative = launch.cooperative;
-  prepared.checked = options_.checked;
+  prepared.checked = options_.checked && (!code || code == launch.kernel->program());
   prepared.print = options_.print;
   prepared.warn = [this](const std::string& subject, const std::string& text) { warnings_.add(subject, text); };
   prepared.grid_id = number + 1;
@@ -200,11 +220,8 @@ std::unique_ptr<KernelExecution> SimulatedGpu::prepare(const Launch& launch, std
 void SimulatedGpu::retire(std::vector<FinishedLaunch> finished) {
   for (FinishedLaunch& launch : finished) {
     const Running running = std::move(running_.extract(launch.id).mapped());
-    if (running.sample && !launch.statistics.partial) {
-      running.sample->annotate(launch.statistics);
-      repeats_.note_timed(running.sample->key(), launch.statistics);
-      if (running.sample->leaves_stale_cache()) timing_->empty_caches();
-    }
+    if (sampler_ && running.sample && !launch.statistics.partial)
+      sampler_->note_end(*running.sample, launch.statistics);
     running.on_finish(std::move(launch.statistics));
   }
 }

@@ -11,7 +11,6 @@
 #include "gpu/memory/surroundings.hpp"
 #include "gpu/recording/launch_recorder.hpp"
 #include "runtime/repeats/exact_repeats.hpp"
-#include "runtime/sampling/sampled_launches.hpp"
 #include "runtime/simulation_options.hpp"
 #include "runtime/task_scheduler.hpp"
 #include "runtime/unified_memory.hpp"
@@ -21,6 +20,10 @@
 
 namespace warpsim {
 
+class LaunchSampler;
+class Sample;
+struct SampleSubject;
+
 /// One GPU of the simulated system: its memory and modules, joined to its timing model.
 class SimulatedGpu {
  public:
@@ -29,6 +32,9 @@ class SimulatedGpu {
   /// The arguments must outlive this.
   SimulatedGpu(const GpuConfig& config, const PolicyRegistry& policies, const SimulationOptions& options,
                WarningList& warnings, UnifiedMemory& memory, const TaskScheduler& scheduler, Surroundings surroundings);
+  SimulatedGpu(const SimulatedGpu&) = delete;
+  SimulatedGpu& operator=(const SimulatedGpu&) = delete;
+  ~SimulatedGpu();
 
   [[nodiscard]] Surroundings& surroundings() { return surroundings_; }
   /// All that its kernels have moved to and from DRAM.
@@ -67,6 +73,8 @@ class SimulatedGpu {
     std::unique_ptr<LaunchRecorder> recorder{};
   };
 
+  /// Of work that the timing model has not seen.
+  void leave_in_l2(const Footprint& footprint);
   /// If it cannot be, `on_finish` comes to tell `exact_repeats_` too.
   bool skip_exact_repeat(const Launch& launch, std::size_t number, Picoseconds time, bool is_recorded,
                          OnFinish& on_finish, const std::function<bool()>& keep_going);
@@ -75,7 +83,9 @@ class SimulatedGpu {
   /// Empty if it can be rehearsed, and taken back.
   std::string why_not_undone(const Launch& launch);
   LaunchOptions options_for(const Launch& launch, Running& running) const;
-  std::unique_ptr<KernelExecution> prepare(const Launch& launch, std::size_t number, Journal* journal = nullptr);
+  /// `code`, if given, runs in place of the kernel's own.
+  std::unique_ptr<KernelExecution> prepare(const Launch& launch, std::size_t number, Journal* journal = nullptr,
+                                           const std::shared_ptr<const Program>& code = nullptr);
   SampleSubject subject_of(const Launch& launch, std::size_t number, const std::function<bool()>& keep_going);
   [[nodiscard]] UntimedOptions untimed_options(const Occupancy& occupancy, std::function<bool()> keep_going) const;
   void retire(std::vector<FinishedLaunch> finished);
@@ -97,8 +107,8 @@ class SimulatedGpu {
     std::size_t number = 0;
     Picoseconds end;
   } last_repeat_;
-  Repeats repeats_;            ///< those that are near enough for sampling
-  Picoseconds skipped_until_;  ///< when the last launch that was not timed, as a repeat, makes room
+  std::unique_ptr<LaunchSampler> sampler_;  ///< null unless sampling was asked for
+  Picoseconds skipped_until_;               ///< when the last launch that was not timed, as a repeat, makes room
   /// Made at the first launch, as a GPU that only copies needs none.
   std::unique_ptr<Gpu> timing_;
 };

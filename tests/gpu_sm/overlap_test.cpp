@@ -2,7 +2,6 @@
 
 #include "common/catch.hpp"
 #include "gpu_sm/test_gpu.hpp"
-#include "runtime/sampling/epilogue.hpp"
 
 // Priorities, carve-outs and dependent launches, each as tools/launch_probes/overlap.cu saw it on an H100.
 namespace warpsim {
@@ -147,19 +146,16 @@ TEST_CASE("100 tiny dependent kernels take as long as on an H100") {
   CHECK(end_of(gpu.finish().at(last)) / 100 == Approx(card_ns).epsilon(0.1));
 }
 
-/// Cuts a launch of one-warp blocks short after 2,000 cycles, and says that the whole would take 50,000.
+/// Cuts a launch short after 2,000 cycles, and says that the whole would take 50,000.
 class HastySampler final : public LaunchObserver {
  public:
   void on_start(ObservedLaunch& /*launch*/) override {}
   void on_progress(ObservedLaunch& launch) override {
     if (launch.age() < Cycles(2000) || launch.is_cut_short()) return;
-    launch.cut_short([this](std::int64_t block) { return ending_.replay(block); });
+    launch.cut_short(launch.waiting_blocks());
   }
   Cycles on_drained(ObservedLaunch& /*launch*/, Cycles /*age*/) override { return Cycles(50'000); }
   void on_end(ObservedLaunch& /*launch*/, LaunchStatistics& /*statistics*/) override {}
-
- private:
-  Epilogue ending_{1};
 };
 
 TEST_CASE("a primary that is cut short keeps its dependent waiting until the whole would have ended") {
@@ -168,7 +164,7 @@ TEST_CASE("a primary that is cut short keeps its dependent waiting until the who
   gpu.launch({.code = "PREEXIT;" + nap(1000) + "EXIT", .blocks = 1000}, {.observers = {&sampler}});
   gpu.launch({"ACQBULK; EXIT"}, {.primary = 0});
   const auto ended = gpu.finish();
-  CHECK(ended.at(0).blocks_finished < 1000);
+  CHECK(ended.at(0).total.states[WarpState::Selected] < 1000);
   CHECK(end_of(ended.at(0)) == 50'000 + 300);
   CHECK(ended.at(1).start == ended.at(0).end);
 }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/run_warpsim.hpp"
@@ -55,21 +56,62 @@ TEST_CASE_METHOD(AddingRun, "A sample of a large launch comes near the whole, an
   }
 }
 
-TEST_CASE_METHOD(AddingRun, "A sample counts what blocks do after a loop that it cuts short", "[slow]") {
-  workload = folder.write("epilogue.json", R"json({
-    "parameters": {"blocks": 1, "laps": 1, "storing": "blocks"}, "buffers": {"x": {"type": "f32", "count": "blocks * 256 * 8"}},
-    "kernels": {"k": {"parameters": ["float* x", "int laps"], "body": [
-      "float sum = threadIdx.x", {"for": "int k = 0; k < laps; k++", "do": ["sum = sum * 0.5f + 1.0f"]},
-      "if (blockIdx.x < storing || sum < 0) x[(blockIdx.x * 256 + threadIdx.x) * 8] = sum"]}},
+/// Both runs check the workload's results.
+void check_sample_against_whole(const json& sampled, const json& whole, double most_timed_pct) {
+  const json& note = sampled.at("sampling");
+  INFO(note);
+  REQUIRE(note["method"] == "extrapolated");
+  CHECK(note["simulated_pct"] < most_timed_pct);
+  const double error = std::abs(sampled["cycles"].get<double>() / whole["cycles"].get<double>() - 1);
+  CHECK(error <= 0.03);
+  CHECK(100 * error <= note["estimated_error_pct"]);
+  for (const char* count : {"warp_instructions", "global_store_sectors", "global_load_sectors"}) {
+    CHECK(sampled[count].get<double>() == Approx(whole[count].get<double>()).epsilon(0.02));
+  }
+}
+
+TEST_CASE_METHOD(AddingRun, "Long loops are cut short in any number of waves, and what follows them is run", "[slow]") {
+  workload = folder.write("loop.json", R"json({
+    "parameters": {"blocks": 1, "laps": 1, "storing": "blocks"},
+    "buffers": {"x": {"type": "i32", "count": "blocks * 256", "init": 1, "expect": "i / 256 < storing ? laps + 1 : 1"}},
+    "kernels": {"k": {"parameters": ["int* x", "int laps"], "body": [
+      "int i = blockIdx.x * 256 + threadIdx.x; int sum = 0",
+      {"for": "int k = 0; k < laps; k++", "do": ["sum += (k ^ i) >= 0"]},
+      "if (blockIdx.x < storing) x[i] += sum"]}},
     "steps": [{"launch": "k", "grid": "blocks", "block": 256}]})json");
+  // 32 blocks fit at once.
   const auto [blocks, laps, storing] =
-      GENERATE(table<int, int, int>({{64, 200'000, 64}, {640, 2000, 640}, {64, 30'000, 16}}));
-  const json launch =
-      launches({"--param", "blocks=" + std::to_string(blocks), "--param", "laps=" + std::to_string(laps), "--param",
-                "storing=" + std::to_string(storing), "--sample", "--waive-results"})[0];
-  CHECK(launch["sampling"]["method"] == (storing == blocks ? "extrapolated" : "whole"));
-  // Each thread stores to a sector of its own.
-  CHECK(launch["global_store_sectors"].get<double>() == Approx(storing * 256).epsilon(0.02));
+      GENERATE(table<int, int, int>({{18, 6001, 18}, {32, 4000, 8}, {42, 3000, 42}, {100, 1203, 100}}));
+  CAPTURE(blocks);
+  std::vector<std::string> options{"--param", "blocks=" + std::to_string(blocks), "--param",
+                                   "laps=" + std::to_string(laps), "--param", "storing=" + std::to_string(storing)};
+  const json whole = launches(options)[0];
+  options.emplace_back("--sample");
+  check_sample_against_whole(launches(options)[0], whole, 30);
+}
+
+TEST_CASE_METHOD(AddingRun, "A loop whose length is data is not cut", "[slow]") {
+  workload = folder.write("data.json", R"json({
+    "buffers": {"laps": {"type": "i32", "count": 32, "init": "i == 13 ? 9000 : 3000"}, "x": {"type": "i32", "count": 256}},
+    "kernels": {"k": {"parameters": ["int* laps", "int* x"], "body": [
+      "int sum = 0; int n = laps[blockIdx.x]", {"for": "int k = 0; k < n; k++", "do": ["sum += (k ^ threadIdx.x) >= 0"]},
+      "x[threadIdx.x] = sum"]}},
+    "steps": [{"launch": "k", "grid": 32, "block": 256}]})json");
+  const json sampled = launches({"--sample", "--waive-results"})[0];
+  CHECK_THAT(sampled["sampling"]["why_whole"], ContainsSubstring("no long loop"));
+  CHECK(sampled["cycles"] == launches({})[0]["cycles"]);
+}
+
+TEST_CASE("A product with the TMA, mbarriers and wgmma is sampled inside its blocks", "[slow]") {
+  const auto launch = [](std::vector<std::string> options) {
+    options.insert(options.begin(), {"run", "cuda_hopper_matmul", "--gpu", "h100", "--param", "n=512", "--param",
+                                     "k=8192", "--json", "-"});
+    const CommandOutcome outcome = run_warpsim(options);
+    INFO(outcome.error);
+    REQUIRE(outcome.status == 0);
+    return json::parse(outcome.out)["launches"][0];
+  };
+  check_sample_against_whole(launch({"--sample"}), launch({}), 50);
 }
 
 TEST_CASE_METHOD(AddingRun, "Blocks that differ are all simulated, and the report says why", "[slow]") {

@@ -25,9 +25,9 @@ RunningLaunch::RunningLaunch(KernelExecution& execution, std::shared_ptr<const K
   statistics.foreign_code = plan.is_foreign();
 }
 
-void RunningLaunch::cut_short(std::int64_t started, BlockEndings endings) {
-  blocks_ = started;
-  endings_ = std::move(endings);
+void RunningLaunch::cut_short(std::int64_t skipped_blocks) {
+  statistics.blocks_finished += skipped_blocks;
+  is_cut_short_ = true;
 }
 
 std::optional<RunningLaunch::Drained> RunningLaunch::drained() const {

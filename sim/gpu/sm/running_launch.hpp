@@ -82,10 +82,8 @@ class RunningLaunch {
                 LaunchSlot slot, int threads);
 
   [[nodiscard]] std::int64_t blocks() const { return blocks_; }
-  /// Only the first `started` blocks will run, and they end as `endings` says.
-  void cut_short(std::int64_t started, BlockEndings endings);
-  [[nodiscard]] bool is_cut_short() const { return endings_ != nullptr; }
-  [[nodiscard]] std::unique_ptr<BlockExecution> ending_of(std::int64_t block) const { return endings_(block); }
+  void cut_short(std::int64_t skipped_blocks);
+  [[nodiscard]] bool is_cut_short() const { return is_cut_short_; }
   /// Given once every block has ended and every reply has come.
   [[nodiscard]] std::optional<Drained> drained() const;
   /// When the last of its blocks let dependent launches begin, once all have.
@@ -116,7 +114,7 @@ class RunningLaunch {
  private:
   const SmConfig& sm_;
   std::int64_t blocks_;
-  BlockEndings endings_;
+  bool is_cut_short_ = false;
   std::vector<std::unique_ptr<SmKernelState>> states_;
   std::vector<std::unique_ptr<CountersByPc>> by_thread_;
 };

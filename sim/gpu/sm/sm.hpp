@@ -68,8 +68,6 @@ class Sm final : private L1Listener {
   void move_to_thread(int thread);
   [[nodiscard]] PolicyCounters& policy_counters() { return policy_counters_; }
 
-  /// Replaces the launch's blocks with their endings.
-  void cut_short(const RunningLaunch& launch);
   /// Ends the counting of the resident warps of a run that stops at `now`. The threads' counters have been merged.
   void abandon(Cycles now);
   /// Adds the launch's resident warps to those of `sample`.

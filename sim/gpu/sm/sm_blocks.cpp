@@ -37,8 +37,7 @@ void Sm::start_block(const BlockEvent& arrival) {
   block.index = arrival.block;
   block.cluster = arrival.cluster;
   if (block.cluster) block.rank = launch.kernel.shape().rank_of(block.index);
-  block.execution = launch.is_cut_short() ? launch.ending_of(arrival.block)
-                                          : launch.kernel.start_block(arrival.block, index_, std::move(spent));
+  block.execution = launch.kernel.start_block(arrival.block, index_, std::move(spent));
   block.live_warps = occupancy.warps_per_block;
   block.warps.reserve(occupancy.warps_per_block);
   for (int index = 0; index < occupancy.warps_per_block; ++index) start_warp(block, index);
@@ -108,12 +107,6 @@ void Sm::move_to_thread(int thread) {
   for (ResidentBlock& block : blocks_) {
     block.kernel_state->by_pc = &block.launch->counters_of(thread);
     for (Warp* warp : block.warps) warp->look_up_instruction();
-  }
-}
-
-void Sm::cut_short(const RunningLaunch& launch) {
-  for (ResidentBlock& block : blocks_) {
-    if (block.launch == &launch) block.execution = launch.ending_of(block.index);
   }
 }
 

@@ -66,7 +66,7 @@ void scale_traffic(LaunchStatistics& whole, const SectorsSent& before, const Sec
 
 }  // namespace
 
-void match_instruction_mix(LaunchStatistics& whole, const Program& program, const WorkProfile& profile) {
+void match_instruction_mix(LaunchStatistics& whole, const Program& program, const Issues& wanted) {
   SectorsSent before;
   SectorsSent after;
   whole.total = {};
@@ -75,9 +75,9 @@ void match_instruction_mix(LaunchStatistics& whole, const Program& program, cons
     const Usage& usage = program.instructions[pc].usage;
     book(counters, usage, -1, program.lanes, whole, before);
     const auto issues = static_cast<double>(counters.states[WarpState::Selected]);
-    if (issues > 0 && profile.shares[pc] > 0) {
+    if (issues > 0 && wanted[pc] > 0) {
       auto states = counters.states;
-      combine_counts(counters, counters, from_to(issues, profile.shares[pc] * profile.instructions));
+      combine_counts(counters, counters, from_to(issues, wanted[pc]));
       states[WarpState::Selected] = counters.states[WarpState::Selected];
       counters.states = states;
     }

@@ -5,8 +5,8 @@
 
 namespace warpsim {
 
-/// A sample of few waves catches too many or too few of blocks' starts and ends. This scales each instruction's work to
-/// how often the profile says that it issues, and the memory system's traffic in proportion. Stalls and time stay.
-void match_instruction_mix(LaunchStatistics& whole, const Program& program, const WorkProfile& profile);
+/// A short stretch catches too many of some instructions and too few of others. This scales each one's work to how
+/// often it should issue, and the memory system's traffic in proportion. Stalls and time stay.
+void match_instruction_mix(LaunchStatistics& whole, const Program& program, const Issues& wanted);
 
 }  // namespace warpsim

@@ -1,29 +1,48 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "exec/execution.hpp"
+#include "runtime/sampling/abridged_execution.hpp"
+#include "runtime/sampling/subject.hpp"
 
 namespace warpsim {
 
-/// In warp instructions.
-inline constexpr std::int64_t kLongestProbedBlock = 50'000'000;
+/// How often each instruction that counts as work issues, by pc.
+using Issues = std::vector<double>;
 
-/// How much a whole launch has to do.
-struct WorkProfile {
-  std::vector<double> shares;  ///< of the warp instructions, by pc
-  double instructions = 0;
-  double error = 0;          ///< the standard error of `instructions`, as a share of it
-  double longest_block = 0;  ///< in warp instructions
+/// One cluster or block that has run alone.
+struct ProbedBlock {
+  std::int64_t turn = 0;
+  Issues issues{};
+  std::int64_t instructions = 0;
 };
 
-/// Runs some blocks from all over the grid, untimed; the caller undoes what they write. `resident_blocks` fit on the
-/// GPU at once. Returns the profile, or why the launch should be simulated whole.
-std::variant<WorkProfile, std::string> profile_work(KernelExecution& kernel, std::int64_t resident_blocks,
-                                                    const std::function<bool()>& keep_going);
+/// What a launch's blocks do, from a few that have run alone.
+struct WorkProfile {
+  Issues issues{};   ///< in the mean block
+  double error = 0;  ///< the standard error of their sum, as a share of it
+  /// Of simulating the whole launch, in warp instructions. Copies and matrix products count for many.
+  double effort = 0;
+  std::vector<LongLoop> loops{};  ///< those whose length no data decides
+  ProbedBlock reference{};
+  bool has_like_blocks = false;
+  bool can_skip_blocks = false;  ///< it has enough waves of them too
+  std::string why_whole{};       ///< if it cannot
+};
+
+/// A launch of less effort than this is over in a second or so.
+inline constexpr double kSmallEffort = 2e6;
+
+WorkProfile profile_work(const SampleSubject& subject);
+
+/// Tries the limits on two blocks. Returns what each trip of a warp round the main loop then leaves out; or nothing if
+/// a block does not end, or does anything else differently.
+std::optional<Issues> try_loop_limits(const SampleSubject& subject, const WorkProfile& profile,
+                                      const LoopLimits& limits);
+
+double sum_of(const Issues& issues);
 
 }  // namespace warpsim

@@ -1,0 +1,143 @@
+#include "runtime/sampling/launch_sampler.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "runtime/repeats/exact_repeats.hpp"
+#include "support/content_digest.hpp"
+
+namespace warpsim {
+namespace {
+
+/// In warp instructions. Even with results waived, so small a repeat is computed: it costs little, and such launches
+/// make the indices and counts that steer others.
+constexpr std::int64_t kAlwaysComputed = 100'000;
+
+/// Nothing if a block does not end alone.
+std::optional<LaunchIdentity> identify(const SampleSubject& subject, const Pointers& pointers) {
+  const Launch& launch = subject.launch;
+  const ProbeRun probe(subject);
+  AccessWatch watch(probe.execution(), subject, pointers, AccessWatch::Detail::Digest);
+  // Equal arguments could hide a length that is the distance between two pointers.
+  const std::int64_t last = launch.shape.clusters().volume() - 1;
+  if (!subject.facts->steering.depends_on_other_blocks &&
+      !(run_alone(watch, 0) && (last == 0 || run_alone(watch, last)))) {
+    return std::nullopt;
+  }
+  const auto& [grid, block, shared, given_cluster] = launch.shape;
+  const Dim3 cluster = given_cluster.value_or(Dim3{0, 0, 0});
+  const AccessWindow window = launch.access_window.value_or(AccessWindow{});
+  const std::vector<std::int64_t> words{std::bit_cast<std::int64_t>(&subject.program()),
+                                        grid.x,
+                                        grid.y,
+                                        grid.z,
+                                        block.x,
+                                        block.y,
+                                        block.z,
+                                        cluster.x,
+                                        cluster.y,
+                                        cluster.z,
+                                        shared.count(),
+                                        launch.carve_out_percent.value_or(-1),
+                                        launch.in_graph ? 1 : 0,
+                                        static_cast<std::int64_t>(window.base),
+                                        static_cast<std::int64_t>(window.bytes),
+                                        launch.persisting.set_aside.value_or(Bytes(-1)).count(),
+                                        std::ssize(launch.parameters),
+                                        static_cast<std::int64_t>(subject.constants_digest),
+                                        static_cast<std::int64_t>(watch.digest())};
+  return LaunchIdentity{.outline = short_digest(std::as_bytes(std::span(words))), .extents = watch.extents()};
+}
+
+/// Runs the whole launch untimed, to give it its digest. False if it did not end.
+bool rehearse(KernelExecution& execution, const SampleSubject& subject, const Pointers& pointers,
+              LaunchIdentity& identity) try {
+  AccessWatch watch(execution, subject, pointers, AccessWatch::Detail::Digest);
+  run_untimed(watch, subject.untimed);
+  if (!subject.untimed.keep_going()) return false;
+  identity.digest = watch.digest();
+  return true;
+} catch (const ProgramFault&) {
+  // It may be waiting for work that is still to come. A true fault comes again.
+  return false;
+}
+
+}  // namespace
+
+LaunchSampler::LaunchSampler(const GpuConfig& config, Sampling mode, bool cold_caches, const DeviceMemory& memory,
+                             std::function<void(const Footprint&)> leave)
+    : config_(config),
+      mode_(mode),
+      cold_caches_(cold_caches),
+      memory_(memory),
+      leave_(std::move(leave)),
+      history_(config.memory.flat || cold_caches ? Bytes(0) : l2_capacity(config.memory)) {}
+
+const KernelFacts& LaunchSampler::facts_of(const std::shared_ptr<const Program>& program) {
+  const auto [known, is_new] = facts_.try_emplace(program);
+  if (is_new) {
+    const auto is_copy = [](const Instruction& instruction) { return instruction.usage.kind == InstructionKind::Tma; };
+    known->second = {std::make_shared<Program>(without_values(*program)), find_steering(*program),
+                     depends_on_occasion(*program), std::ranges::any_of(program->instructions, is_copy)};
+  }
+  return known->second;
+}
+
+std::variant<LaunchStatistics, std::unique_ptr<Sample>> LaunchSampler::start(SampleSubject subject) {
+  subject.facts = &facts_of(subject.launch.kernel->program());
+  Pointers pointers(subject, memory_);
+  const bool may_repeat = subject.why_whole.empty() && !subject.facts->depends_on_occasion;
+  std::optional<LaunchIdentity> identity = may_repeat ? identify(subject, pointers) : std::nullopt;
+  if (identity && !has_overlap_) {
+    if (std::optional<LaunchStatistics> repeat = skip_repeat(subject, pointers, *identity)) return std::move(*repeat);
+  }
+  return std::make_unique<Sample>(config_, mode_, std::move(subject), std::move(pointers), std::move(identity));
+}
+
+std::optional<LaunchStatistics> LaunchSampler::skip_repeat(const SampleSubject& subject, const Pointers& pointers,
+                                                           LaunchIdentity& identity) {
+  const std::optional<std::int64_t> instructions = repeats_.instructions_of(identity);
+  if (!instructions) return std::nullopt;
+  const bool computes = mode_ != Sampling::WaivingResults || *instructions <= kAlwaysComputed;
+  Journal journal;
+  const bool is_rehearsed = repeats_.wants_digest(identity, pointers);
+  const bool has_ended =
+      !is_rehearsed || rehearse(*subject.prepare(computes ? Computing::Everything : Computing::WhatSteers, &journal),
+                                subject, pointers, identity);
+  Repeats::Series* const series = has_ended ? repeats_.find(identity, pointers) : nullptr;
+  if (series == nullptr || series->skips_left == 0) {
+    journal.undo();
+    return std::nullopt;
+  }
+  if (computes && !is_rehearsed) run_untimed(*subject.prepare(Computing::Everything, nullptr), subject.untimed);
+  LaunchStatistics statistics = Repeats::skip(*series, series->steering.depends_on_data && has_left_values_out_);
+  has_left_values_out_ = has_left_values_out_ || !computes;
+  leave_extents(series->identity.extents, pointers, false);
+  return statistics;
+}
+
+void LaunchSampler::note_end(const Sample& sample, LaunchStatistics& statistics) {
+  if (!statistics.sampling) statistics.sampling = {.why_whole = sample.why_whole()};
+  SamplingNote& note = *statistics.sampling;
+  const std::vector<AccessExtent> extents = sample.extents(note.simulated_share);
+  bool depends_on_data = sample.subject().facts->steering.depends_on_data;
+  if (std::optional<LaunchIdentity> identity = sample.identity(); identity && !has_overlap_) {
+    identity->extents = extents;
+    depends_on_data = repeats_.note_timed(*identity, sample.pointers(), sample.subject().program(), statistics)
+                          .steering.depends_on_data;
+  }
+  note.waived_data_share = depends_on_data && has_left_values_out_ ? 1 : 0;
+  has_left_values_out_ = has_left_values_out_ || sample.leaves_values_out();
+  leave_extents(extents, sample.pointers(), note.method == SamplingNote::Method::Whole);
+}
+
+void LaunchSampler::leave_extents(const std::vector<AccessExtent>& extents, const Pointers& pointers,
+                                  bool was_simulated) {
+  for (const Footprint& footprint : footprints_of(extents, pointers)) {
+    history_.note(footprint);
+    if (!was_simulated && !cold_caches_) leave_(footprint);
+  }
+}
+
+}  // namespace warpsim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "isa/program.hpp"
+
+namespace warpsim {
+
+/// What decides a kernel's branches and addresses, and so its time: a backward slice of its code. The values that the
+/// rest computes are only stored.
+struct Steering {
+  std::vector<bool> has_needed_result;  ///< by pc
+  std::vector<bool> parameter_words;    ///< of four bytes; those beyond its size do not steer
+  /// What it finds in global memory steers it, or a texture or a clock does.
+  bool depends_on_data = false;
+  /// An atomic's result does, or a load that may wait for another block's store.
+  bool depends_on_other_blocks = false;
+};
+
+/// The vectors are by pc, and an empty one stands for all.
+struct SteeringQuestion {
+  std::vector<bool> executed{};  ///< the others are taken never to have a true guard
+  std::vector<bool> steered{};   ///< those whose paths and addresses are asked about
+  /// The guards of arithmetic take no time, but decide the count of its operations.
+  bool counts_lanes = false;
+};
+
+Steering find_steering(const Program& program, const SteeringQuestion& question = {});
+
+/// A program that issues the same instructions with the same lanes and addresses, but leaves out the arithmetic that
+/// does not steer. What it stores means nothing. It is only for the executor: its Usage is not that of the original.
+Program without_values(const Program& program);
+
+}  // namespace warpsim
