@@ -52,6 +52,11 @@ void Contents::overwrite(Bytes offset, const Contents& with) {
   }
 }
 
+bool Contents::has_only_zeros(Bytes offset, Bytes size) const {
+  return std::none_of(stretch_at(offset), stretches_.lower_bound(offset + size),
+                      [](const auto& entry) { return entry.second.source != nullptr; });
+}
+
 std::vector<Bytes> Contents::boundaries() const {
   std::vector<Bytes> starts;
   starts.reserve(stretches_.size());

@@ -22,6 +22,8 @@ class Contents final : public ByteSource {
   [[nodiscard]] Contents slice(Bytes offset, Bytes size) const;
   void overwrite(Bytes offset, const Contents& with);
 
+  /// By its description; bytes are not looked at.
+  [[nodiscard]] bool has_only_zeros(Bytes offset, Bytes size) const;
   /// Where each stretch starts, and then the size.
   [[nodiscard]] std::vector<Bytes> boundaries() const;
   /// The source of the byte at `offset`, null for zeros, and that byte's offset in it.

@@ -29,9 +29,13 @@ void write_in_pieces(exec::Allocation& pages, Bytes offset, Bytes size, const Re
 SimulatedBuffer::SimulatedBuffer(const Allocation& allocation, DeviceAddress address)
     : allocation_(allocation),
       untouched_(std::make_shared<Contents>(allocation.size, allocation.initial)),
-      pages_(std::make_shared<exec::Allocation>(
-          allocation.name, address, as_size(allocation.size),
-          [contents = untouched_](Bytes offset, std::span<std::byte> bytes) { contents->read(offset, bytes); })) {}
+      pages_(std::make_shared<exec::Allocation>(allocation.name, address, as_size(allocation.size),
+                                                [contents = untouched_](Bytes offset, std::span<std::byte> bytes) {
+                                                  // Zeros that are only read take no memory, unless they are written
+                                                  // here.
+                                                  if (!contents->has_only_zeros(offset, size_of(bytes)))
+                                                    contents->read(offset, bytes);
+                                                })) {}
 
 void SimulatedBuffer::read(Bytes offset, std::span<std::byte> bytes) const {
   Bytes done;

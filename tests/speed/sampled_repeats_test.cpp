@@ -45,7 +45,8 @@ struct Layers {
   /// Returns how many were repeats. `odd_one`, if given, must differ from the launch before it, or it shows nothing.
   [[nodiscard]] long check_times(std::size_t odd_one = 0) const {
     const json whole = launches({});
-    if (odd_one > 0) REQUIRE(whole[odd_one]["cycles"] != Approx(whole[odd_one - 1]["cycles"].get<double>()).epsilon(0.06));
+    if (odd_one > 0)
+      REQUIRE(whole[odd_one]["cycles"] != Approx(whole[odd_one - 1]["cycles"].get<double>()).epsilon(0.06));
     const json sampled = launches({"--sample"});
     for (const json& run : {sampled, launches({"--sample", "--waive-results"})}) {
       for (std::size_t index = 0; index < whole.size(); ++index) {
@@ -53,7 +54,8 @@ struct Layers {
         CHECK(run[index]["cycles"].get<double>() == Approx(whole[index]["cycles"].get<double>()).epsilon(0.03));
       }
     }
-    return std::ranges::count_if(sampled, [](const json& launch) { return launch["sampling"]["method"] == "repeated"; });
+    return std::ranges::count_if(sampled,
+                                 [](const json& launch) { return launch["sampling"]["method"] == "repeated"; });
   }
 };
 
@@ -102,7 +104,8 @@ TEST_CASE_METHOD(Layers, "A launch that data steers says so, once results have b
   add("touch", {part(1), "y"});
   add_layer(2);
   std::vector<double> shares;
-  for (const json& launch : launches({"--sample", "--waive-results"})) shares.push_back(launch["sampling"]["waived_data_pct"]);
+  for (const json& launch : launches({"--sample", "--waive-results"}))
+    shares.push_back(launch["sampling"]["waived_data_pct"]);
   CHECK(shares == std::vector<double>{0, 0, 0, 100});
 }
 

@@ -83,8 +83,9 @@ TEST_CASE_METHOD(AddingRun, "Long loops are cut short in any number of waves, an
   const auto [blocks, laps, storing] =
       GENERATE(table<int, int, int>({{18, 6001, 18}, {32, 4000, 8}, {42, 3000, 42}, {100, 1203, 100}}));
   CAPTURE(blocks);
-  std::vector<std::string> options{"--param", "blocks=" + std::to_string(blocks), "--param",
-                                   "laps=" + std::to_string(laps), "--param", "storing=" + std::to_string(storing)};
+  std::vector<std::string> options{"--param", "blocks=" + std::to_string(blocks),
+                                   "--param", "laps=" + std::to_string(laps),
+                                   "--param", "storing=" + std::to_string(storing)};
   const json whole = launches(options)[0];
   options.emplace_back("--sample");
   check_sample_against_whole(launches(options)[0], whole, 30);

@@ -23,6 +23,9 @@ TEST_CASE("Data is followed through registers that are used again, loops, shuffl
   const std::string load = "LDG.E R0, [R2.64];";
   CHECK(!data_steers(load + "MOV R0, 0x10; LDS R1, [R0]"));
   CHECK(data_steers(load + "@P1 MOV R0, 0x10; LDS R1, [R0]"));
+  CHECK(!data_steers(load + "@P1 MOV R0, 0x10; IADD3 R5, R0, R0, RZ; @P1 LDS R1, [R5]"));
+  CHECK(!data_steers(load + "@P1 MOV R0, 0x10; @!P1 MOV R0, 0x20; LDS R1, [R0]"));
+  CHECK(data_steers(load + "@P1 MOV R0, 0x10; ISETP.GT.AND P1, PT, R9, RZ, PT; @P1 LDS R1, [R0]"));
   CHECK(data_steers(load + "@P1 BRA `(over); MOV R0, 0x10; over: LDS R1, [R0]"));
   CHECK(data_steers("again: LDS R1, [R0];" + load + "@P1 BRA `(again)"));
   CHECK(data_steers(load + "SHFL.BFLY PT, R5, R0, 0x1, 0x1f; LDS R1, [R5]"));

@@ -57,6 +57,7 @@ class AbridgedExecution::Block final : public WrappedBlock {
   void note_trip(std::size_t index, int warp, Cycles now, IssuedInstruction& issued) {
     const LongLoop& loop = kernel_.loops_[index];
     Visit& visit = visits_[warp * kernel_.loops_.size() + index];
+    if (index == 0) ++progress_.trips;
     if (++visit.trips == 1) visit.lanes = issued.active;
     progress_.most_trips[index] = std::max(progress_.most_trips[index], visit.trips);
     const std::vector<std::int64_t>& limits = visit.is_first ? kernel_.limits_.first : kernel_.limits_.later;

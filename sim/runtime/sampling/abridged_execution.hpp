@@ -29,6 +29,7 @@ class AbridgedExecution final : public WrappedKernel {
     std::int64_t blocks = 0;
     bool has_left_loop = false;
     std::vector<std::int64_t> most_trips;  ///< of any visit, by loop
+    std::int64_t trips = 0;
     double left_out_trips = 0;
     double most_left_out_trips = 0;  ///< of one block
     double last_trip_cycles = 0;     ///< in the second half of the latest visit

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
+#include <span>
 #include <utility>
 
-#include "runtime/sampling/dram_pressure.hpp"
+#include "runtime/sampling/memory_pressure.hpp"
 
 namespace warpsim {
 namespace {
@@ -15,6 +15,7 @@ constexpr int kLooksPerDoubling = 6;
 /// A pace is steady if it drifts by less than the first, or twice running by less than the second.
 constexpr double kSlightDrift = 0.005;
 constexpr double kLargestDrift = 0.03;
+constexpr std::size_t kPacesCompared = 3;
 constexpr double kLargestMixDifference = 0.1;
 /// A sample is at least this share of the launch, or this much effort, which takes a second or so.
 constexpr double kLeastShare = 0.03;
@@ -26,9 +27,13 @@ constexpr double kLargestShare = 0.5;
 constexpr int kUnsteadyTrips = 2;
 constexpr int kLeastTripsCompared = 2;
 /// After the first wave, to time one whose loops are short.
-constexpr std::int64_t kShortWavesTimed = 2;
+constexpr std::int64_t kShortWavesTimed = 1;
 
+/// The pace of waves may be off by the first, and by the second over the number of them that were seen.
 constexpr double kWavePaceDoubt = 0.01;
+constexpr double kDoubtOfOneWave = 0.06;
+/// Short waves keep in step, and the memory system's queues grow, for longer than a few of them take.
+constexpr Cycles kLeastTimeForWaves{16'000};
 /// Short blocks overlap their starts and ends otherwise than whole ones do.
 constexpr double kTurnoverDoubt = 0.25;
 
@@ -113,16 +118,16 @@ void Extrapolator::consider(ObservedLaunch& launch) {
 
 std::optional<Extrapolator::Steady> Extrapolator::find_steady(const Issues& mix, double period, int least_periods,
                                                               double not_before) {
-  const std::optional<WorkCurve::Pace> pace = curve_.latest_pace(period, least_periods, not_before);
+  std::optional<WorkCurve::Pace> pace = curve_.latest_pace(period, least_periods, not_before);
   const Stretch stretch(looks_.front(), looks_.back());
   if (!pace || stretch.work() <= 0) return std::nullopt;
+  // A pace may swing from half to half, and yet hold over both.
+  paces_.push_back(pace->cycles_per_work);
+  if (loop_cut_ && paces_.size() >= kPacesCompared) {
+    const auto [least, most] = std::ranges::minmax(std::span(paces_).last(kPacesCompared));
+    pace->drift = std::min(pace->drift, std::max(most / least - 1, 2 * kSlightDrift));
+  }
   const double stretches_left = (whole_work() - curve_.work()) / stretch.work();
-  if (std::getenv("DBG"))
-    std::fprintf(stderr, "age %.0f periods %.2f pace/period %.1f drift %.3f mix %.3f wb %d dram %.2f\n",
-                 looks_.back().counts.cycles.real(), curve_.work() / period, pace->cycles_per_work * period,
-                 pace->drift, stretch.mix_difference(mix),
-                 awaits_write_backs(config_.memory, looks_.front().counts, stretch, stretches_left),
-                 dram_boundness(config_.memory, stretch));
   const bool is_steady = pace->drift <= kLargestDrift && stretch.mix_difference(mix) <= kLargestMixDifference &&
                          !awaits_write_backs(config_.memory, looks_.front().counts, stretch, stretches_left);
   const bool is_sure = (std::exchange(was_steady_, is_steady) || pace->drift <= kSlightDrift) && is_steady;
@@ -145,15 +150,12 @@ void Extrapolator::cut_loops(ObservedLaunch& launch) {
   short_wave_work_ = sum_of(loop_cut_->later_block()) * static_cast<double>(resident);
   first_wave_work_ = short_wave_work_ + loop_cut_->extra_work_of_first_block() * static_cast<double>(resident);
   looks_.erase(looks_.begin(), looks_.end() - 1);
-  if (std::getenv("DBG"))
-    std::fprintf(stderr, "cut %ld %ld of %.1f resident %ld skipped %ld\n", loop_cut_->limits().first[0],
-                 loop_cut_->limits().later[0], profile_.loops[0].trips, resident, skipped_blocks_);
 }
 
 void Extrapolator::skip_waves(ObservedLaunch& launch) {
   const std::int64_t cluster = execution_.shape().cluster_blocks();
   const std::int64_t resident = std::max(execution_.resident_blocks() / cluster * cluster, cluster);
-  if (launch.waiting_blocks() < resident) return;
+  if (launch.waiting_blocks() < resident || launch.age() < kLeastTimeForWaves) return;
   waves_ = find_steady(profile_.issues, sum_of(profile_.issues) * static_cast<double>(resident), 1, 0);
   if (!waves_) return;
   // Whole waves, so that the last is as full as it would have been.
@@ -161,9 +163,9 @@ void Extrapolator::skip_waves(ObservedLaunch& launch) {
   launch.cut_short(skipped_blocks_);
 }
 
-/// From the middle of the second wave to the middle of the third, since the GPU may empty after that.
+/// For one short wave's work, up to the middle of the second wave, since the GPU may empty after that.
 void Extrapolator::watch_short_waves(ObservedLaunch& launch) {
-  const double from = first_wave_work_ + short_wave_work_ / 2;
+  const double from = first_wave_work_ - short_wave_work_ / 2;
   if (looks_.size() == 1 && curve_.work() >= from) looks_.push_back(look_at(launch));
   if (looks_.size() == 1 || curve_.work() < looks_.back().work + short_wave_work_) return;
   const Stretch stretch(looks_.back(), look_at(launch));
@@ -176,7 +178,8 @@ Estimate Extrapolator::add_trips(LaunchStatistics& whole) const {
   for (const AbridgedExecution::SmProgress& sm : execution_.sms()) trips += sm.left_out_trips;
   const auto& [pace, stretch] = *loops_;
   combine_counts(whole, stretch.counts_for(loop_cut_->trip(), trips, execution_.program()), AddCount());
-  return loop_cut_->time_of(trips, execution_, {pace, stretch, dram_boundness(config_.memory, stretch)});
+  return loop_cut_->time_of(trips, execution_,
+                            {pace, stretch, dram_boundness(config_.memory, stretch), l2_boundness(config_, stretch)});
 }
 
 Estimate Extrapolator::add_waves(LaunchStatistics& whole, std::optional<std::int64_t> instructions) const {
@@ -192,7 +195,16 @@ Estimate Extrapolator::add_waves(LaunchStatistics& whole, std::optional<std::int
   }
   combine_counts(whole, stretch.counts_for(block, blocks, execution_.program()), AddCount());
   const double cycles = blocks * sum_of(block) * pace.cycles_per_work;
-  return {cycles, cycles * std::hypot(kWavePaceDoubt + pace.drift / 2, 2 * doubt)};
+  const double waves_seen = curve_.work() / sum_of(block) / static_cast<double>(execution_.resident_blocks());
+  return {cycles, cycles * std::hypot(kWavePaceDoubt + kDoubtOfOneWave / waves_seen + pace.drift / 2, 2 * doubt)};
+}
+
+double Extrapolator::turnover_cycles(Cycles simulated, double skipped_waves) const {
+  if (!loops_ || !loop_cut_) return 0;
+  std::int64_t trips = 0;
+  for (const AbridgedExecution::SmProgress& sm : execution_.sms()) trips += sm.trips;
+  const double in_loops = static_cast<double>(trips) * sum_of(loop_cut_->trip()) * loops_->pace.cycles_per_work;
+  return std::abs((simulated - start_overhead_).real() - in_loops) * (1 + skipped_waves / simulated.real());
 }
 
 LaunchStatistics Extrapolator::extrapolate(const LaunchStatistics& drained) const {
@@ -208,15 +220,7 @@ LaunchStatistics Extrapolator::extrapolate(const LaunchStatistics& drained) cons
   for (const std::int64_t cycles : whole.total.states) whole.warp_cycles += Cycles(cycles);
   whole.sm_active_cycles = drained.sm_active_cycles + Cycles(std::llround(added * drained.sms_used));
 
-  double turnover = 0;
-  if (loops_) {
-    const double in_loops = (whole_work() - curve_.work()) * 0 + curve_.work() * loops_->pace.cycles_per_work;
-    const double scale = 1 + waves.cycles / drained.cycles.real();
-    turnover = std::abs((drained.cycles - start_overhead_).real() - in_loops) * scale;
-  }
-  if (std::getenv("DBG"))
-    std::fprintf(stderr, "drained %.0f trips %.0f +- %.0f waves %.0f +- %.0f turnover %.0f\n", drained.cycles.real(),
-                 trips.cycles, trips.doubt, waves.cycles, waves.doubt, turnover);
+  const double turnover = turnover_cycles(drained.cycles, waves.cycles);
   const double doubt = std::hypot(trips.doubt, waves.doubt, kTurnoverDoubt * turnover);
   whole.sampling = {SamplingNote::Method::Extrapolated, instructions_of(drained) / instructions_of(whole),
                     doubt / whole.cycles.real()};

@@ -45,6 +45,8 @@ class Extrapolator final : public LaunchObserver {
   // These add their counts to `whole`.
   Estimate add_trips(LaunchStatistics& whole) const;
   Estimate add_waves(LaunchStatistics& whole, std::optional<std::int64_t> instructions) const;
+  /// What the launch spends outside its long loops, if they have been cut.
+  [[nodiscard]] double turnover_cycles(Cycles simulated, double skipped_waves) const;
   [[nodiscard]] LaunchStatistics extrapolate(const LaunchStatistics& drained) const;
 
   [[nodiscard]] double whole_work() const;
@@ -58,7 +60,8 @@ class Extrapolator final : public LaunchObserver {
   Cycles start_overhead_;
   Cycles next_look_;
   WorkCurve curve_;
-  std::deque<Look> looks_;  ///< those of the second half of the time so far
+  std::deque<Look> looks_;     ///< those of the second half of the time so far
+  std::vector<double> paces_;  ///< at each look
   bool was_steady_ = false;
 
   std::optional<Steady> loops_;

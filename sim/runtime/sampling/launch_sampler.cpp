@@ -50,6 +50,42 @@ std::optional<LaunchIdentity> identify(const SampleSubject& subject, const Point
   return LaunchIdentity{.outline = short_digest(std::as_bytes(std::span(words))), .extents = watch.extents()};
 }
 
+bool reads_what_it_writes(const std::vector<AccessExtent>& extents, const Pointers& pointers) {
+  const auto begin_of = [&](const AccessExtent& extent) { return pointers.address_of(extent.argument, extent.begin); };
+  const auto end_of = [&](const AccessExtent& extent) { return pointers.address_of(extent.argument, extent.end); };
+  return std::ranges::any_of(extents, [&](const AccessExtent& written) {
+    return written.is_written && std::ranges::any_of(extents, [&](const AccessExtent& read) {
+             return !read.is_written && begin_of(read) < end_of(written) && begin_of(written) < end_of(read);
+           });
+  });
+}
+
+/// Sets the subject's steering code too. Code alone seldom shows that a load never finds what the launch has stored.
+std::optional<LaunchIdentity> identify_with_least_code(SampleSubject& subject, const Pointers& pointers) {
+  const KernelFacts& facts = *subject.facts;
+  if (facts.without_stored_values && !facts.steering.depends_on_other_blocks) {
+    subject.steering_code = facts.without_stored_values;
+    std::optional<LaunchIdentity> identity = identify(subject, pointers);
+    if (identity && !reads_what_it_writes(identity->extents, pointers)) return identity;
+    subject.steering_code = facts.without_values;
+  }
+  return identify(subject, pointers);
+}
+
+/// A sample has more than its share of first reads. Inputs that fit into the L2 come from DRAM only once.
+void limit_dram_reads(const MemoryConfig& memory, const std::vector<AccessExtent>& extents, LaunchStatistics& whole) {
+  Bytes read;
+  Bytes all;
+  for (const AccessExtent& extent : extents) {
+    all += Bytes(extent.end - extent.begin);
+    if (!extent.is_written) read += Bytes(extent.end - extent.begin);
+  }
+  const bool spills = whole.total.local_sectors > 0;
+  if (!memory.flat && !spills && read > Bytes(0) && read * memory.l2.partitions <= memory.l2.size) {
+    whole.memory.dram_read = std::min(whole.memory.dram_read, all);
+  }
+}
+
 /// Runs the whole launch untimed, to give it its digest. False if it did not end.
 bool rehearse(KernelExecution& execution, const SampleSubject& subject, const Pointers& pointers,
               LaunchIdentity& identity) try {
@@ -78,17 +114,25 @@ const KernelFacts& LaunchSampler::facts_of(const std::shared_ptr<const Program>&
   const auto [known, is_new] = facts_.try_emplace(program);
   if (is_new) {
     const auto is_copy = [](const Instruction& instruction) { return instruction.usage.kind == InstructionKind::Tma; };
-    known->second = {std::make_shared<Program>(without_values(*program)), find_steering(*program),
-                     depends_on_occasion(*program), std::ranges::any_of(program->instructions, is_copy)};
+    KernelFacts& facts = known->second;
+    facts.without_values = std::make_shared<Program>(without_values(*program));
+    facts.steering = find_steering(*program);
+    if (facts.steering.may_depend_on_own_stores) {
+      facts.without_stored_values = std::make_shared<Program>(without_values(*program, false));
+    }
+
+    facts.depends_on_occasion = depends_on_occasion(*program);
+    facts.uses_tma = std::ranges::any_of(program->instructions, is_copy);
   }
   return known->second;
 }
 
 std::variant<LaunchStatistics, std::unique_ptr<Sample>> LaunchSampler::start(SampleSubject subject) {
   subject.facts = &facts_of(subject.launch.kernel->program());
+  subject.steering_code = subject.facts->without_values;
   Pointers pointers(subject, memory_);
   const bool may_repeat = subject.why_whole.empty() && !subject.facts->depends_on_occasion;
-  std::optional<LaunchIdentity> identity = may_repeat ? identify(subject, pointers) : std::nullopt;
+  std::optional<LaunchIdentity> identity = may_repeat ? identify_with_least_code(subject, pointers) : std::nullopt;
   if (identity && !has_overlap_) {
     if (std::optional<LaunchStatistics> repeat = skip_repeat(subject, pointers, *identity)) return std::move(*repeat);
   }
@@ -121,6 +165,7 @@ void LaunchSampler::note_end(const Sample& sample, LaunchStatistics& statistics)
   if (!statistics.sampling) statistics.sampling = {.why_whole = sample.why_whole()};
   SamplingNote& note = *statistics.sampling;
   const std::vector<AccessExtent> extents = sample.extents(note.simulated_share);
+  if (note.method != SamplingNote::Method::Whole) limit_dram_reads(config_.memory, extents, statistics);
   bool depends_on_data = sample.subject().facts->steering.depends_on_data;
   if (std::optional<LaunchIdentity> identity = sample.identity(); identity && !has_overlap_) {
     identity->extents = extents;

@@ -2,20 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 namespace warpsim {
 namespace {
 
-/// Enough to fill a pipeline's stages, and to hide a neighbour's start or end behind.
-const std::int64_t kLaterTrips = std::getenv("LT") ? atoi(std::getenv("LT")) : 8;
+/// Enough to fill a pipeline's stages.
+constexpr std::int64_t kLaterTrips = 4;
 /// A ring of stages may need a multiple of twice its length to be left out.
 constexpr int kLimitsTried = 16;
 constexpr double kLeastLeftOutShare = 0.4;
 
 /// What a pace may be off by although it seems steady, as warps drift apart and the L2 fills.
 constexpr double kPaceDoubt = 0.01;
+/// Blocks in step share their reads on the way from the L2, and lose that as they drift apart.
+constexpr double kL2Doubt = 0.4;
+/// Of the last wave: the blocks that an SM has favoured end first, and leave it half used.
+constexpr double kUnfairnessDoubt = 0.035;
 /// Of the gap between what idle SMs cost at least, and at most.
 constexpr double kIdlenessDoubt = 0.25;
 
@@ -78,10 +81,13 @@ double LoopCut::extra_work_of_first_block() const {
 
 Estimate LoopCut::time_of(double trips, const AbridgedExecution& ended, const Measured& measured) const {
   const double at_full_pace = trips * sum_of(trip_) * measured.pace.cycles_per_work;
-  const bool is_one_wave = ended.resident_blocks() == subject_->launch.shape.grid.volume();
+  const double waves =
+      static_cast<double>(subject_->launch.shape.grid.volume()) / static_cast<double>(ended.resident_blocks());
   const Estimate idleness =
-      is_one_wave ? cost_of_uneven_sms(trips, ended, measured) : cost_of_last_wave(ended, measured);
-  const double pace_doubt = kPaceDoubt + measured.pace.drift / 2;
+      waves <= 1 ? cost_of_uneven_sms(trips, ended, measured) : cost_of_last_wave(ended, measured);
+  const bool shares_sms = ended.resident_blocks() > std::ssize(ended.sms());
+  const double pace_doubt = kPaceDoubt + measured.pace.drift / 2 + kL2Doubt * measured.l2_boundness +
+                            (shares_sms ? kUnfairnessDoubt / std::ceil(waves) : 0);
   return {at_full_pace + idleness.cycles, std::hypot(at_full_pace * pace_doubt, idleness.doubt)};
 }
 

@@ -39,6 +39,7 @@ class LoopCut {
     WorkCurve::Pace pace;
     const Stretch& stretch;
     double dram_boundness = 0;
+    double l2_boundness = 0;
   };
 
   /// The time of the trips that were left out, of which `trips` counts those of skipped blocks too.

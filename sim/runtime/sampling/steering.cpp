@@ -1,8 +1,8 @@
 #include "runtime/sampling/steering.hpp"
 
 #include <algorithm>
-#include <bitset>
-#include <span>
+
+#include "runtime/sampling/needed_registers.hpp"
 
 namespace warpsim {
 namespace {
@@ -10,36 +10,8 @@ namespace {
 constexpr std::size_t kWordBytes = 4;
 constexpr std::size_t kMostParameterBytes = 32768;
 
-using Registers = std::bitset<kMaxRegisters + kMaxUniformRegisters + 2 * kMaxPredicates>;
-
-std::size_t first_bit_of(RegisterFile file) {
-  switch (file) {
-    case RegisterFile::General:
-      return 0;
-    case RegisterFile::Uniform:
-      return kMaxRegisters;
-    case RegisterFile::Predicate:
-      return kMaxRegisters + kMaxUniformRegisters;
-    default:
-      return kMaxRegisters + kMaxUniformRegisters + kMaxPredicates;
-  }
-}
-
-Registers registers_in(std::span<const RegisterRange> ranges) {
-  Registers registers;
-  for (const RegisterRange& range : ranges) {
-    for (std::size_t i = 0; i < range.count; ++i) registers.set(first_bit_of(range.file) + range.first + i);
-  }
-  return registers;
-}
-
 bool is_guarded(const Instruction& instruction) {
   return instruction.guard.index != kNoRegister || instruction.guard.inverted;
-}
-
-Registers guard_of(const Instruction& instruction) {
-  return instruction.guard.index == kNoRegister ? Registers()
-                                                : registers_in(std::span(instruction.usage.reads).last(1));
 }
 
 bool only_computes(const Usage& usage) {
@@ -48,8 +20,8 @@ bool only_computes(const Usage& usage) {
 }
 
 /// All that a memory instruction reads, but for the data that it moves.
-Registers addressing_of(const Instruction& instruction) {
-  Registers registers;
+RegisterSet addressing_of(const Instruction& instruction) {
+  RegisterSet registers;
   for (const RegisterRange& range : instruction.usage.reads) {
     const auto is_its_address = [&](const Operand& operand) {
       return operand.kind == OperandKind::Address && operand.index == range.first;
@@ -61,11 +33,10 @@ Registers addressing_of(const Instruction& instruction) {
   return registers;
 }
 
-/// The inputs that decide what the timing model sees of it.
-Registers timing_inputs_of(const Instruction& instruction, bool counts_lanes) {
+/// The inputs of an instruction, besides its guard, that decide what the timing model sees of it.
+RegisterSet timing_inputs_of(const Instruction& instruction) {
   const Usage& usage = instruction.usage;
-  if (only_computes(usage)) return counts_lanes ? guard_of(instruction) : Registers();
-  if (usage.kind == InstructionKind::Shuffle) return guard_of(instruction);
+  if (only_computes(usage) || usage.kind == InstructionKind::Shuffle) return {};
   const bool moves_data =
       usage.kind == InstructionKind::Memory && !usage.memory.is_mbarrier && !usage.memory.is_surface;
   return moves_data ? addressing_of(instruction) : registers_in(usage.reads);
@@ -84,40 +55,36 @@ class Slicer {
       has_grown_ = false;
       for (auto pc = static_cast<Pc>(program_.instructions.size()); pc-- > 0;) visit(pc);
     } while (has_grown_);
+    found_.may_depend_on_own_stores = needs_global_;
     return found_;
   }
 
  private:
-  void grow(Registers& registers, const Registers& more) {
-    has_grown_ = has_grown_ || (more & ~registers).any();
-    registers |= more;
-  }
-
   void visit(Pc pc) {
     const Instruction& instruction = program_.instructions[pc];
+    const Usage& usage = instruction.usage;
     const bool is_executed = question_.executed.empty() || question_.executed[pc];
-    Registers needed = is_executed ? needed_after(pc) : needed_before_[pc + 1];
-    const Registers writes = registers_in(instruction.usage.writes);
-    const bool has_needed_result = is_executed && (needed & writes).any();
-    if (is_executed && !is_guarded(instruction)) needed &= ~writes;
-
-    if (has_needed_result || (is_executed && feeds_needed_memory(instruction.usage))) {
+    if (!is_executed && !is_guarded(instruction)) return;
+    NeededRegisters needed = is_executed ? needed_after(pc) : needed_before_[pc + 1];
+    const bool is_needed = needed.step_back_over(instruction, is_executed) || feeds_needed_memory(usage);
+    if (is_executed && is_needed) {
       found_.has_needed_result[pc] = true;
-      needed |= registers_in(instruction.usage.reads);
+      if (feeds_needed_memory(usage)) needed.add_under_guard(instruction, registers_in(usage.reads));
       note_sources(instruction);
     }
-    if (question_.steered.empty() || question_.steered[pc]) {
-      const Registers inputs = timing_inputs_of(instruction, question_.counts_lanes);
-      needed |= is_executed ? inputs : inputs & guard_of(instruction);
-      if (is_executed && !only_computes(instruction.usage) && instruction.usage.constant) note_parameters(instruction);
+    // What has not been executed stays so only while its guard does.
+    const bool is_asked_about = question_.steered.empty() || question_.steered[pc];
+    if (is_asked_about && (!only_computes(usage) || question_.counts_lanes)) {
+      needed.add_under_guard(instruction, is_executed ? timing_inputs_of(instruction) : RegisterSet());
+      if (is_executed && !only_computes(usage)) note_parameters(instruction);
     }
-    if (!is_executed && !is_guarded(instruction) && instruction.usage.kind == InstructionKind::Branch) return;
-    grow(needed_before_[pc], needed);
-    grow(needed_anywhere_, needed);
-    if (pc > 0 && program_.instructions[pc - 1].opcode == "CALL") grow(needed_after_calls_, needed);
+    if (!needed_before_[pc].add(needed)) return;
+    has_grown_ = true;
+    needed_anywhere_.add(needed);
+    if (pc > 0 && program_.instructions[pc - 1].opcode == "CALL") needed_after_calls_.add(needed);
   }
 
-  [[nodiscard]] Registers needed_after(Pc pc) const {
+  [[nodiscard]] NeededRegisters needed_after(Pc pc) const {
     const Instruction& instruction = program_.instructions[pc];
     if (instruction.usage.kind != InstructionKind::Branch) return needed_before_[pc + 1];
     const std::string& opcode = instruction.opcode;
@@ -130,11 +97,11 @@ class Slicer {
     const bool always_leaves = !is_guarded(instruction) && instruction.usage.reads.empty() &&
                                instruction.operands.size() == (opcode == "BRA" ? 1 : 0) &&
                                (opcode == "EXIT" || opcode == "BRA");
-    Registers needed = always_leaves ? Registers() : needed_before_[pc + 1];
-    if (opcode == "RET") return needed | needed_after_calls_;
+    NeededRegisters needed = always_leaves ? NeededRegisters() : needed_before_[pc + 1];
+    if (opcode == "RET") needed.add(needed_after_calls_);
     for (const Operand& operand : instruction.operands) {
       if (operand.kind == OperandKind::Immediate && (opcode == "BRA" || opcode == "CALL")) return needed_anywhere_;
-      if (operand.kind == OperandKind::Label && operand.value >= 0) needed |= needed_before_[operand.value];
+      if (operand.kind == OperandKind::Label && operand.value >= 0) needed.add(needed_before_[operand.value]);
     }
     return needed;
   }
@@ -168,11 +135,13 @@ class Slicer {
                               memory.action != MemoryAction::Store && memory.action != MemoryAction::Reduction;
     const bool reads_global = reads_memory && may_reach(memory, MemorySpace::Global);
     const bool copies = usage.kind == InstructionKind::Tma;
-    raise(needs_global_, reads_global || copies || usage.kind == InstructionKind::Texture);
+    const bool finds_data = reads_global || copies || usage.kind == InstructionKind::Texture;
+    // The compiler marks a load of what the launch does not write.
+    raise(needs_global_, finds_data && question_.reads_own_stores && !instruction.has("CONSTANT"));
     raise(needs_local_, reads_memory && may_reach(memory, MemorySpace::Local));
     raise(needs_shared_,
           (reads_memory && may_reach(memory, MemorySpace::Shared)) || usage.kind == InstructionKind::WarpGroupTensor);
-    found_.depends_on_data |= needs_global_ || std::ranges::any_of(instruction.operands, &Operand::is_clock);
+    found_.depends_on_data |= finds_data || std::ranges::any_of(instruction.operands, &Operand::is_clock);
     found_.depends_on_other_blocks |=
         reads_global && (memory.action == MemoryAction::Atomic || instruction.has("GPU") || instruction.has("SYS"));
   }
@@ -195,9 +164,9 @@ class Slicer {
 
   const Program& program_;
   const SteeringQuestion& question_;
-  std::vector<Registers> needed_before_;  ///< by pc
-  Registers needed_anywhere_;
-  Registers needed_after_calls_;
+  std::vector<NeededRegisters> needed_before_;  ///< by pc
+  NeededRegisters needed_anywhere_;
+  NeededRegisters needed_after_calls_;
   bool needs_global_ = false;
   bool needs_shared_ = false;
   bool needs_local_ = false;
@@ -215,12 +184,15 @@ Steering find_steering(const Program& program, const SteeringQuestion& question)
           .depends_on_data = true};
 }
 
-Program without_values(const Program& program) {
-  const Steering steering = find_steering(program, {.counts_lanes = true});
+Program without_values(const Program& program, bool reads_own_stores) {
+  const Steering steering = find_steering(program, {.reads_own_stores = reads_own_stores});
+  const Steering with_guards = find_steering(program, {.counts_lanes = true, .reads_own_stores = reads_own_stores});
   Program lean = program;
   for (std::size_t pc = 0; pc < lean.instructions.size(); ++pc) {
     Instruction& instruction = lean.instructions[pc];
-    if (steering.has_needed_result[pc] || !only_computes(instruction.usage)) continue;
+    // A guard that comes from an index is cheap to keep. One that comes from a sum would keep all the sum's terms.
+    const bool makes_guard = with_guards.has_needed_result[pc] && instruction.usage.flops == 0;
+    if (steering.has_needed_result[pc] || makes_guard || !only_computes(instruction.usage)) continue;
     if (instruction.usage.kind == InstructionKind::WarpGroupTensor) {
       // With no result it still gathers its warpgroup.
       instruction.operands[0].index = kNoRegister;

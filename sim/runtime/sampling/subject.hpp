@@ -19,6 +19,8 @@ inline constexpr std::int64_t kLongestProbe = 50'000'000;
 /// What sampling knows of a kernel before any launch of it.
 struct KernelFacts {
   std::shared_ptr<const Program> without_values;
+  /// Leaves out more, for a launch that reads nothing that it stores. Null if it would be the same.
+  std::shared_ptr<const Program> without_stored_values;
   Steering steering;
   bool depends_on_occasion = false;
   bool uses_tma = false;
@@ -35,10 +37,11 @@ struct SampleSubject {
   /// Makes another execution of the launch with this code, which writes to the journal if there is one.
   std::function<std::unique_ptr<KernelExecution>(const std::shared_ptr<const Program>&, Journal*)> prepare_code;
   const KernelFacts* facts = nullptr;
+  std::shared_ptr<const Program> steering_code{};  ///< one of those in `facts`
 
   [[nodiscard]] const Program& program() const { return *launch.kernel->program(); }
   [[nodiscard]] std::unique_ptr<KernelExecution> prepare(Computing what, Journal* journal) const {
-    return prepare_code(what == Computing::Everything ? launch.kernel->program() : facts->without_values, journal);
+    return prepare_code(what == Computing::Everything ? launch.kernel->program() : steering_code, journal);
   }
 };
 

@@ -36,6 +36,7 @@ class BlockCensus final : public WrappedKernel {
 
   Issues issues;
   LoopFinder loops;
+  std::vector<bool> executed = std::vector<bool>(issues.size());  ///< by pc
   double effort = 0;
   std::int64_t instructions = 0;
 
@@ -48,6 +49,7 @@ class BlockCensus final : public WrappedKernel {
       const Pc pc = issue_inner(warp, moment, issued);
       const Usage& usage = census_.program().instructions[pc].usage;
       ++census_.instructions;
+      if (issued.executed != 0) census_.executed[pc] = true;
       if (census_.is_work_[pc]) ++census_.issues[pc];
       census_.effort += effort_of(usage, issued);
       if (usage.kind == InstructionKind::Branch) census_.loops.note_branch(pc, warp, issued, visits_[warp]);
@@ -115,7 +117,7 @@ std::vector<LongLoop> loops_to_shorten(const BlockCensus& census, std::int64_t b
   // A ring of mbarriers needs every warp to leave out just as much.
   const bool has_mbarriers = std::ranges::count(find_work(program), false) > 0;
   const std::vector<LongLoop> loops = census.loops.loops(blocks_seen, has_mbarriers ? 0 : 1);
-  SteeringQuestion question{.steered = std::vector(program.instructions.size(), false)};
+  SteeringQuestion question{.executed = census.executed, .steered = std::vector(program.instructions.size(), false)};
   for (const LongLoop& loop : loops) question.steered[loop.branch] = true;
   // Data could make the loops of other blocks any length.
   return loops.empty() || find_steering(program, question).depends_on_data ? std::vector<LongLoop>() : loops;

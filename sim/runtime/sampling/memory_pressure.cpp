@@ -1,4 +1,4 @@
-#include "runtime/sampling/dram_pressure.hpp"
+#include "runtime/sampling/memory_pressure.hpp"
 
 #include <algorithm>
 
@@ -47,6 +47,20 @@ double dram_boundness(const MemoryConfig& memory, const Stretch& stretch) {
   const LaunchStatistics& counts = stretch.counts();
   const double use = share_of_peak(memory, counts, (counts.memory.dram_read + counts.memory.dram_written).real());
   return std::clamp((use - kAmpleRoom) / (kSaturated - kAmpleRoom), 0.0, 1.0);
+}
+
+double l2_boundness(const GpuConfig& config, const Stretch& stretch) {
+  // Reads that are merged on the way let SMs have more than the crossbar carries.
+  constexpr double kAmpleRoom = 0.8;
+  constexpr double kSaturated = 1.2;
+  if (config.memory.flat) return 0;
+  const LaunchStatistics& counts = stretch.counts();
+  const double sm_cycles = counts.cycles.real() * counts.sms_used;
+  const double read = static_cast<double>(counts.l1_read_sectors_requested * kSectorBytes);
+  const CrossbarConfig& crossbar = config.memory.crossbar;
+  const double use = read / counts.cycles.real() / (crossbar.clusters * crossbar.cluster_reply_bytes_per_cycle);
+  const double idle = std::max(0.0, 1 - std::ranges::max(counts.pipe_busy_cycles.items) / sm_cycles);
+  return idle * std::clamp((use - kAmpleRoom) / (kSaturated - kAmpleRoom), 0.0, 1.0);
 }
 
 }  // namespace warpsim

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/memory_config.hpp"
+#include "config/gpu_config.hpp"
 #include "runtime/sampling/progress_log.hpp"
 
 // What a stretch of a launch says of the memory system.
@@ -13,5 +13,9 @@ bool awaits_write_backs(const MemoryConfig& memory, const LaunchStatistics& befo
 
 /// From 0, if SMs that have nothing to do would not speed up the others, to 1, if they all wait for DRAM.
 double dram_boundness(const MemoryConfig& memory, const Stretch& stretch);
+
+/// The share of its time in which SMs may be waiting for the L2's bandwidth: what their busiest pipe leaves, if they
+/// read at near the crossbar's rate.
+double l2_boundness(const GpuConfig& config, const Stretch& stretch);
 
 }  // namespace warpsim
