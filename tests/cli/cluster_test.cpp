@@ -34,11 +34,11 @@ TEST_CASE_METHOD(Clusters, "A cluster that cannot run is refused with the cause"
                 "a100 has no thread block clusters");
 }
 
-TEST_CASE_METHOD(Clusters, "Traces and samples decline clusters") {
+TEST_CASE_METHOD(Clusters, "Traces decline clusters, and samples do not") {
   check_failure(write_ranks("square_cluster", {"--write-traces", folder / "traces"}), 2,
                 "the format cannot describe thread block clusters");
   CHECK_THAT(launch("any_cluster", "400", 32, {"u32[400]"}, {"--cluster", "2", "--sample"}).out,
-             ContainsSubstring("simulated whole: it runs in clusters"));
+             ContainsSubstring("simulated whole: it is small"));
 }
 
 TEST_CASE_METHOD(Clusters, "A listing keeps what its kernels ask of clusters") {

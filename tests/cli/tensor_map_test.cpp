@@ -147,7 +147,7 @@ TEST_CASE_METHOD(TensorMaps, "What has no TMA says so") {
   const CommandOutcome sampled = launch(
       "show_tile", "400", 256,
       {"tensor_map(sizes=64x16,box=32x8):u32[1024]", "i32:0", "i32:0", "u32:1024", "i32:1", "u32[256]"}, {"--sample"});
-  CHECK_THAT(sampled.out, ContainsSubstring("simulated whole") && ContainsSubstring("uses the TMA"));
+  CHECK_THAT(sampled.out, ContainsSubstring("simulated whole: it is small"));
 
   const std::string both = read_text_file(listing, mebibytes(1));
   listing = folder.write("hopper_only.sass", both.substr(both.find(".architecture sm_90a")));

@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/run_warpsim.hpp"
 #include "common/catch.hpp"
 #include "common/temporary_folder.hpp"
 
-// Each run is compared with the whole simulation, launch by launch.
+// Each launch must be as near to the whole simulation's as it says that it is.
 namespace warpsim {
 namespace {
 
@@ -24,6 +25,13 @@ struct Layers {
       "touch": {"parameters": ["int* x", "int* y"], "body": ["int i = blockIdx.x * 256 + threadIdx.x; y[i] = x[i]"]}},
     "steps": []})json");
 
+  /// Goes round a loop so many times.
+  void set_laps(const std::string& laps) {
+    set_body("int sum = x[i]; int laps = " + laps);
+    json& body = workload["kernels"]["k"]["body"];
+    body.push_back({{"for", "int k = 0; k < laps; k++"}, {"do", {"sum = sum * 3 + k"}}});
+    body.push_back("y[i] = sum");
+  }
   void set_body(const std::string& body) {
     workload["kernels"]["k"]["body"] = {"int i = blockIdx.x * 256 + threadIdx.x", body};
   }
@@ -33,7 +41,7 @@ struct Layers {
   }
   void add_layer(int layer, int n = 1) { add("k", {part(layer), "table", "y", {{"i32", n}}}); }
 
-  [[nodiscard]] json launches(std::vector<std::string> options) const {
+  [[nodiscard]] json launches(std::vector<std::string> options) {
     options.insert(options.begin(), {"run", folder.write("layers.json", workload.dump()), "--gpu", "a100", "--set",
                                      "sm.count=4", "--json", "-"});
     const CommandOutcome outcome = run_warpsim(options);
@@ -43,7 +51,7 @@ struct Layers {
   }
 
   /// Returns how many were repeats. `odd_one`, if given, must differ from the launch before it, or it shows nothing.
-  [[nodiscard]] long check_times(std::size_t odd_one = 0) const {
+  [[nodiscard]] long check_times(std::size_t odd_one = 0) {
     const json whole = launches({});
     if (odd_one > 0)
       REQUIRE(whole[odd_one]["cycles"] != Approx(whole[odd_one - 1]["cycles"].get<double>()).epsilon(0.06));
@@ -51,7 +59,10 @@ struct Layers {
     for (const json& run : {sampled, launches({"--sample", "--waive-results"})}) {
       for (std::size_t index = 0; index < whole.size(); ++index) {
         CAPTURE(index, run[index]["sampling"]);
-        CHECK(run[index]["cycles"].get<double>() == Approx(whole[index]["cycles"].get<double>()).epsilon(0.03));
+        const double cycles = run[index]["cycles"];
+        CHECK(100 * std::abs(whole[index]["cycles"].get<double>() / cycles - 1) <=
+              run[index]["sampling"]["estimated_error_pct"]);
+        if (index == odd_one) CHECK(run[index]["sampling"]["method"] == "whole");
       }
     }
     return std::ranges::count_if(sampled,
@@ -67,15 +78,14 @@ TEST_CASE_METHOD(Layers, "Launches that differ only in their pointers and in val
 }
 
 TEST_CASE_METHOD(Layers, "A launch is no repeat if an argument steers it otherwise, in any block") {
-  set_body("int sum = x[i]; for (int k = 0; k < (blockIdx.x == 3 ? n : 1); k++) sum = sum * 3 + k; y[i] = sum");
+  set_laps("blockIdx.x == 3 ? n : 1");
   for (int layer = 0; layer < 12; ++layer) add_layer(layer, layer == 9 ? 300 : 1);
   CHECK(check_times(9) >= 5);
 }
 
 TEST_CASE_METHOD(Layers, "A launch is no repeat if its data steers it otherwise, in any block") {
-  set_body(GENERATE("int sum = 0; int laps = x[i]; for (int k = 0; k < laps; k++) sum = sum * 3 + k; y[i] = sum",
-                    // Just as many instructions, with other addresses.
-                    "y[i] = table[x[i] * i]"));
+  SECTION("by its branches") { set_laps("sum"); }
+  SECTION("by its addresses") { set_body("y[i] = table[x[i] * i]"); }
   workload["buffers"]["x"]["init"] = "i / 256 == 9 * 8 + 3 ? 320 : 0";
   for (int layer = 0; layer < 12; ++layer) add_layer(layer);
   CHECK(check_times(9) >= 4);

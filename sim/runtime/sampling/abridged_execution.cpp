@@ -57,7 +57,7 @@ class AbridgedExecution::Block final : public WrappedBlock {
   void note_trip(std::size_t index, int warp, Cycles now, IssuedInstruction& issued) {
     const LongLoop& loop = kernel_.loops_[index];
     Visit& visit = visits_[warp * kernel_.loops_.size() + index];
-    if (index == 0) ++progress_.trips;
+    if (index == 0 && progress_.trips++ == 0) progress_.first_trip_end = now;
     if (++visit.trips == 1) visit.lanes = issued.active;
     progress_.most_trips[index] = std::max(progress_.most_trips[index], visit.trips);
     const std::vector<std::int64_t>& limits = visit.is_first ? kernel_.limits_.first : kernel_.limits_.later;
@@ -77,6 +77,7 @@ class AbridgedExecution::Block final : public WrappedBlock {
     const double left_out = kernel_.loops_.front().trips - static_cast<double>(visit.trips);
     left_out_trips_ += left_out;
     progress_.left_out_trips += left_out;
+    progress_.last_early_end = now;
     progress_.most_left_out_trips = std::max(progress_.most_left_out_trips, left_out_trips_);
     if (visit.half_way == Cycles(0)) return;
     progress_.last_trip_cycles = (now - visit.half_way).real() / static_cast<double>(visit.trips - half_way_trips);

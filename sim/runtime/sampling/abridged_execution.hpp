@@ -32,7 +32,9 @@ class AbridgedExecution final : public WrappedKernel {
     std::int64_t trips = 0;
     double left_out_trips = 0;
     double most_left_out_trips = 0;  ///< of one block
-    double last_trip_cycles = 0;     ///< in the second half of the latest visit
+    Cycles first_trip_end;
+    Cycles last_early_end;
+    double last_trip_cycles = 0;  ///< in the second half of the latest visit
   };
 
   /// The arguments must outlive this.

@@ -193,7 +193,9 @@ Estimate Extrapolator::add_waves(LaunchStatistics& whole, std::optional<std::int
     const double worth = std::max(0.0, static_cast<double>(*instructions) - curve_.work()) / sum_of(block);
     doubt = std::abs(std::exchange(blocks, worth) / std::max(worth, 1.0) - 1) / 2;
   }
-  combine_counts(whole, stretch.counts_for(block, blocks, execution_.program()), AddCount());
+  // One short wave may have seen none of a block's end.
+  const Stretch counted = loops_ ? Stretch({}, {whole, curve_.work(), {}}) : stretch;
+  combine_counts(whole, counted.counts_for(block, blocks, execution_.program()), AddCount());
   const double cycles = blocks * sum_of(block) * pace.cycles_per_work;
   const double waves_seen = curve_.work() / sum_of(block) / static_cast<double>(execution_.resident_blocks());
   return {cycles, cycles * std::hypot(kWavePaceDoubt + kDoubtOfOneWave / waves_seen + pace.drift / 2, 2 * doubt)};

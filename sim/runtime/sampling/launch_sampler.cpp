@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "runtime/repeats/exact_repeats.hpp"
@@ -13,6 +14,9 @@ namespace {
 /// In warp instructions. Even with results waived, so small a repeat is computed: it costs little, and such launches
 /// make the indices and counts that steer others.
 constexpr std::int64_t kAlwaysComputed = 100'000;
+constexpr double kNearlyAll = 0.99;
+/// What a launch may lose by finding a footprint's lines in the far partition of the L2.
+constexpr double kFootprintDoubtCycles = 200;
 
 /// Nothing if a block does not end alone.
 std::optional<LaunchIdentity> identify(const SampleSubject& subject, const Pointers& pointers) {
@@ -72,8 +76,11 @@ std::optional<LaunchIdentity> identify_with_least_code(SampleSubject& subject, c
   return identify(subject, pointers);
 }
 
-/// A sample has more than its share of first reads. Inputs that fit into the L2 come from DRAM only once.
-void limit_dram_reads(const MemoryConfig& memory, const std::vector<AccessExtent>& extents, LaunchStatistics& whole) {
+/// A sample has more than its share of first reads. Inputs that fit into the L2 come from DRAM only once. It
+/// has less than its share of write-backs too: what the L2 cannot keep of the results goes to DRAM.
+void correct_dram_traffic(const MemoryConfig& memory, const std::vector<AccessExtent>& extents,
+                          LaunchStatistics& whole) {
+  if (memory.flat) return;
   Bytes read;
   Bytes all;
   for (const AccessExtent& extent : extents) {
@@ -81,9 +88,12 @@ void limit_dram_reads(const MemoryConfig& memory, const std::vector<AccessExtent
     if (!extent.is_written) read += Bytes(extent.end - extent.begin);
   }
   const bool spills = whole.total.local_sectors > 0;
-  if (!memory.flat && !spills && read > Bytes(0) && read * memory.l2.partitions <= memory.l2.size) {
+  if (!spills && read > Bytes(0) && read * memory.l2.partitions <= memory.l2.size) {
     whole.memory.dram_read = std::min(whole.memory.dram_read, all);
   }
+  const Bytes written = std::min(all - read, Bytes(whole.memory.l2_write_sectors_from_l1 * kSectorBytes));
+  const Bytes dirty_room(std::llround(memory.l2.size.real() * memory.l2.dirty_share));
+  whole.memory.dram_written = std::max(whole.memory.dram_written, written - dirty_room);
 }
 
 /// Runs the whole launch untimed, to give it its digest. False if it did not end.
@@ -108,7 +118,8 @@ LaunchSampler::LaunchSampler(const GpuConfig& config, Sampling mode, bool cold_c
       cold_caches_(cold_caches),
       memory_(memory),
       leave_(std::move(leave)),
-      history_(config.memory.flat || cold_caches ? Bytes(0) : l2_capacity(config.memory)) {}
+      history_(config.memory.flat || cold_caches ? Bytes(0) : l2_capacity(config.memory)),
+      modelled_(history_) {}
 
 const KernelFacts& LaunchSampler::facts_of(const std::shared_ptr<const Program>& program) {
   const auto [known, is_new] = facts_.try_emplace(program);
@@ -155,7 +166,7 @@ std::optional<LaunchStatistics> LaunchSampler::skip_repeat(const SampleSubject& 
     return std::nullopt;
   }
   if (computes && !is_rehearsed) run_untimed(*subject.prepare(Computing::Everything, nullptr), subject.untimed);
-  LaunchStatistics statistics = Repeats::skip(*series, series->steering.depends_on_data && has_left_values_out_);
+  LaunchStatistics statistics = repeats_.skip(*series, series->steering.depends_on_data && has_left_values_out_);
   has_left_values_out_ = has_left_values_out_ || !computes;
   leave_extents(series->identity.extents, pointers, false);
   return statistics;
@@ -165,12 +176,15 @@ void LaunchSampler::note_end(const Sample& sample, LaunchStatistics& statistics)
   if (!statistics.sampling) statistics.sampling = {.why_whole = sample.why_whole()};
   SamplingNote& note = *statistics.sampling;
   const std::vector<AccessExtent> extents = sample.extents(note.simulated_share);
-  if (note.method != SamplingNote::Method::Whole) limit_dram_reads(config_.memory, extents, statistics);
+  if (note.method != SamplingNote::Method::Whole) correct_dram_traffic(config_.memory, extents, statistics);
   bool depends_on_data = sample.subject().facts->steering.depends_on_data;
   if (std::optional<LaunchIdentity> identity = sample.identity(); identity && !has_overlap_) {
     identity->extents = extents;
     depends_on_data = repeats_.note_timed(*identity, sample.pointers(), sample.subject().program(), statistics)
                           .steering.depends_on_data;
+  }
+  if (has_left_footprints_) {
+    note.estimated_error = std::hypot(note.estimated_error, kFootprintDoubtCycles / statistics.cycles.real());
   }
   note.waived_data_share = depends_on_data && has_left_values_out_ ? 1 : 0;
   has_left_values_out_ = has_left_values_out_ || sample.leaves_values_out();
@@ -181,7 +195,13 @@ void LaunchSampler::leave_extents(const std::vector<AccessExtent>& extents, cons
                                   bool was_simulated) {
   for (const Footprint& footprint : footprints_of(extents, pointers)) {
     history_.note(footprint);
-    if (!was_simulated && !cold_caches_) leave_(footprint);
+    // Lines that are there already lie where the SMs want them, which a footprint cannot know.
+    const Rows& rows = footprint.written.width > 0 ? footprint.written : footprint.read;
+    if (!was_simulated && (cold_caches_ || modelled_.warmth_of(rows) >= kNearlyAll)) continue;
+    modelled_.note(footprint);
+    if (was_simulated) continue;
+    leave_(footprint);
+    has_left_footprints_ = true;
   }
 }
 

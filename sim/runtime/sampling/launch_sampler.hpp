@@ -24,7 +24,10 @@ class LaunchSampler {
   void note_end(const Sample& sample, LaunchStatistics& statistics);
 
   /// Something that this has not seen has passed through the L2.
-  void note_footprint(const Footprint& footprint) { history_.note(footprint); }
+  void note_footprint(const Footprint& footprint) {
+    history_.note(footprint);
+    modelled_.note(footprint);
+  }
   /// Launches that overlap slow each other in ways that do not repeat.
   void note_overlap() { has_overlap_ = true; }
 
@@ -41,8 +44,10 @@ class LaunchSampler {
   std::function<void(const Footprint&)> leave_;
   std::map<std::shared_ptr<const Program>, KernelFacts> facts_;
   CacheHistory history_;
-  Repeats repeats_{history_};
+  CacheHistory modelled_;  ///< the part of that which the timing model has been told
+  Repeats repeats_{history_, config_.memory.dram.timings.refresh};
   bool has_overlap_ = false;
+  bool has_left_footprints_ = false;
   bool has_left_values_out_ = false;
 };
 

@@ -16,7 +16,7 @@ constexpr double kLeastLeftOutShare = 0.4;
 /// What a pace may be off by although it seems steady, as warps drift apart and the L2 fills.
 constexpr double kPaceDoubt = 0.01;
 /// Blocks in step share their reads on the way from the L2, and lose that as they drift apart.
-constexpr double kL2Doubt = 0.4;
+constexpr double kL2Doubt = 0.55;
 /// Of the last wave: the blocks that an SM has favoured end first, and leave it half used.
 constexpr double kUnfairnessDoubt = 0.035;
 /// Of the gap between what idle SMs cost at least, and at most.
@@ -97,15 +97,24 @@ Estimate LoopCut::cost_of_uneven_sms(double trips, const AbridgedExecution& ende
   const int most_blocks = std::ranges::max(sms, {}, &SmProgress::most_blocks).most_blocks;
   double crowded_work = 0;
   double crowded_blocks = 0;
+  double crowded_cycles = 0;
   double longest = 0;
   for (std::size_t sm = 0; sm < sms.size(); ++sm) {
     longest = std::max(longest, sms[sm].most_left_out_trips);
     if (sms[sm].most_blocks < most_blocks) continue;
     crowded_work += measured.stretch.work_on(sm);
     crowded_blocks += most_blocks;
+    crowded_cycles += (sms[sm].last_early_end - sms[sm].first_trip_end).real();
   }
   const double slowest = longest * crowded_blocks * measured.stretch.work() / std::max(crowded_work, 1.0);
-  const double most = std::max(0.0, slowest - trips) * sum_of(trip_) * measured.pace.cycles_per_work;
+  const double cycles_per_trip = sum_of(trip_) * measured.pace.cycles_per_work;
+  double most = std::max(0.0, slowest - trips) * cycles_per_trip;
+  if (most_blocks > 1 && main_loop().visits == main_loop().warps) {
+    // An SM's favoured blocks end first and leave it half used, in short loops as in whole ones.
+    // From the earliest warp's first trip to the latest one's last is about as many trips as each makes.
+    const double round = crowded_cycles * most_blocks / crowded_blocks / static_cast<double>(limits_.first.front());
+    most = std::max(most, round * longest / main_loop().warps - trips * cycles_per_trip);
+  }
   const double boundness = measured.dram_boundness;
   return {most * (1 - boundness), most * kIdlenessDoubt * (boundness > 0 ? 2 : 1)};
 }

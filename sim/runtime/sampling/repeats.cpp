@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/clock.hpp"
+
 namespace warpsim {
 namespace {
 
@@ -16,6 +18,7 @@ constexpr std::size_t kMostRunsToSettle = 4;
 constexpr Cycles kLongLaunch{50'000};
 /// Equal work in other buffers meets other banks and slices.
 constexpr double kPlacementError = 0.015;
+
 constexpr int kFirstGap = 16;
 constexpr int kGapGrowth = 4;
 constexpr int kLongestGap = 256;
@@ -136,12 +139,15 @@ bool Repeats::wants_digest(const LaunchIdentity& identity, const Pointers& point
   return tries <= 2 || std::has_single_bit(tries) || std::has_single_bit(tries - 1);
 }
 
-LaunchStatistics Repeats::skip(Series& series, bool has_waived_data) {
+LaunchStatistics Repeats::skip(Series& series, bool has_waived_data) const {
   --series.skips_left;
   LaunchStatistics statistics = series.latest;
   const double own_error = statistics.sampling ? statistics.sampling->estimated_error : 0;
+  // One of the two launches may have met a refresh of DRAM, and the other not.
+  const double refresh_cycles = Clock(statistics.sm_clock).cycle_at(dram_refresh_).real();
+  const double refresh = statistics.memory.dram_read > Bytes(0) ? refresh_cycles / statistics.cycles.real() : 0;
   statistics.sampling = {SamplingNote::Method::Repeated, 0,
-                         std::hypot(own_error, scatter_of_times(series.cycles), kPlacementError)};
+                         std::hypot(own_error, scatter_of_times(series.cycles), std::max(kPlacementError, refresh))};
   statistics.sampling->waived_data_share = has_waived_data ? 1 : 0;
   return statistics;
 }

@@ -41,7 +41,7 @@ class Repeats {
   };
 
   /// `history` must outlive this, and hear of a launch only after this has.
-  explicit Repeats(const CacheHistory& history) : history_(history) {}
+  Repeats(const CacheHistory& history, Picoseconds dram_refresh) : history_(history), dram_refresh_(dram_refresh) {}
 
   /// Of the latest launch of this outline, if there has been one.
   [[nodiscard]] std::optional<std::int64_t> instructions_of(const LaunchIdentity& identity) const;
@@ -52,7 +52,7 @@ class Repeats {
   bool wants_digest(const LaunchIdentity& identity, const Pointers& pointers);
 
   /// For a series with `skips_left`. Returns the figures that stand for the launch.
-  static LaunchStatistics skip(Series& series, bool has_waived_data);
+  LaunchStatistics skip(Series& series, bool has_waived_data) const;
   /// Returns the series that it has joined.
   const Series& note_timed(const LaunchIdentity& identity, const Pointers& pointers, const Program& program,
                            const LaunchStatistics& statistics);
@@ -69,6 +69,7 @@ class Repeats {
   void forget_oldest();
 
   const CacheHistory& history_;
+  Picoseconds dram_refresh_;
   std::map<std::uint64_t, Family> families_;  ///< by outline
   std::int64_t uses_ = 0;
   std::size_t kept_instructions_ = 0;  ///< whose counters the series hold
