@@ -67,10 +67,7 @@ void Extrapolator::on_progress(ObservedLaunch& launch) {
 
 Cycles Extrapolator::on_drained(ObservedLaunch& launch, Cycles age) {
   next_look_ = Cycles::never();
-  if (!launch.is_cut_short()) {
-    settle_();
-    return age;
-  }
+  if (!launch.is_cut_short()) return age;
   // Blocks that do less than the probed ones may never have got so far.
   if (skipped_blocks_ > 0 && !waves_) {
     const Stretch stretch(looks_.front(), look_at(launch));

@@ -15,7 +15,8 @@ namespace warpsim {
 /// wave are simulated; what was left out is added at the pace that was measured.
 class Extrapolator final : public LaunchObserver {
  public:
-  /// Called when the launch has drained. Returns the warp instructions of the whole, if it has come to know them.
+  /// Called when an abridged launch has drained. Returns the warp instructions of the whole, if it has come to know
+  /// them.
   using Settle = std::function<std::optional<std::int64_t>()>;
 
   /// The references must outlive this.

@@ -28,7 +28,8 @@ Sample::Sample(const GpuConfig& config, Sampling mode, SampleSubject subject, Po
   const bool may_be_abridged = loop_cut || profile_.can_skip_blocks;
   const bool waives = mode == Sampling::WaivingResults;
   leaves_values_out_ = waives && (may_be_abridged || profile_.effort >= kSmallEffort);
-  executor_ = subject_.prepare(may_be_abridged || leaves_values_out_ ? Computing::WhatSteers : Computing::Everything,
+  // With results it must compute: it may yet run whole, beside a launch that reads what it stores.
+  executor_ = subject_.prepare(leaves_values_out_ ? Computing::WhatSteers : Computing::Everything,
                                may_be_abridged && !waives ? &journal_ : nullptr);
   if (may_be_abridged) {
     why_whole_ = "it reached no steady pace early enough, or shared the GPU";

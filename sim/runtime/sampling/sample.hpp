@@ -10,8 +10,8 @@
 
 namespace warpsim {
 
-/// A launch that is about to be timed, in part if that will do. If it may be abridged, the timed run is a rehearsal
-/// without values: it is undone, and then the whole is computed, unless results are waived.
+/// A launch that is about to be timed, in part if that will do. If it is abridged, the timed run is a rehearsal:
+/// it is undone, and then the whole is computed, unless results are waived.
 class Sample {
  public:
   /// `config` must outlive this. There is no identity if the launch cannot stand for another.
