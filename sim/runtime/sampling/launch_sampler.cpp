@@ -25,10 +25,8 @@ std::optional<LaunchIdentity> identify(const SampleSubject& subject, const Point
   AccessWatch watch(probe.execution(), subject, pointers, AccessWatch::Detail::Digest);
   // Equal arguments could hide a length that is the distance between two pointers.
   const std::int64_t last = launch.shape.clusters().volume() - 1;
-  if (!subject.facts->steering.depends_on_other_blocks &&
-      !(run_alone(watch, 0) && (last == 0 || run_alone(watch, last)))) {
-    return std::nullopt;
-  }
+  const bool can_run_alone = !subject.facts->steering.depends_on_other_blocks;
+  if (can_run_alone && (!run_alone(watch, 0) || (last > 0 && !run_alone(watch, last)))) return std::nullopt;
   const auto& [grid, block, shared, given_cluster] = launch.shape;
   const Dim3 cluster = given_cluster.value_or(Dim3{0, 0, 0});
   const AccessWindow window = launch.access_window.value_or(AccessWindow{});
