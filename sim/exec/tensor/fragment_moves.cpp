@@ -1,6 +1,9 @@
 #include <cstring>
 
 #include "exec/memory/staging.hpp"
+#include "exec/tensor/core_moves.hpp"
+#include "exec/tensor/core_sequence.hpp"
+#include "exec/tensor/host_vectors.hpp"
 #include "exec/tensor/shared_rows.hpp"
 #include "exec/tensor/tensor_semantics.hpp"
 #include "support/arithmetic.hpp"
@@ -29,23 +32,43 @@ struct MatrixRows {
   }
 };
 
+/// Calls `bind` with the fastest moves that the host has.
+template <class Bind>
+Operation with_moves(Bind bind) {
+#ifdef __x86_64__
+  if (widest_host_vectors() >= HostVectors::Avx512) return bind(WideMoves());
+#endif
+  return bind(PlainMoves());
+}
+
+[[gnu::noinline]] void load_with_checks(Warp& warp, const MatrixRows& rows, const std::uint32_t* offsets,
+                                        RegisterBlock d) {
+  const SharedRows shared(warp);
+  for (int matrix = 0; matrix < rows.count; ++matrix) {
+    std::uint32_t* core = d.write(warp, matrix);
+    for (int row = 0; row < kCoreRows; ++row) {
+      const int lane = matrix * kCoreRows + row;
+      shared.read(lane, offsets[lane], core + std::ptrdiff_t{4} * row);
+    }
+    if (rows.is_transposed) PlainMoves::transpose(core, core);
+  }
+}
+
 }  // namespace
 
 Operation bind_matrix_load(Binder& in) {
   MatrixRows rows(in);
   const RegisterBlock d = in.registers(rows.count);
   rows.address = in.offset();
-  return Operation::vectorised([=](Warp& warp) {
-    const std::uint32_t* offsets = rows.locate(warp);
-    const SharedRows shared(warp);
-    for (int matrix = 0; matrix < rows.count; ++matrix) {
-      std::uint32_t* core = d.write(warp, matrix);
-      for (int row = 0; row < kCoreRows; ++row) {
-        const int lane = matrix * kCoreRows + row;
-        shared.read(lane, offsets[lane], core + std::ptrdiff_t{4} * row);
-      }
-      if (rows.is_transposed) store_lanes(core, transposed(core).data(), ~0U);
-    }
+  return with_moves([&]<class Moves>(Moves) {
+    return Moves::operation([rows, d](Warp& warp) {
+      const std::uint32_t* offsets = rows.locate(warp);
+      const std::byte* shared = SharedRows(warp).unchecked_base(offsets, rows.count * kCoreRows);
+      if (shared == nullptr) return load_with_checks(warp, rows, offsets, d);
+      const WritableCores cores = cores_to_write(warp, d);
+      for (int matrix = 0; matrix < rows.count; ++matrix)
+        Moves::gather(shared, offsets + std::ptrdiff_t{kCoreRows} * matrix, rows.is_transposed, cores[matrix]);
+    });
   });
 }
 
@@ -73,9 +96,11 @@ Operation bind_matrix_transpose(Binder& in) {
   in.require_one_of({"MT88"});
   const RegisterBlock d = in.registers(1);
   const RegisterBlock a = in.registers(1);
-  return Operation::vectorised([=](Warp& warp) {
-    require_whole_warp(warp);
-    store_lanes(d.write(warp, 0), transposed(a.read(warp, 0)).data(), ~0U);
+  return with_moves([&]<class Moves>(Moves) {
+    return Moves::operation([d, a](Warp& warp) {
+      require_whole_warp(warp);
+      Moves::transpose(a.read(warp, 0), d.write(warp, 0));
+    });
   });
 }
 

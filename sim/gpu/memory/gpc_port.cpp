@@ -30,7 +30,7 @@ void GpcPort::connect(Surroundings& surroundings) {
   gpu_ = surroundings.gpu;
 }
 
-Picoseconds GpcPort::send_requests(Picoseconds horizon) {
+[[gnu::flatten]] Picoseconds GpcPort::send_requests(Picoseconds horizon) {
   host_prefetch_object(*this);
   host_prefetch_items(sms_);
   wiring().outbox.host_prefetch(wiring().host_partition.first_slice_group(),
@@ -56,9 +56,9 @@ Picoseconds GpcPort::send_requests(Picoseconds horizon) {
   return std::min(next, requests_.next_time());
 }
 
-void GpcPort::run(Picoseconds until) {
+[[gnu::flatten]] void GpcPort::run(Picoseconds until) {
   host_prefetch_items(sms_);
-  wiring().events.preview(until, [](const Packet& packet) { host_prefetch_line(&packet); });
+  wiring().events.preview(until);
   for (const SmLinks& links : sms_) host_prefetch_end(links.port.replies, 16);
   wiring().packets.host_prefetch();
   wiring().events.run(until, [this](Packet& packet) { deliver(packet); });
@@ -72,20 +72,23 @@ void GpcPort::report_deliveries(std::vector<Delivery>& deliveries) {
 
 void GpcPort::accept(SmLinks& links, const MemoryRequest& request) {
   const bool reads_code = request.kind == RequestKind::CodeRead;
-  Packet& packet = wiring().packets.add({.time = request.time,
-                                         .line = request.line,
-                                         .place = wiring().addresses.in_l2(request.line),
-                                         .tag = request.tag,
-                                         .pc = request.pc,
-                                         .sm = static_cast<std::uint16_t>(links.sm),
-                                         .warp = request.warp,
-                                         .sender = reads_code ? Sender::FetchUnit : Sender::Sm,
-                                         .kind = reads_code ? RequestKind::Read : request.kind,
-                                         .origin = partition_,
-                                         .sectors = request.sectors,
-                                         .atomic_rounds = std::max<std::uint8_t>(1, request.atomic_rounds),
-                                         .hints = request.hints,
-                                         .launch_slot = request.launch_slot});
+  const L2Place place = wiring().addresses.in_l2(request.line);
+  Packet& packet = wiring().packets.emplace([&] {
+    return Packet{.time = request.time,
+                  .line = request.line,
+                  .place = place,
+                  .tag = request.tag,
+                  .pc = request.pc,
+                  .sm = static_cast<std::uint16_t>(links.sm),
+                  .warp = request.warp,
+                  .sender = reads_code ? Sender::FetchUnit : Sender::Sm,
+                  .kind = reads_code ? RequestKind::Read : request.kind,
+                  .origin = partition_,
+                  .sectors = request.sectors,
+                  .atomic_rounds = std::max<std::uint8_t>(1, request.atomic_rounds),
+                  .hints = request.hints,
+                  .launch_slot = request.launch_slot};
+  });
   packet.partial_sectors = request.partial_sectors;
   ++unanswered_;
   if (request.kind == RequestKind::Write && packet.partial_sectors != 0) {
@@ -103,7 +106,7 @@ void GpcPort::send_on(Packet& packet) {
   }
 }
 
-bool GpcPort::is_local(const Packet& packet) const {
+[[gnu::noinline]] bool GpcPort::is_local(const Packet& packet) const {
   const Translation found = page_table_->translate(gpu_, packet.line, packet.kind != RequestKind::Read);
   return !found.faults && found.holder == gpu_ && found.ready <= packet.time;
 }

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "gpu/sm/unit.hpp"
@@ -17,7 +16,7 @@ class Scoreboard {
  public:
   void reset(const KernelPlan& plan) {
     dependences_.assign(plan.dependence_slots(), {});
-    if (!std::exchange(has_used_series_, plan.uses_series())) return;
+    series_.resize(plan.uses_series() ? kSeriesCount : 0);
     for (GroupSeries& series : series_) series.reset();
   }
 
@@ -28,6 +27,7 @@ class Scoreboard {
 
   /// For an instruction whose times are known.
   void hold(const Ticket& ticket, const OperationTimes& times) {
+    if (!ticket.instruction->holds_any) return;
     hold_results(ticket, times.done);
     hold_until(ticket.instruction->sources, times.operands_read, *ticket.instruction);
   }
@@ -60,6 +60,7 @@ class Scoreboard {
   /// Calls `wait(cycle, state)` for each thing that `next` needs. False while the time of one of those is pending.
   template <class Wait>
   bool await(const TimedInstruction& next, Wait wait) {
+    if (!next.awaits_any) return true;
     bool known = true;
     for (const DependenceSlot slot : next.awaits) known = known && dependences_[slot].pending == 0;
     if (!known) return false;
@@ -72,8 +73,6 @@ class Scoreboard {
     for (const DependenceSlot slot : next.awaits) wait(dependences_[slot].ready, dependences_[slot].state);
     return true;
   }
-
-  void host_prefetch() const;
 
  private:
   struct Dependence {
@@ -99,9 +98,8 @@ class Scoreboard {
     if (instruction.joins != kNoSeries) series_[instruction.joins].complete(ticket.group, done);
   }
 
-  std::vector<Dependence> dependences_;
-  bool has_used_series_ = false;
-  std::array<GroupSeries, kSeriesCount> series_;
+  boost::container::small_vector<Dependence, kDependenceCounters + 1> dependences_;
+  std::vector<GroupSeries> series_;  ///< none for a program that uses none
 };
 
 }  // namespace warpsim

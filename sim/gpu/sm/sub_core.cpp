@@ -25,7 +25,7 @@ SubCore::SubCore(const SmConfig& sm, int index, const EnumArray<Route, Entrance>
       policy_(std::move(policy)),
       warps_(capacity(sm)),
       infos_(warps_.size()),
-      ports_(sm.register_file.read_window) {
+      ports_(sm.register_file) {
   view_.warps = infos_;
   for (int position = 0; position < capacity(sm); ++position) {
     Warp& vacant = warps_[position];
@@ -68,16 +68,16 @@ Warp* SubCore::select(Cycles now) {
   WarpSet eligible = 0;
   for (const int index : SetBits(wanted_routes_ & (now < vector_gate_.opens_at() ? ~kVectorRoutes : ~0U))) {
     const RouteState& route = routes_.items[index];
-    eligible |= route.gate->opens_at() <= now ? route.ready : 0;
+    eligible |= route.ready * static_cast<WarpSet>(route.gate->opens_at() <= now);
   }
   if (eligible == 0) return nullptr;
 
   view_.now = now;
   view_.eligible = eligible;
   int position = ++picks_ == kPicksBetweenStarvationChecks ? starved_warp(now) : WarpScheduler::kNoWarp;
-  if (position == WarpScheduler::kNoWarp) position = policy_->pick(view_);
+  if (position == WarpScheduler::kNoWarp) position = policy_([this](auto& policy) { return policy.pick(view_); });
   if (position == WarpScheduler::kNoWarp) return nullptr;
-  if (position < 0 || position >= 64 || (eligible & bit(position)) == 0) {
+  if (position < 0 || position >= 64 || (eligible & bit(position)) == 0) [[unlikely]] {
     refuse_pick(position);
   }
 
@@ -92,7 +92,7 @@ Warp* SubCore::select(Cycles now) {
   return &picked;
 }
 
-int SubCore::starved_warp(Cycles now) {
+[[gnu::noinline]] int SubCore::starved_warp(Cycles now) {
   picks_ = 0;
   int starved = WarpScheduler::kNoWarp;
   Cycles ready_since = now - kStarvation;

@@ -48,6 +48,10 @@ class AbridgedExecution::Block final : public WrappedBlock {
     bool is_first = false;
   };
 
+  void on_ran_ahead(Pc first, Pc end) override {
+    progress_.work += roles_[end].work_before - roles_[first].work_before;
+  }
+
   void on_start() override {
     visits_.assign(kernel_.loops_.size() * warps_per_block(kernel_), {.is_first = kernel_.starts_first_blocks_});
     left_out_trips_ = 0;
@@ -93,7 +97,12 @@ class AbridgedExecution::Block final : public WrappedBlock {
 AbridgedExecution::AbridgedExecution(KernelExecution& inner, const Program& program, const std::vector<LongLoop>& loops,
                                      int sms)
     : WrappedKernel(inner, program), loops_(loops), sms_(sms, {.most_trips = std::vector<std::int64_t>(loops.size())}) {
-  for (const bool is_work : find_work(program)) roles_.push_back({.is_work = is_work});
+  std::int32_t work = 0;
+  for (const bool is_work : find_work(program)) {
+    roles_.push_back({work, is_work});
+    work += is_work ? 1 : 0;
+  }
+  roles_.push_back({work});
   for (std::size_t loop = 0; loop < loops.size(); ++loop)
     roles_[loops[loop].branch].loop = static_cast<std::int16_t>(loop);
 }

@@ -49,6 +49,7 @@ class AbridgedExecution final : public WrappedKernel {
   class Block;
 
   struct Role {
+    std::int32_t work_before = 0;  ///< of the instructions at lower pcs
     bool is_work = false;
     std::int16_t loop = -1;  ///< the one that it ends
   };
@@ -56,7 +57,7 @@ class AbridgedExecution final : public WrappedKernel {
   std::unique_ptr<WrappedBlock> make_block(int sm) override;
 
   const std::vector<LongLoop>& loops_;
-  std::vector<Role> roles_;  ///< by pc
+  std::vector<Role> roles_;  ///< by pc, and one for the end
   LoopLimits limits_;
   bool starts_first_blocks_ = true;
   std::vector<SmProgress> sms_;

@@ -38,13 +38,17 @@ void LoopFinder::note_exit(OpenVisits& visits) {
 }
 
 std::vector<LongLoop> LoopFinder::loops(std::int64_t blocks_seen, int slack) const {
+  const auto is_regular = [&](const Branch& branch, std::int64_t fewest_trips) {
+    return !branch.is_irregular && branch.fewest_trips >= fewest_trips &&
+           branch.most_trips - branch.fewest_trips <= slack;
+  };
+  std::uint64_t looping_warps = 0;
+  for (const Branch& branch : branches_) looping_warps |= is_regular(branch, kFewestTrips) ? branch.warps : 0;
   std::vector<Pc> regular;
   for (Pc pc = 0; pc < branches_.size(); ++pc) {
-    const Branch& branch = branches_[pc];
-    if (!branch.is_irregular && branch.fewest_trips >= kFewestTrips &&
-        branch.most_trips - branch.fewest_trips <= slack) {
-      regular.push_back(pc);
-    }
+    // A producer's loop may be unrolled, and so have fewer trips than its consumers'.
+    const bool is_of_other_warps = looping_warps != 0 && (branches_[pc].warps & looping_warps) == 0;
+    if (is_regular(branches_[pc], is_of_other_warps ? kFewestTrips / 2 : kFewestTrips)) regular.push_back(pc);
   }
   std::vector<LongLoop> loops;
   for (const Pc pc : regular) {

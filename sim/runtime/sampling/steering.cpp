@@ -42,6 +42,14 @@ RegisterSet timing_inputs_of(const Instruction& instruction) {
   return moves_data ? addressing_of(instruction) : registers_in(usage.reads);
 }
 
+/// It does nothing, under the same guard. As arithmetic, it can run ahead of its issue.
+Instruction idle_arithmetic_for(const Instruction& instruction) {
+  Instruction idle{.text = instruction.text, .source = instruction.source, .opcode = "NOP", .guard = instruction.guard};
+  idle.usage.kind = InstructionKind::Arithmetic;
+  if (instruction.guard.index != kNoRegister) idle.usage.reads = {instruction.usage.reads.back()};
+  return idle;
+}
+
 /// Memory is followed by space, and not by address: if one load of a space steers, all that is stored there does.
 class Slicer {
  public:
@@ -197,8 +205,7 @@ Program without_values(const Program& program, bool reads_own_stores) {
       // With no result it still gathers its warpgroup.
       instruction.operands[0].index = kNoRegister;
     } else {
-      instruction = {
-          .text = instruction.text, .source = instruction.source, .opcode = "NOP", .guard = instruction.guard};
+      instruction = idle_arithmetic_for(instruction);
     }
   }
   return lean;

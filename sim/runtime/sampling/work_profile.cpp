@@ -57,10 +57,23 @@ class BlockCensus final : public WrappedKernel {
     }
 
    private:
+    void on_ran_ahead(Pc first, Pc end) override {
+      census_.instructions += end - first;
+      for (Pc pc = first; pc < end; ++pc) {
+        census_.executed[pc] = true;
+        census_.issues[pc] += census_.is_work_[pc] ? 1 : 0;
+        census_.effort += effort_of_arithmetic(census_.program().instructions[pc].usage);
+      }
+    }
+
+    static double effort_of_arithmetic(const Usage& usage) {
+      return 1 + (usage.tensor_columns > 0 ? usage.flops * kEffortOfTensorFlop : 0);
+    }
+
     static double effort_of(const Usage& usage, const IssuedInstruction& issued) {
       if (issued.started) return 1 + kEffortOfLine * static_cast<double>(issued.started->pieces.size());
       if (issued.global_lanes != 0) return kEffortOfLine * std::max(1, usage.memory.bytes_per_lane / 4);
-      return 1 + (usage.tensor_columns > 0 ? usage.flops * kEffortOfTensorFlop : 0);
+      return effort_of_arithmetic(usage);
     }
 
     BlockCensus& census_;

@@ -25,7 +25,13 @@ class WrappedBlock : public BlockExecution {
   void watch_for_spinning(bool on) final { inner_->watch_for_spinning(on); }
   [[nodiscard]] Spinning spinning() const final { return inner_->spinning(); }
   void host_prefetch_warps() const final { inner_->host_prefetch_warps(); }
-  void host_prefetch_registers(int warp) const final { inner_->host_prefetch_registers(warp); }
+  void host_prefetch_warp(int warp, Pc pc) const final { inner_->host_prefetch_warp(warp, pc); }
+
+  void run_ahead(int warp, RunAhead& ahead) final {
+    inner_->run_ahead(warp, ahead);
+    pass(warp, ahead.size - ahead.issued);
+  }
+  int run_ahead_untimed(int warp, int most) final { return pass(warp, inner_->run_ahead_untimed(warp, most)); }
 
   void start(KernelExecution& kernel, std::int64_t block, int sm) {
     inner_ = kernel.start_block(block, sm, std::move(inner_));
@@ -43,6 +49,15 @@ class WrappedBlock : public BlockExecution {
 
  private:
   virtual void on_start() {}
+  /// A warp has run these instructions, of which none is a branch or an access, without `issue`.
+  virtual void on_ran_ahead(Pc /*first*/, Pc /*end*/) {}
+
+  int pass(int warp, int count) {
+    if (count == 0) return 0;
+    const Pc first = std::exchange(pcs_[warp], pcs_[warp] + count);
+    on_ran_ahead(first, pcs_[warp]);
+    return count;
+  }
 
   std::unique_ptr<BlockExecution> inner_;
   std::vector<Pc> pcs_;  ///< by warp
