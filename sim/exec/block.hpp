@@ -25,6 +25,7 @@ class Block final : public BlockExecution {
   void run_ahead(int index, RunAhead& ahead) override;
   int run_ahead_untimed(int index, int most) override;
   bool retry(int warp, const MbarrierWait& wait) override;
+  void divert(int warp, Pc pc) override { warps_[warp].pc = warps_[warp].next_pc = pc; }
   [[nodiscard]] std::string describe_wait(int warp) const override;
   void watch_for_spinning(bool on) override;
   [[nodiscard]] Spinning spinning() const override;
