@@ -45,7 +45,9 @@ TEST_CASE("LRU and FIFO sets behave as plain lists do, also once cleared") {
       set.clear();
       oldest_first.clear();
     }
-    const std::uint64_t line = random() % (2 * ways + 1);
+    // Some lie where buffers do, and some differ from those only in their upper bits.
+    const std::uint64_t number = random() % (2 * ways + 1);
+    const std::uint64_t line = 0x7f00'0000'0000 / kLineBytes + number / 3 + (number % 3 << 31U);
     const auto found = std::ranges::find(oldest_first, line);
     const bool present = found != oldest_first.end();
     REQUIRE(set.hits(line) == present);

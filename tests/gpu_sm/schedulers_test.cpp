@@ -88,6 +88,34 @@ TEST_CASE("a user's scheduler is asked for each issue, and its counters reach th
   CHECK(with_scheduler<-1>().run({.code = "NOP; NOP; EXIT", .warps = 5}).policy_counters.at("scheduler.picks") == 15);
 }
 
+class ListensToL1 final : public WarpScheduler {
+ public:
+  ListensToL1(const Shape& /*shape*/, const PolicyContext& context)
+      : misses_(context.counter("misses")), evictions_(context.counter("evictions_of_loaded_lines")) {}
+  int pick(const SchedulerView& view) override { return std::countr_zero(view.eligible); }
+  void on_l1_read(int /*warp*/, const CacheAccess& /*access*/, bool hit) override { misses_ += hit ? 0 : 1; }
+  void on_l1_evict(int /*warp*/, const CacheAccess& inserted_by, bool reused) override {
+    evictions_ += inserted_by.pc == 6 && !reused ? 1 : 0;
+  }
+
+ private:
+  std::int64_t& misses_;
+  std::int64_t& evictions_;
+};
+
+TEST_CASE("a user's scheduler hears of each read of the L1, and of each line that leaves it") {
+  PolicyRegistry policies = builtin_policies();
+  policies.add<WarpScheduler, ListensToL1>({"listens", "For tests"});
+  TestGpu gpu(
+      {.gpu = "h100", .overrides = {"sm.scheduler=listens", "sm.l1.includes_shared_memory=false", "sm.l1.size=2KiB"}},
+      std::move(policies));
+  // 64 lines pass through a cache of 16.
+  const LaunchStatistics statistics =
+      gpu.run({.code = kPrologue + std::string("IMAD.WIDE R2, R0, 0x80, R2; LDG.E R4, [R2.64]; EXIT"), .warps = 2});
+  CHECK(statistics.policy_counters.at("scheduler.misses") == 64);
+  CHECK(statistics.policy_counters.at("scheduler.evictions_of_loaded_lines") == 48);
+}
+
 TEST_CASE("a scheduler that picks a warp that is not ready is refused") {
   CHECK_THROWS_WITH(with_scheduler<7>().run({"EXIT"}), ContainsSubstring("picked warp 7, which is not eligible"));
 }
