@@ -23,7 +23,7 @@ Report = dict[str, Any]
 
 # A run is a GPU, and then a workload with its parameters or a script with its arguments.
 FILES = {
-    "sgemm": "validation/sampling/sgemm.json",
+    "sgemm": "validation/sgemm_4096.json",
     "hgemm": "validation/sampling/hgemm.json",
     "triton_matmul": "validation/sampling/triton_matmul.json",
     "torch": "validation/sampling/operators.py",

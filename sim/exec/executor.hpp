@@ -126,10 +126,7 @@ class UntimedRun {
 /// Runs a launch that has the GPU to itself, with no timing. Throws ProgramFault, for a deadlock too.
 UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options = {});
 
-/// Told of a warp, the instruction that it has issued, and what that did.
-using IssueObserver = std::function<void(int warp, Pc pc, const IssuedInstruction&)>;
-
 /// Runs one block alone with no timing. Returns whether it ended within `most_instructions`. Throws ProgramFault.
-bool observe_block(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions, IssueObserver observer);
+bool run_block_alone(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions);
 
 }  // namespace warpsim

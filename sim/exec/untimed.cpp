@@ -81,9 +81,6 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
         cluster_blocks_(kernel.shape().cluster_blocks()),
         next_(share.first) {}
 
-  /// For an SM that runs one block.
-  void observe(IssueObserver observer) { observer_ = std::move(observer); }
-
   /// Goes on until it needs a commit, or has earned one.
   void run_to_commit() {
     for (Resident& block : resident_) block.needs_commit = 0;
@@ -131,7 +128,6 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
         resident_.push_back({kernel_.start_block(block, share_.sm, std::move(spent_)), block, next_, low_bits(warps_),
                              low_bits(warps_)});
       }
-      for (int warp = 0; observer_ && warp < warps_; ++warp) pcs_.push_back(resident_.back().execution->first_pc(warp));
     }
   }
 
@@ -165,7 +161,6 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
 
   /// True if the warp seems to be waiting for another.
   bool take_turn(Resident& block, int warp) {
-    const bool sees_every_issue = share_.digested_bits || observer_;
     bool polling = false;
     for (int step = 0; step < kLongestTurn && !polling; ++step) {
       // Clocks must move, for the loops that wait on them.
@@ -176,13 +171,12 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
       if (issued_.outcome == WarpOutcome::Exited) block.live &= ~bit(warp);
       if (issued_.completes_at_commit) block.needs_commit |= bit(warp);
       if (share_.digested_bits) digest_ = digest_with(digest_, issued_, *share_.digested_bits);
-      if (observer_) observer_(warp, std::exchange(pcs_[warp], issued_.next_pc), issued_);
       block.runnable |= issued_.released_warps;
       if (issued_.outcome == WarpOutcome::WaitsForCluster) block.awaits_cluster |= bit(warp);
       if (issued_.started || issued_.opens_cluster_barrier) [[unlikely]]
         complete_at_once(block);
       if (issued_.outcome != WarpOutcome::Continues || issued_.completes_at_commit) break;
-      const int ahead = sees_every_issue ? 0 : block.execution->run_ahead_untimed(warp, kLongestTurn - step - 1);
+      const int ahead = share_.digested_bits ? 0 : block.execution->run_ahead_untimed(warp, kLongestTurn - step - 1);
       step += ahead;
       instructions_ += ahead;
       polling = polls_[issued_.next_pc + ahead];
@@ -214,8 +208,6 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
   int warps_;
   int wanted_ = 1;
   int rounds_without_end_ = 0;
-  IssueObserver observer_;
-  std::vector<Pc> pcs_;  ///< by warp, for the observer
   std::vector<Resident> resident_;
   std::unique_ptr<BlockExecution> spent_;
   int cluster_blocks_;
@@ -316,11 +308,9 @@ UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options) 
   return run.work();
 }
 
-bool observe_block(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions,
-                   IssueObserver observer) {
+bool run_block_alone(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions) {
   const std::vector<bool> polls = find_polls(kernel.program());
   UntimedSm sm(kernel, polls, {.first = block, .stride = kernel.shape().grid.volume()});
-  sm.observe(std::move(observer));
   while (!sm.is_done() && sm.instructions() <= most_instructions) {
     sm.run_to_commit();
     kernel.commit();

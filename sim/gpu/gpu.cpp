@@ -222,6 +222,8 @@ class Gpu::Machine {
     const auto allows_threads = [](const ActiveLaunch& active) {
       return active.running().kernel.allows_concurrent_sms();
     };
+    // The loop that a spinning warp is reported in starts where the warp stands when it comes to be watched.
+    sms_.allow_running_ahead(!spin_detector_.is_watching());
     try {
       visits_ += sms_.run(start, end, std::ranges::all_of(active_, allows_threads), block_events_, senders_);
     } catch (const ProgramFault&) {

@@ -118,6 +118,7 @@ Sm& SmArray::begin_turn(int index, Cycles end, int thread) {
   slots_[index].blocks.clear();
   if (running_.size() > kSmsInHostCache) sm.host_prefetch(end);
   sm.move_to_thread(thread);
+  sm.allow_running_ahead(may_run_ahead_);
   sm.look_for_news();
   return sm;
 }

@@ -29,6 +29,7 @@ class SmArray {
   void release_waiting_warps(const RunningLaunch& launch, Cycles at);
   void note_deliveries(const std::vector<Delivery>& deliveries);
 
+  void allow_running_ahead(bool allowed) { may_run_ahead_ = allowed; }
   /// Simulates a window, appends the blocks that ended and the SMs that have requests, and returns how many SMs ran.
   int run(Cycles start, Cycles end, bool concurrently, std::vector<BlockEvent>& finished_blocks,
           std::vector<int>& senders);
@@ -76,6 +77,7 @@ class SmArray {
   std::vector<std::weak_ptr<ResidentCluster>> clusters_;
   std::vector<GpcSwitch> switches_;
   bool has_new_clusters_ = false;
+  bool may_run_ahead_ = true;
   std::vector<std::vector<int>> groups_;  ///< each at one of its SMs; empty at the others
   std::vector<int> running_;              ///< the groups that run in this window
 };

@@ -156,7 +156,15 @@ std::string SimulatedGpu::why_not_undone(const Launch& launch) {
 SampleSubject SimulatedGpu::subject_of(const Launch& launch, std::size_t number,
                                        const std::function<bool()>& keep_going) {
   const Occupancy occupancy = check_launch(config_, *launch.kernel->program(), launch.shape, launch.carve_out_percent);
-  return {launch, untimed_options(occupancy, keep_going), why_not_undone(launch),
+  std::string why_whole = why_not_undone(launch);
+  // Undoing its stores would undo what another GPU has added to them meanwhile.
+  if (options_.sampling != Sampling::WaivingResults && memory_.has_been_shared_by_gpus()) {
+    why_whole = "another GPU can reach the same memory";
+  }
+  return {launch,
+          untimed_options(occupancy, keep_going),
+          why_whole,
+          options_.checked,
           short_digest(load(launch.kernel->module).constants()),
           [this, launch, number](const std::shared_ptr<const Program>& code, Journal* journal) {
             return prepare(launch, number, journal, code);

@@ -62,6 +62,7 @@ void UnifiedMemory::grant(DeviceAddress buffer, int gpu, bool reaches) {
   reaches ? of_gpu(gpu).map(pages) : of_gpu(gpu).unmap(*pages);
   const auto [kind, owner] = place_of(buffer);
   if (kind == MemoryKind::Device && owner == gpu) return;
+  has_been_shared_by_gpus_ |= reaches && gpus_.size() > 1;
   // Registered ranges may share a page.
   const AddressRange range{buffer,
                            as_bytes(registered_.contains(buffer) ? registered_.at(buffer).size() : pages->size())};
@@ -70,6 +71,7 @@ void UnifiedMemory::grant(DeviceAddress buffer, int gpu, bool reaches) {
 
 void UnifiedMemory::lend_variable(DeviceAddress variable, int gpu, bool reaches) {
   exec::Allocation* const pages = stretch_at(variable, Bytes(1)).pages;
+  has_been_shared_by_gpus_ |= reaches;
   // Its module owns it.
   reaches ? of_gpu(gpu).map({std::shared_ptr<void>(), pages}) : of_gpu(gpu).unmap(*pages);
 }

@@ -58,6 +58,7 @@ class UnifiedMemory {
   void overwrite(DeviceAddress to, const Contents& with);
 
   [[nodiscard]] bool has_registered() const { return !registered_.empty(); }
+  [[nodiscard]] bool has_been_shared_by_gpus() const { return has_been_shared_by_gpus_; }
   /// See RegisteredMemory::exchange.
   void exchange_registered();
 
@@ -90,6 +91,7 @@ class UnifiedMemory {
   std::map<DeviceAddress, Entry> buffers_;
   std::map<DeviceAddress, RegisteredMemory> registered_;
   bool has_failed_ = false;
+  bool has_been_shared_by_gpus_ = false;
 };
 
 }  // namespace warpsim

@@ -31,9 +31,11 @@ DeviceAddress add_texture(Rig& rig, int channels, bool is_linear) {
 IssuedInstruction fetch_of(Rig& rig) {
   IssuedInstruction fetch;
   const std::unique_ptr<KernelExecution> kernel = rig.launch();
-  observe_block(*kernel, 0, 1000, [&](int /*warp*/, Pc pc, const IssuedInstruction& issued) {
-    if (kernel->program().instructions[pc].usage.kind == InstructionKind::Texture) fetch = issued;
-  });
+  const std::unique_ptr<BlockExecution> block = kernel->start_block(0, 0, nullptr);
+  for (Pc pc = 0;; pc = fetch.next_pc) {
+    block->issue(0, {}, fetch);
+    if (kernel->program().instructions[pc].usage.kind == InstructionKind::Texture) break;
+  }
   return fetch;
 }
 

@@ -1,13 +1,13 @@
 #include "exec/tensor/host_vectors.hpp"
 
-#include "exec/operation.hpp"
+#include "support/host_vectors.hpp"
 
 namespace warpsim::exec {
 
 HostVectors widest_host_vectors() {
   if (!host_has_vector_units()) return HostVectors::Plain;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+  if (host_has_widest_vectors()) {
     const bool counts_bits = __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512vbmi");
     return counts_bits ? HostVectors::Avx512Popcount : HostVectors::Avx512;
   }

@@ -66,6 +66,7 @@ class Sm final : private L1Listener {
 
   /// From now on it counts in this host thread's counters.
   void move_to_thread(int thread);
+  void allow_running_ahead(bool allowed) { may_run_ahead_ = allowed; }
   [[nodiscard]] PolicyCounters& policy_counters() { return policy_counters_; }
 
   /// Ends the counting of the resident warps of a run that stops at `now`. The threads' counters have been merged.
@@ -130,6 +131,7 @@ class Sm final : private L1Listener {
   int thread_ = 0;
   PolicyCounters policy_counters_;
   int recorded_warps_ = 0;
+  bool may_run_ahead_ = true;
   Moment now_;
   Cycles next_news_ = Cycles::never();  ///< the next arrival, release, or event of a unit
   std::vector<SubCore> sub_cores_;

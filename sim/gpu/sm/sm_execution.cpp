@@ -22,7 +22,7 @@ bool can_run_ahead(const Warp& warp, const IssuedInstruction& issued) {
   warp.counters->executed_lanes += issued_.executed == issued_.active ? active : count_bits(issued_.executed);
   if (warp.recorder != nullptr) [[unlikely]] {
     warp.recorder->note_issue(warp, now_.sm_cycle, issued_);
-  } else if (can_run_ahead(warp, issued_)) {
+  } else if (may_run_ahead_ && can_run_ahead(warp, issued_)) {
     execution.run_ahead(warp.index_in_block, warp.ahead);
   }
 }

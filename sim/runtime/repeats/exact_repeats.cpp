@@ -7,6 +7,7 @@
 #include "exec/driver_bank_layout.hpp"
 #include "exec/journal.hpp"
 #include "exec/memory/allocation.hpp"
+#include "runtime/repeats/launch_words.hpp"
 #include "support/arithmetic.hpp"
 #include "support/content_digest.hpp"
 #include "warpsim/errors.hpp"
@@ -51,21 +52,7 @@ ExactRepeats::ExactRepeats(DeviceMemory& memory, Bytes l2_size, std::function<vo
 
 /// Other arguments, such as a generator's offset, may change while the work does not.
 RecentWork::Id ExactRepeats::id_of(const Launch& launch, DeviceAddress bits) const {
-  const auto& [grid, block, shared, given_cluster] = launch.shape;
-  const Dim3 cluster = given_cluster.value_or(Dim3{0, 0, 0});
-  std::vector<std::int64_t> words{std::bit_cast<std::int64_t>(launch.kernel->program().get()),
-                                  grid.x,
-                                  grid.y,
-                                  grid.z,
-                                  block.x,
-                                  block.y,
-                                  block.z,
-                                  cluster.x,
-                                  cluster.y,
-                                  cluster.z,
-                                  shared.count(),
-                                  launch.carve_out_percent.value_or(-1),
-                                  launch.in_graph ? 1 : 0};
+  std::vector<std::int64_t> words = words_of_launch(launch);
   for (std::size_t at = 0; at + sizeof(DeviceAddress) <= launch.parameters.size(); at += sizeof(DeviceAddress)) {
     DeviceAddress word = 0;
     std::memcpy(&word, &launch.parameters[at], sizeof word);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
 
 #include "exec/memory/allocation.hpp"
 
@@ -30,13 +31,20 @@ Pointers::Pointers(const SampleSubject& subject, const DeviceMemory& memory)
     : memory_(memory), parameters_(subject.launch.parameters), placeless_(parameters_) {
   // A structure's padding may hold any old pointer. A tensor map's own is read by no instruction.
   const std::vector<bool>& steers = subject.facts->steering.parameter_words;
+  // A length may be the distance between two pointers. This has the first of each buffer that may be compared.
+  const std::vector<bool>& decides_paths = subject.facts->words_that_decide_paths;
+  std::map<const exec::Allocation*, DeviceAddress> compared;
   for (std::size_t at = 0; at + sizeof(DeviceAddress) <= parameters_.size(); at += sizeof(DeviceAddress)) {
     DeviceAddress word = 0;
     std::memcpy(&word, &parameters_[at], sizeof word);
     const bool is_used = subject.facts->uses_tma || (at / 4 < steers.size() && steers[at / 4]);
     if (!is_used || memory.near(word) == nullptr) continue;
-    const DeviceAddress alignment = kWidestAlignment + word % kWidestAlignment;
-    std::memcpy(&placeless_[at], &alignment, sizeof alignment);
+    DeviceAddress origin = word;
+    if (at / 4 < decides_paths.size() && decides_paths[at / 4]) {
+      origin = compared.try_emplace(memory.near(word), word).first->second;
+    }
+    const DeviceAddress placeless = kWidestAlignment + origin % kWidestAlignment + (word - origin);
+    std::memcpy(&placeless_[at], &placeless, sizeof placeless);
     by_address_.emplace_back(word, static_cast<int>(at));
   }
   std::ranges::sort(by_address_);

@@ -40,7 +40,7 @@ class Pointers {
   /// By the nearest pointer before it in its buffer, or else the first after it.
   [[nodiscard]] Place locate(DeviceAddress address) const;
   [[nodiscard]] DeviceAddress address_of(int argument, std::int64_t offset) const;
-  /// With only the alignment of each pointer left.
+  /// With only the alignment of each pointer left, and its distance from others with which it may be compared.
   [[nodiscard]] const std::vector<std::byte>& placeless_parameters() const { return placeless_; }
 
  private:

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/repeats/exact_repeats.hpp"
+#include "runtime/repeats/launch_words.hpp"
 #include "support/content_digest.hpp"
 
 namespace warpsim {
@@ -23,32 +24,15 @@ std::optional<LaunchIdentity> identify(const SampleSubject& subject, const Point
   const Launch& launch = subject.launch;
   const ProbeRun probe(subject);
   AccessWatch watch(probe.execution(), subject, pointers, AccessWatch::Detail::Digest);
-  // Equal arguments could hide a length that is the distance between two pointers.
   const std::int64_t last = launch.shape.clusters().volume() - 1;
   const bool can_run_alone = !subject.facts->steering.depends_on_other_blocks;
   if (can_run_alone && (!run_alone(watch, 0) || (last > 0 && !run_alone(watch, last)))) return std::nullopt;
-  const auto& [grid, block, shared, given_cluster] = launch.shape;
-  const Dim3 cluster = given_cluster.value_or(Dim3{0, 0, 0});
   const AccessWindow window = launch.access_window.value_or(AccessWindow{});
-  const std::vector<std::int64_t> words{std::bit_cast<std::int64_t>(&subject.program()),
-                                        grid.x,
-                                        grid.y,
-                                        grid.z,
-                                        block.x,
-                                        block.y,
-                                        block.z,
-                                        cluster.x,
-                                        cluster.y,
-                                        cluster.z,
-                                        shared.count(),
-                                        launch.carve_out_percent.value_or(-1),
-                                        launch.in_graph ? 1 : 0,
-                                        static_cast<std::int64_t>(window.base),
-                                        static_cast<std::int64_t>(window.bytes),
-                                        launch.persisting.set_aside.value_or(Bytes(-1)).count(),
-                                        std::ssize(launch.parameters),
-                                        static_cast<std::int64_t>(subject.constants_digest),
-                                        static_cast<std::int64_t>(watch.digest())};
+  std::vector<std::int64_t> words = words_of_launch(launch);
+  words.insert(words.end(),
+               {static_cast<std::int64_t>(window.base), static_cast<std::int64_t>(window.bytes),
+                launch.persisting.set_aside.value_or(Bytes(-1)).count(), std::ssize(launch.parameters),
+                static_cast<std::int64_t>(subject.constants_digest), static_cast<std::int64_t>(watch.digest())});
   return LaunchIdentity{.outline = short_digest(std::as_bytes(std::span(words))), .extents = watch.extents()};
 }
 
@@ -126,6 +110,7 @@ const KernelFacts& LaunchSampler::facts_of(const std::shared_ptr<const Program>&
     KernelFacts& facts = known->second;
     facts.without_values = std::make_shared<Program>(without_values(*program));
     facts.steering = find_steering(*program);
+    facts.words_that_decide_paths = find_steering(*program, {.asks_for_addresses = false}).parameter_words;
     if (facts.steering.may_depend_on_own_stores) {
       facts.without_stored_values = std::make_shared<Program>(without_values(*program, false));
     }

@@ -10,6 +10,8 @@ constexpr double kWavesSimulated = 5;
 constexpr double kAffordableEffort = 8e6;
 
 std::optional<LoopCut> choose_loop_cut(const SampleSubject& subject, const WorkProfile& profile) {
+  // The check would find shared memory unwritten that the whole loop fills.
+  if (subject.is_checked) return std::nullopt;
   const double waves = static_cast<double>(subject.launch.shape.grid.volume()) / subject.untimed.resident_blocks;
   if (profile.can_skip_blocks && profile.effort * kWavesSimulated / waves <= kAffordableEffort) return std::nullopt;
   return LoopCut::plan(subject, profile);

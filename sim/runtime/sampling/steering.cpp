@@ -83,8 +83,9 @@ class Slicer {
     // What has not been executed stays so only while its guard does.
     const bool is_asked_about = question_.steered.empty() || question_.steered[pc];
     if (is_asked_about && (!only_computes(usage) || question_.counts_lanes)) {
-      needed.add_under_guard(instruction, is_executed ? timing_inputs_of(instruction) : RegisterSet());
-      if (is_executed && !only_computes(usage)) note_parameters(instruction);
+      const bool has_inputs = is_executed && (question_.asks_for_addresses || usage.kind == InstructionKind::Branch);
+      needed.add_under_guard(instruction, has_inputs ? timing_inputs_of(instruction) : RegisterSet());
+      if (has_inputs && !only_computes(usage)) note_parameters(instruction);
     }
     if (!needed_before_[pc].add(needed)) return;
     has_grown_ = true;

@@ -25,6 +25,8 @@ struct SteeringQuestion {
   std::vector<bool> steered{};   ///< those whose paths and addresses are asked about
   /// The guards of arithmetic take no time, but decide the count of its operations.
   bool counts_lanes = false;
+  /// Otherwise it asks only what decides paths and guards.
+  bool asks_for_addresses = true;
   /// Otherwise no load is taken to find what the launch itself has stored to global memory.
   bool reads_own_stores = true;
 };

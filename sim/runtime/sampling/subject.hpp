@@ -22,6 +22,7 @@ struct KernelFacts {
   /// Leaves out more, for a launch that reads nothing that it stores. Null if it would be the same.
   std::shared_ptr<const Program> without_stored_values;
   Steering steering;
+  std::vector<bool> words_that_decide_paths;  ///< of its parameters
   bool depends_on_occasion = false;
   bool uses_tma = false;
 };
@@ -33,6 +34,7 @@ struct SampleSubject {
   Launch launch;
   UntimedOptions untimed;
   std::string why_whole;  ///< empty if the launch can be rehearsed and undone
+  bool is_checked = false;
   std::uint64_t constants_digest = 0;
   /// Makes another execution of the launch with this code, which writes to the journal if there is one.
   std::function<std::unique_ptr<KernelExecution>(const std::shared_ptr<const Program>&, Journal*)> prepare_code;
@@ -63,7 +65,7 @@ class ProbeRun {
 /// Runs the cluster or block that starts at `turn`, untimed. False if it faults or does not end, as one may that needs
 /// the others.
 inline bool run_alone(KernelExecution& kernel, std::int64_t turn, std::int64_t most_instructions = kLongestProbe) try {
-  return observe_block(kernel, turn, most_instructions, {});
+  return run_block_alone(kernel, turn, most_instructions);
 } catch (const ProgramFault&) {
   return false;
 }
