@@ -45,6 +45,7 @@ TEST_CASE("Without its values, a program keeps the arithmetic of its addresses a
   const Program lean = without_values(assemble(
       "IADD3 R2, R2, 0x4, RZ; ISETP.GT.AND P0, PT, R9, RZ, PT; @P0 FFMA R0, R0, R0, R0; STG.E [R2.64], R0; EXIT"));
   std::vector<std::string> opcodes;
+  opcodes.reserve(lean.instructions.size());
   for (const Instruction& instruction : lean.instructions) opcodes.push_back(instruction.opcode);
   CHECK(opcodes == std::vector<std::string>{"IADD3", "ISETP", "NOP", "STG", "EXIT"});
 }
