@@ -47,6 +47,12 @@ endforeach()
 target_compile_options(warpsim_outer PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # Joining neighbouring fields into one vector load stalls the host, as the timing model has just stored them one by one.
 target_compile_options(warpsim_timing PRIVATE -fno-tree-slp-vectorize)
+# GCC copies 16 bytes at a time even in code for AVX2, and a wider load of what was just copied then stalls the host.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mmove-max=512 WARPSIM_HAS_WIDE_MOVES)
+foreach(target warpsim_library warpsim_timing)
+  target_compile_options(${target} PRIVATE "$<$<BOOL:${WARPSIM_HAS_WIDE_MOVES}>:-mmove-max=512;-mstore-max=512>")
+endforeach()
 target_link_libraries(warpsim_library PRIVATE $<BUILD_INTERFACE:warpsim_data_folder>)
 
 include(cli/commands.cmake)

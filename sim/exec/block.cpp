@@ -170,7 +170,7 @@ void Block::host_prefetch_warp(int index, Pc pc) const {
 }
 
 /// Leaves both of the warp's counters at the first instruction from `next_pc` on that is issued.
-void Block::run_silent_operations(Warp& warp) const {
+[[gnu::noinline]] void Block::run_silent_operations(Warp& warp) const {
   while (warp.active != 0) {
     if (warp.next_pc >= operations_.size()) {
       fault(warp, std::countr_zero(warp.active), "it goes on past the end of the program");

@@ -28,6 +28,8 @@ inline void broadcast(Warp& warp, const Word& to, int first, std::uint32_t mask,
 
 /// The same for all the executed lanes.
 inline void broadcast(Warp& warp, const Word& to, std::uint32_t value) {
+  if (to.place != Word::Place::Register) return to.set(warp, 0, value);
+  if (warp.executed == ~0U) return broadcast(warp, to, 0, ~0U, value);
   for_each_chunk(warp.executed, [&](int first, std::uint32_t mask) { broadcast(warp, to, first, mask, value); });
 }
 

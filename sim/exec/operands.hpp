@@ -26,7 +26,7 @@ alignas(64) inline constexpr ChunkWords kLaneBits = [] {
 
 /// Copies the lanes in `mask` of one chunk of a register.
 inline void store_lanes(std::uint32_t* __restrict to, const std::uint32_t* __restrict from, std::uint32_t mask) {
-  if (mask == ~0U) {
+  if (mask == ~0U) [[likely]] {
     for (int lane = 0; lane < kChunkLanes; ++lane) to[lane] = from[lane];
     return;
   }
@@ -61,7 +61,8 @@ struct Word {
 
   /// The 32 lanes from `first`: a register's own, or `scratch` filled with the scalar.
   const std::uint32_t* chunk(const Warp& warp, int first, ChunkWords& scratch) const {
-    if (place == Place::Register) return warp.registers + where + first;
+    if (place == Place::Register) [[likely]]
+      return warp.registers + where + first;
     const std::uint32_t value = scalar(warp);
     for (std::uint32_t& word : scratch) word = value;
     return scratch.data();
@@ -73,7 +74,8 @@ struct Word {
   }
 
   void store(Warp& warp, int first, const ChunkWords& words, std::uint32_t mask) const {
-    if (place == Place::Register) store_lanes(warp.registers + where + first, words.data(), mask);
+    if (place == Place::Register) [[likely]]
+      store_lanes(warp.registers + where + first, words.data(), mask);
   }
 };
 

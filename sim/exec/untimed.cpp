@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/workers.hpp"
+#include "exec/block.hpp"
 #include "exec/executor.hpp"
 #include "exec/spin_detector.hpp"
 #include "support/arithmetic.hpp"
@@ -25,8 +26,8 @@ constexpr int kPatientRounds = 64;
 constexpr int kMostSms = 32;
 
 /// For each instruction, whether compilers put it in loops that wait for other threads.
-std::vector<bool> find_polls(const Program& program) {
-  std::vector<bool> polls;
+std::vector<std::uint8_t> find_polls(const Program& program) {
+  std::vector<std::uint8_t> polls;
   polls.reserve(program.instructions.size());
   for (const Instruction& instruction : program.instructions) {
     polls.push_back(instruction.opcode == "YIELD" || instruction.has("TRYWAIT") ||
@@ -73,7 +74,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
     std::optional<DeviceAddress> digested_bits{};
   };
 
-  UntimedSm(KernelExecution& kernel, const std::vector<bool>& polls, const Share& share)
+  UntimedSm(KernelExecution& kernel, const std::vector<std::uint8_t>& polls, const Share& share)
       : kernel_(kernel),
         polls_(polls),
         share_(share),
@@ -154,19 +155,23 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
     if (block.runnable == 0 && std::ranges::none_of(resident_, can_help)) throw ProgramFault(explain_wait(block));
     const std::int64_t before = instructions_;
     bool all_poll = true;
-    for (const int warp : SetBits(block.runnable & ~block.needs_commit)) all_poll &= take_turn(block, warp);
+    // The executor's own blocks are called directly, so that a turn is one loop.
+    auto* const own = dynamic_cast<exec::Block*>(block.execution.get());
+    for (const int warp : SetBits(block.runnable & ~block.needs_commit))
+      all_poll &= own != nullptr ? take_turn(block, *own, warp) : take_turn(block, *block.execution, warp);
     block.instructions += instructions_ - before;
     return !all_poll;
   }
 
   /// True if the warp seems to be waiting for another.
-  bool take_turn(Resident& block, int warp) {
+  template <class Execution>
+  [[gnu::flatten]] bool take_turn(Resident& block, Execution& execution, int warp) {
     bool polling = false;
     for (int step = 0; step < kLongestTurn && !polling; ++step) {
       // Clocks must move, for the loops that wait on them.
       ++instructions_;
       moment_ = {Cycles(instructions_), nanoseconds(instructions_)};
-      block.execution->issue(warp, moment_, issued_);
+      execution.issue(warp, moment_, issued_);
       if (issued_.outcome != WarpOutcome::Continues) block.runnable &= ~bit(warp);
       if (issued_.outcome == WarpOutcome::Exited) block.live &= ~bit(warp);
       if (issued_.completes_at_commit) block.needs_commit |= bit(warp);
@@ -176,10 +181,10 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
       if (issued_.started || issued_.opens_cluster_barrier) [[unlikely]]
         complete_at_once(block);
       if (issued_.outcome != WarpOutcome::Continues || issued_.completes_at_commit) break;
-      const int ahead = share_.digested_bits ? 0 : block.execution->run_ahead_untimed(warp, kLongestTurn - step - 1);
+      const int ahead = share_.digested_bits ? 0 : execution.run_ahead_untimed(warp, kLongestTurn - step - 1);
       step += ahead;
       instructions_ += ahead;
-      polling = polls_[issued_.next_pc + ahead];
+      polling = polls_[issued_.next_pc + ahead] != 0;
     }
     return polling;
   }
@@ -203,7 +208,7 @@ class UntimedSm {  // NOLINT(misc-use-internal-linkage): UntimedRun's state hold
 
   IssuedInstruction issued_;
   KernelExecution& kernel_;
-  const std::vector<bool>& polls_;
+  const std::vector<std::uint8_t>& polls_;
   Share share_;
   int warps_;
   int wanted_ = 1;
@@ -256,7 +261,7 @@ struct UntimedRun::State {
   }
 
   KernelExecution& kernel;
-  std::vector<bool> polls = find_polls(kernel.program());
+  std::vector<std::uint8_t> polls = find_polls(kernel.program());
   std::deque<UntimedSm> sms;
   Workers workers;
   ParallelLoop loop{workers};
@@ -309,7 +314,7 @@ UntimedWork run_untimed(KernelExecution& kernel, const UntimedOptions& options) 
 }
 
 bool run_block_alone(KernelExecution& kernel, std::int64_t block, std::int64_t most_instructions) {
-  const std::vector<bool> polls = find_polls(kernel.program());
+  const std::vector<std::uint8_t> polls = find_polls(kernel.program());
   UntimedSm sm(kernel, polls, {.first = block, .stride = kernel.shape().grid.volume()});
   while (!sm.is_done() && sm.instructions() <= most_instructions) {
     sm.run_to_commit();

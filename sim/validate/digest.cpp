@@ -23,7 +23,7 @@ double digest_tolerance(ElementType type) {
 }
 
 double unit_interval(std::uint64_t seed, std::uint64_t index) {
-  return static_cast<std::int32_t>(split_mix(seed, index) >> 40) * 0x1p-24;
+  return SplitMix(seed, index).next_fraction();
 }
 
 ExactDigest exact_digest(std::span<const std::byte> bytes) {

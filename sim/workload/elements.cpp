@@ -66,6 +66,16 @@ void store_converted(std::span<const Value> values, std::byte* bytes, Convert co
 
 template <class Stored, class Value>
 void store_wrapped(std::span<const Value> values, std::byte* bytes) {
+  if constexpr (std::is_floating_point_v<Value>) {
+    // Vector units convert only what fits 32 bits.
+    std::uint64_t large = 0;
+    for (const Value value : values) large |= exec::all_if<std::uint64_t>(!(std::abs(value) < 0x1p30));
+    const auto floor = [](Value value) {
+      const auto truncated = static_cast<std::int32_t>(value);
+      return static_cast<Stored>(truncated - static_cast<std::int32_t>(exec::choose(truncated > value, 1.0, 0.0)));
+    };
+    if (large == 0) return store_converted(values, bytes, floor);
+  }
   store_converted(values, bytes, [](Value value) { return static_cast<Stored>(wrapped_bits(value)); });
 }
 
@@ -76,8 +86,7 @@ void store_as(ElementType type, std::span<const Value> values, std::byte* bytes)
   } else if (type == ElementType::F32) {
     store_converted(values, bytes, [](Value value) { return static_cast<float>(value); });
   } else if (type == ElementType::F16) {
-    with_host_vectors(
-        [=] { store_converted(values, bytes, [](Value value) { return half_bits_of(static_cast<float>(value)); }); });
+    store_converted(values, bytes, [](Value value) { return half_bits_of(static_cast<float>(value)); });
   } else if (type == ElementType::Bf16) {
     store_converted(values, bytes, [](Value value) { return bfloat_bits_of(static_cast<float>(value)); });
   } else if (kElementBytes[type] == 1) {
@@ -107,11 +116,11 @@ bool is_large_unsigned(const JsonInput& value) {
 }  // namespace
 
 void store_elements(ElementType type, std::span<const double> values, std::byte* bytes) {
-  store_as(type, values, bytes);
+  with_host_vectors([=] { store_as(type, values, bytes); });
 }
 
 void store_elements(ElementType type, std::span<const std::int64_t> values, std::byte* bytes) {
-  store_as(type, values, bytes);
+  with_host_vectors([=] { store_as(type, values, bytes); });
 }
 
 void store_element(ElementType type, Number value, std::byte* bytes) {

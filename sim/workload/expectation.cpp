@@ -33,7 +33,7 @@ std::int64_t spot_position(std::int64_t spot, std::int64_t spots, std::int64_t c
     return stretch * (count / spots) + std::min(stretch, count % spots);
   };
   const auto length = static_cast<std::uint64_t>(stretch_start(spot + 1) - stretch_start(spot));
-  return stretch_start(spot) + static_cast<std::int64_t>(split_mix(0, static_cast<std::uint64_t>(spot)) % length);
+  return stretch_start(spot) + static_cast<std::int64_t>(SplitMix(0, static_cast<std::uint64_t>(spot)).next() % length);
 }
 
 }  // namespace

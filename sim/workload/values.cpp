@@ -20,7 +20,7 @@
 namespace warpsim {
 namespace {
 
-/// Elements that `formula(index)` gives, converted a batch at a time so that both loops stay tight.
+/// Elements that `formula(first index)` gives one after another. They are converted a batch at a time so that both loops stay tight.
 template <class Formula>
 class FormulaValues final : public ElementSource {
  public:
@@ -29,11 +29,11 @@ class FormulaValues final : public ElementSource {
  private:
   void generate(std::int64_t first, std::int64_t count, std::byte* bytes) const override {
     constexpr std::int64_t kBatch = 256;
-    std::array<decltype(formula_(0)), kBatch> batch;
+    std::array<decltype(formula_(0)()), kBatch> batch;
     for (std::int64_t done = 0; done < count; done += kBatch) {
       const auto values = std::span(batch).first(static_cast<std::size_t>(std::min(kBatch, count - done)));
       with_widest_host_vectors([values, formula = formula_, start = static_cast<std::uint64_t>(first + done)] {
-        for (std::size_t index = 0; index < values.size(); ++index) values[index] = formula(start + index);
+        std::ranges::generate(values, formula(start));
       });
       store_elements(type(), values, bytes + size_of(type(), done).count());
     }
@@ -56,8 +56,8 @@ Values parse_uniform(const JsonInput& input, ElementType type, const Parameters&
   if (!std::isfinite(width)) input.at("uniform").fail("the range is too wide");
   const auto seed = static_cast<std::uint64_t>(
       integer_or(input, "seed", parameters, 0, std::numeric_limits<std::uint32_t>::max(), 0));
-  return formula_values(type, [=](std::uint64_t index) {
-    return low + width * (static_cast<std::int32_t>(split_mix(seed, index) >> 40) * 0x1p-24);
+  return formula_values(type, [=](std::uint64_t first) {
+    return [=, random = SplitMix(seed, first)]() mutable { return low + width * random.next_fraction(); };
   });
 }
 
@@ -68,11 +68,13 @@ Values parse_sequence(const JsonInput& input, ElementType type, const Parameters
       static_cast<std::uint64_t>(integer_or(input, "start", parameters, Limits::min(), Limits::max(), 0));
   const auto step = static_cast<std::uint64_t>(integer_or(input, "step", parameters, Limits::min(), Limits::max(), 1));
   const std::int64_t modulo = integer_or(input, "modulo", parameters, 1, Limits::max(), 0);
-  return formula_values(type, [=](std::uint64_t index) {
-    const auto value = static_cast<std::int64_t>(start + step * index);
-    if (modulo == 0) return value;
-    const std::int64_t remainder = value % modulo;
-    return remainder < 0 ? remainder + modulo : remainder;
+  return formula_values(type, [=](std::uint64_t first) {
+    return [=, index = first]() mutable {
+      const auto value = static_cast<std::int64_t>(start + step * index++);
+      if (modulo == 0) return value;
+      const std::int64_t remainder = value % modulo;
+      return remainder < 0 ? remainder + modulo : remainder;
+    };
   });
 }
 

@@ -39,12 +39,28 @@ Values parse_values(const JsonInput& input, ElementType type, const ValueScope& 
 void check_values(const Values& values, const JsonInput& input, ElementType type, std::int64_t first,
                   std::int64_t count);
 
-/// Number `index` of the SplitMix64 sequence that "uniform" uses.
-constexpr std::uint64_t split_mix(std::uint64_t seed, std::uint64_t index) {
-  std::uint64_t z = ((seed << 32) + index + 1) * 0x9E3779B97F4A7C15;
-  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
-  z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
-  return z ^ (z >> 31);
-}
+/// The SplitMix64 sequence that "uniform" uses, from its number `first` on.
+class SplitMix {
+ public:
+  constexpr SplitMix(std::uint64_t seed, std::uint64_t first) : state_(((seed << 32) + first) * kGamma) {}
+
+  constexpr std::uint64_t next() {
+    const std::uint64_t z = mix();
+    return z ^ (z >> 31);
+  }
+  /// The next number's top 24 bits, as a fraction of one.
+  constexpr double next_fraction() { return static_cast<std::int32_t>(mix() >> 40) * 0x1p-24; }
+
+ private:
+  static constexpr std::uint64_t kGamma = 0x9E3779B97F4A7C15;
+
+  constexpr std::uint64_t mix() {
+    std::uint64_t z = state_ += kGamma;
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
+    return (z ^ (z >> 27)) * 0x94D049BB133111EB;
+  }
+
+  std::uint64_t state_;
+};
 
 }  // namespace warpsim

@@ -254,46 +254,78 @@ bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addre
   return true;
 }
 
-/// The commonest accesses, for which one address stands for all: each of 32 lanes is on the element after the last
-/// one's, or they all load the same.
+/// Loads `Lanes` elements that lie `stride` apart, which is their size or nothing, from a buffer that is as it was
+/// committed.
+template <int Lanes, class T>
+bool load_row(T* staged, Allocation& buffer, std::uint64_t offset, std::uint32_t stride) {
+  const std::uint64_t bytes = stride * (Lanes - 1) + sizeof(T);
+  if (offset % sizeof(T) != 0 || offset >= buffer.size() || bytes > buffer.size() - offset) return false;
+  const std::byte* const place = buffer.touch(offset);
+  if (stride == 0) {
+    T value{};
+    std::memcpy(&value, place, sizeof value);
+    std::fill_n(staged, Lanes, value);
+  } else {
+    buffer.touch(offset + bytes - 1);
+    std::memcpy(staged, place, Lanes * sizeof(T));
+    host_prefetch_bytes(place + Lanes * sizeof(T), Lanes * sizeof(T));  // the next warp's, most likely
+  }
+  return true;
+}
+
+template <Direction Way, class T>
+bool move_one_row(Staged<T>& staged, GlobalView& view, Allocation& buffer, std::uint64_t offset, std::uint32_t stride) {
+  if (Way == Direction::Load && !view.may_have_changed(buffer))
+    return load_row<kChunkLanes>(staged.data(), buffer, offset, stride);
+  const std::uint64_t bytes = stride == 0 ? sizeof(T) : sizeof staged;
+  if (offset % sizeof(T) != 0 || offset >= buffer.size() || bytes > buffer.size() - offset) return false;
+  if (stride != 0) return move_consecutive<Way>(std::as_writable_bytes(std::span(staged)), view, buffer, offset);
+  T value{};
+  if (!move_within_line<Way>(&value, view, buffer, offset, sizeof(T))) return false;
+  staged.fill(value);
+  return true;
+}
+
+/// The commonest accesses, in which one address stands for a row of lanes: each is on the element after the last one's,
+/// or they all load the same. A row is all 32 lanes or, for loads, as few as a narrow block has.
 template <Direction Way, class T>
 bool move_affine(Staged<T>& staged, const Warp& warp, const Pointer& pointer) {
+  constexpr int kShortestRow = 8;
   if (pointer.base.low.place != Word::Place::Register) return false;
   const std::uint32_t* __restrict low = warp.registers + pointer.base.low.where;
   const std::uint32_t stride = low[1] - low[0];
   if (stride != sizeof(T) && (Way == Direction::Store || stride != 0)) return false;
   alignas(32) ChunkWords scratch;
   const std::uint32_t* __restrict high = pointer.base.high.chunk(warp, 0, scratch);
-  std::uint32_t irregular = 0;
-  for (int lane = 0; lane < kChunkLanes; ++lane)
-    irregular |= (low[lane] - low[0] - lane * stride) | (high[lane] ^ high[0]);
-  if (irregular != 0 || low[kChunkLanes - 1] < low[0]) return false;
+  bool is_one_row = low[kChunkLanes - 1] >= low[0];
+  std::array<std::uint32_t, kShortestRow> irregular{};
+  for (int first = 0; first < kChunkLanes; first += kShortestRow) {
+    is_one_row &= low[first] == low[0] + first * stride;
+#pragma GCC unroll 1
+    for (int i = 0; i < kShortestRow; ++i)
+      irregular[i] |= (low[first + i] - low[first] - i * stride) | (high[first + i] ^ high[0]);
+  }
+  const auto [a, b, c, d] = std::bit_cast<std::array<std::uint64_t, 4>>(irregular);
+  if ((a | b | c | d) != 0) return false;
 
-  const DeviceAddress address = (DeviceAddress{high[0]} << 32 | low[0]) + pointer.common(warp);
-  Allocation* const buffer = warp.block->memory().near(address);
+  const DeviceAddress origin = (DeviceAddress{high[0]} << 32) + pointer.common(warp);
+  Allocation* const buffer = warp.block->memory().near(origin + low[0]);
   if (buffer == nullptr) return false;
-  const std::uint64_t offset = address - buffer->address();
-  const std::uint64_t bytes = stride == 0 ? sizeof(T) : sizeof staged;
-  if (offset % sizeof(T) != 0 || offset >= buffer->size() || bytes > buffer->size() - offset) return false;
-
   GlobalView& view = warp.block->view();
-  if (stride == 0) {
-    T value{};
-    if (!move_within_line<Way>(&value, view, *buffer, offset, sizeof(T))) return false;
-    staged.fill(value);
-  } else if (Way == Direction::Load && !view.may_have_changed(*buffer)) {
-    std::byte* const place = buffer->touch(offset);
-    buffer->touch(offset + sizeof staged - 1);
-    move_bytes<Way>(staged.data(), place, sizeof staged);
-    host_prefetch_bytes(place + sizeof staged, sizeof staged);  // the next warp's, most likely
-  } else if (!move_consecutive<Way>(std::as_writable_bytes(std::span(staged)), view, *buffer, offset)) {
-    return false;
+  const auto offset_of = [&](int lane) { return origin + low[lane] - buffer->address(); };
+  if (is_one_row) {
+    if (!move_one_row<Way>(staged, view, *buffer, offset_of(0), stride)) return false;
+  } else {
+    if (Way == Direction::Store || view.may_have_changed(*buffer)) return false;
+    for (int first = 0; first < kChunkLanes; first += kShortestRow) {
+      const bool wraps = low[first + kShortestRow - 1] < low[first];
+      if (wraps || !load_row<kShortestRow>(&staged[first], *buffer, offset_of(first), stride)) return false;
+    }
   }
 
   warp.issued->l2_policy = pointer.l2_policy.scalar(warp);
-  const DeviceAddress kept = all_if<DeviceAddress>(stride != 0);
   DeviceAddress* __restrict addresses = warp.issued->addresses.data();
-  for (DeviceAddress lane = 0; lane < kChunkLanes; ++lane) addresses[lane] = address + (lane * sizeof(T) & kept);
+  for (int lane = 0; lane < kChunkLanes; ++lane) addresses[lane] = origin + low[lane];
   return true;
 }
 

@@ -171,6 +171,19 @@ Operation constant_load(const ConstantLoad& load) {
   });
 }
 
+/// Whole words from a fixed place, as a kernel's arguments are.
+Operation fixed_constant_load(const ConstantLoad& load) {
+  const std::uint32_t offset = load.address.displacement & (kConstantBankBytes - load.bytes);
+  return Operation::vectorised([result = load.result, bank = load.bank, offset, is_wide = load.bytes == 8](Warp& warp) {
+    if (warp.issued != nullptr && !result.is_uniform()) warp.issued->offsets.fill(bank * kConstantBankBytes + offset);
+    const auto word = [&](std::uint32_t at) {
+      return Word{Word::Place::Constant, static_cast<std::uint8_t>(bank), at}.scalar(warp);
+    };
+    broadcast(warp, result.low, word(offset));
+    if (is_wide) broadcast(warp, result.high, word(offset + 4));
+  });
+}
+
 Operation bind_constant_load(Binder& in) {
   return with_element_type<Direction::Load>(in, [&]<class T>(T) {
     if (sizeof(T) > 8) Binder::refuse("a constant load moves 64 bits at most");
@@ -182,7 +195,9 @@ Operation bind_constant_load(Binder& in) {
     }
     const Offset address{in.general_word(place.index), Binder::uniform_word(place.uniform), place.scale,
                          static_cast<std::uint32_t>(place.value)};
-    return constant_load({load_update<T>, sizeof(T), result, place.bank, address});
+    const ConstantLoad load{load_update<T>, sizeof(T), result, place.bank, address};
+    const bool is_fixed = place.index == kNoRegister && place.uniform == kNoRegister;
+    return is_fixed && sizeof(T) >= 4 ? fixed_constant_load(load) : constant_load(load);
   });
 }
 
