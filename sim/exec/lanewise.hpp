@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "exec/chunks.hpp"
 #include "exec/operation.hpp"
 #include "support/arithmetic.hpp"
 
@@ -40,6 +41,20 @@ Operation lanewise(Result result, Function function, Sources... sources) {
   return Operation::chunkwise([=](Warp& warp, int first) {
     compute_chunk(warp, first, static_cast<std::uint32_t>(warp.executed >> first), result, function,
                   typename Sources::Chunk(sources, warp, first)...);
+  });
+}
+
+/// For a costly function, whose operand is often the same in all lanes, as a divisor or a row's sum is.
+template <class Function>
+Operation lanewise_or_once(Destination<std::uint32_t> result, Function function, Source<std::uint32_t> source) {
+  if (result.is_uniform() || !host_has_vector_units()) return each_lane(result, function, source);
+  return Operation::chunkwise([=](Warp& warp, int first) {
+    const auto mask = static_cast<std::uint32_t>(warp.executed >> first);
+    const Source<std::uint32_t>::Chunk values(source, warp, first);
+    std::uint32_t differences = 0;
+    for (int lane = 0; lane < kChunkLanes; ++lane) differences |= values[lane] ^ values[0];
+    if (differences == 0) return broadcast(warp, result.low, first, mask, function(values[0]));
+    compute_chunk(warp, first, mask, result, function, values);
   });
 }
 

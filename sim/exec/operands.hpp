@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -96,6 +97,13 @@ struct Source {
   Bits add = 0;
 
   [[nodiscard]] Bits modify(Bits bits) const { return ((bits & keep) ^ flip) + add; }
+
+  /// The value, if the instruction itself holds it.
+  [[nodiscard]] std::optional<Bits> immediate() const
+    requires(!kWide)
+  {
+    return low.place == Word::Place::Immediate ? std::optional(modify(low.where)) : std::nullopt;
+  }
 
   [[nodiscard]] T at(const Warp& warp, int lane) const {
     Bits bits = low.at(warp, lane);

@@ -54,6 +54,13 @@ auto with_widest_host_vectors(Body body) {
   return host_has_widest_vectors() ? host_vectors::widest(body) : with_host_vectors(body);
 }
 
+/// Loads repeat part of a vector for nothing, but a compiler that knows what was stored would shuffle registers
+/// instead.
+template <class T>
+void keep_in_memory(T& object) {
+  asm("" : "+m"(object));
+}
+
 inline constexpr int kWordsComparedAtOnce = 16;
 
 /// Bit i says whether `words[i]` is `wanted`. It takes `count`, 1 to 64, up to a multiple of kWordsComparedAtOnce.

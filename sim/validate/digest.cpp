@@ -23,7 +23,7 @@ double digest_tolerance(ElementType type) {
 }
 
 double unit_interval(std::uint64_t seed, std::uint64_t index) {
-  return SplitMix(seed, index).next_fraction();
+  return SplitMix::fraction_of(SplitMix(seed, index).next());
 }
 
 ExactDigest exact_digest(std::span<const std::byte> bytes) {

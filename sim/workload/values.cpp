@@ -20,21 +20,21 @@
 namespace warpsim {
 namespace {
 
-/// Elements that `formula(first index)` gives one after another. They are converted a batch at a time so that both loops stay tight.
-template <class Formula>
+constexpr std::size_t kValuesInBatch = 256;
+
+/// Elements that `formula(first index, batch)` fills in. They are converted afterwards, so that both loops stay tight.
+template <class Value, class Formula>
 class FormulaValues final : public ElementSource {
  public:
   FormulaValues(ElementType type, Formula formula) : ElementSource(type), formula_(formula) {}
 
  private:
   void generate(std::int64_t first, std::int64_t count, std::byte* bytes) const override {
-    constexpr std::int64_t kBatch = 256;
-    std::array<decltype(formula_(0)()), kBatch> batch;
-    for (std::int64_t done = 0; done < count; done += kBatch) {
-      const auto values = std::span(batch).first(static_cast<std::size_t>(std::min(kBatch, count - done)));
-      with_widest_host_vectors([values, formula = formula_, start = static_cast<std::uint64_t>(first + done)] {
-        std::ranges::generate(values, formula(start));
-      });
+    std::array<Value, kValuesInBatch> batch;
+    for (std::int64_t done = 0; done < count; done += kValuesInBatch) {
+      const auto values = std::span(batch).first(std::min(kValuesInBatch, static_cast<std::size_t>(count - done)));
+      with_widest_host_vectors(
+          [values, formula = formula_, start = static_cast<std::uint64_t>(first + done)] { formula(start, values); });
       store_elements(type(), values, bytes + size_of(type(), done).count());
     }
   }
@@ -42,9 +42,9 @@ class FormulaValues final : public ElementSource {
   Formula formula_;
 };
 
-template <class Formula>
+template <class Value, class Formula>
 Values formula_values(ElementType type, Formula formula) {
-  return {std::make_shared<FormulaValues<Formula>>(type, formula)};
+  return {std::make_shared<FormulaValues<Value, Formula>>(type, formula)};
 }
 
 Values parse_uniform(const JsonInput& input, ElementType type, const Parameters& parameters) {
@@ -56,8 +56,12 @@ Values parse_uniform(const JsonInput& input, ElementType type, const Parameters&
   if (!std::isfinite(width)) input.at("uniform").fail("the range is too wide");
   const auto seed = static_cast<std::uint64_t>(
       integer_or(input, "seed", parameters, 0, std::numeric_limits<std::uint32_t>::max(), 0));
-  return formula_values(type, [=](std::uint64_t first) {
-    return [=, random = SplitMix(seed, first)]() mutable { return low + width * random.next_fraction(); };
+  return formula_values<double>(type, [=](std::uint64_t first, std::span<double> values) {
+    // In one loop, the host could not overlap so long a chain with the next.
+    std::array<std::uint64_t, kValuesInBatch> numbers;
+    SplitMix random(seed, first);
+    for (std::size_t i = 0; i < values.size(); ++i) numbers[i] = random.next();
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = low + width * SplitMix::fraction_of(numbers[i]);
   });
 }
 
@@ -68,13 +72,13 @@ Values parse_sequence(const JsonInput& input, ElementType type, const Parameters
       static_cast<std::uint64_t>(integer_or(input, "start", parameters, Limits::min(), Limits::max(), 0));
   const auto step = static_cast<std::uint64_t>(integer_or(input, "step", parameters, Limits::min(), Limits::max(), 1));
   const std::int64_t modulo = integer_or(input, "modulo", parameters, 1, Limits::max(), 0);
-  return formula_values(type, [=](std::uint64_t first) {
-    return [=, index = first]() mutable {
-      const auto value = static_cast<std::int64_t>(start + step * index++);
-      if (modulo == 0) return value;
+  return formula_values<std::int64_t>(type, [=](std::uint64_t index, std::span<std::int64_t> values) {
+    for (std::int64_t& value : values) {
+      value = static_cast<std::int64_t>(start + step * index++);
+      if (modulo == 0) continue;
       const std::int64_t remainder = value % modulo;
-      return remainder < 0 ? remainder + modulo : remainder;
-    };
+      value = remainder < 0 ? remainder + modulo : remainder;
+    }
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -45,20 +46,19 @@ class SplitMix {
   constexpr SplitMix(std::uint64_t seed, std::uint64_t first) : state_(((seed << 32) + first) * kGamma) {}
 
   constexpr std::uint64_t next() {
-    const std::uint64_t z = mix();
+    std::uint64_t z = state_ += kGamma;
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
     return z ^ (z >> 31);
   }
-  /// The next number's top 24 bits, as a fraction of one.
-  constexpr double next_fraction() { return static_cast<std::int32_t>(mix() >> 40) * 0x1p-24; }
+
+  /// A number's top 24 bits, as a fraction of one. They are put in a double's place, as AVX2 cannot convert 64 bits.
+  static constexpr double fraction_of(std::uint64_t number) {
+    return std::bit_cast<double>(std::bit_cast<std::uint64_t>(0x1p28) | number >> 40) - 0x1p28;
+  }
 
  private:
   static constexpr std::uint64_t kGamma = 0x9E3779B97F4A7C15;
-
-  constexpr std::uint64_t mix() {
-    std::uint64_t z = state_ += kGamma;
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
-    return (z ^ (z >> 27)) * 0x94D049BB133111EB;
-  }
 
   std::uint64_t state_;
 };

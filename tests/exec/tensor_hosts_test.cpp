@@ -251,6 +251,7 @@ TEST_CASE("Integer matrix sums are as defined on every kind of host") {
 TEST_CASE("Core matrices are gathered and transposed alike on every kind of host") {
   check_moves<exec::PlainMoves>();
 #ifdef __x86_64__
+  if (exec::widest_host_vectors() >= HostVectors::Avx2) check_moves<exec::Avx2Moves>();
   if (exec::widest_host_vectors() >= HostVectors::Avx512) check_moves<exec::WideMoves>();
 #endif
 }

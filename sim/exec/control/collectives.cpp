@@ -36,11 +36,11 @@ Operation bind_shuffle_in(Binder& in) {
         partners[lane] = exists ? partner : lane;
         valid.set(lane, exists);
       }
+      // PTX leaves an idle partner's value undefined. Cards give zero, and sums over part of a warp rely on it.
+      alignas(32) ChunkWords offered;
+      for (int lane = 0; lane < kChunkLanes; ++lane) offered[lane] = values[lane] & if_in(mask, lane);
       Destination<std::uint32_t>::Chunk received;
-      for (int lane = 0; lane < kChunkLanes; ++lane) {
-        // PTX leaves an idle partner's value undefined. Cards give zero, and sums over part of a warp rely on it.
-        received.set(lane, values[partners[lane]] * (mask >> partners[lane] & 1));
-      }
+      for (int lane = 0; lane < kChunkLanes; ++lane) received.set(lane, offered[partners[lane]]);
       result.store(warp, first, received, mask);
       in_range.store(warp, first, valid, mask);
     });

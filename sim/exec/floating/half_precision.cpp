@@ -165,6 +165,13 @@ Operation widening_add(Binder& in) {
   const auto d = in.destination<float>();
   const PairOperand a = take_pair(in, false);
   const PairOperand b = take_pair(in, false);
+  // Compilers convert a half by adding it to a zero.
+  if (const std::optional<std::uint32_t> fixed = a.word.immediate(); fixed && !clamp.enabled()) {
+    const auto add = [=, term = Half::widen(flush(a.half(*fixed, 0)))](std::uint32_t y) {
+      return canonical(term + Half::widen(flush(b.half(y, 0))));
+    };
+    return lanewise(d, add, b.word);
+  }
   const auto add = [=](std::uint32_t x, std::uint32_t y) {
     return clamp(Half::widen(flush(a.half(x, 0))) + Half::widen(flush(b.half(y, 0))));
   };

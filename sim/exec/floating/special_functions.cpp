@@ -16,7 +16,7 @@ Operation special_function_of_word(Binder& in) {
   const auto d = in.destination<std::uint32_t>();
   const bool is_whole_double = std::is_same_v<Real, double> && in.next_is(OperandKind::Immediate);
   const auto a = is_whole_double ? Source<std::uint32_t>{in.source<double>().high} : take_narrow_float(in, 32).word;
-  return lanewise(d, [](std::uint32_t x) { return Function(x); }, a);
+  return lanewise_or_once(d, [](std::uint32_t x) { return Function(x); }, a);
 }
 
 /// The fp32 result, truncated; but what is too large for fp16 becomes infinite.

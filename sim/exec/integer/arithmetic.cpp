@@ -110,7 +110,7 @@ Operation multiply_wide_by_words(Destination<std::uint64_t> d, Source<Factor> a,
     const WordSum sum = WordSum{low} + other_low;
     return std::pair(sum.value, high + other_high + sum.carries);
   };
-  const Half factor = b.low.place == Word::Place::Immediate ? b.modify(b.low.where) : 0;
+  const Half factor = b.immediate().value_or(0);
   if (std::has_single_bit(factor) && factor > 1 && factor < 1U << 31U) {
     const auto shift = [add, places = std::countr_zero(factor)](Factor x, Half low, Half high) {
       return add(static_cast<Half>(x) << places, static_cast<Half>(x >> (32 - places)), low, high);
@@ -148,8 +148,7 @@ Operation multiply_words(Binder& in, bool extended) {
     };
     return lanewise(d, multiply, a, b, c, in.source<bool>());
   }
-  const bool is_move = a.low.place == Word::Place::Immediate && a.modify(a.low.where) == 0;
-  if (is_move) return lanewise(d, [](std::uint32_t z) { return z; }, c);
+  if (a.immediate() == 0U) return lanewise(d, [](std::uint32_t z) { return z; }, c);
   return lanewise(d, [](std::uint32_t x, std::uint32_t y, std::uint32_t z) { return x * y + z; }, a, b, c);
 }
 

@@ -40,6 +40,21 @@ class BitCount {
 /// 0 to 32 ones.
 std::uint32_t ones(std::uint32_t count) { return ~(~0U << (count & 31)) | all_if(count >= 32); }
 
+/// The 32 bits from `start` on of the words (0, 0, low, high, sign, sign).
+Operation fixed_window(Destination<std::uint32_t> d, Source<std::uint32_t> low, Source<std::uint32_t> high,
+                       std::uint32_t start, bool is_signed) {
+  const auto word = [&](std::uint32_t index) {
+    return index == 2 ? low : index == 3 || (index > 3 && is_signed) ? high : Source<std::uint32_t>{};
+  };
+  const std::uint32_t first = start / 32;
+  const auto window = [places = start % 32, lower_spread = first > 3 ? 31 : 0, upper_spread = first > 2 ? 31 : 0](
+                          std::uint32_t lower, std::uint32_t upper) {
+    return static_cast<std::uint32_t>(static_cast<std::int32_t>(lower) >> lower_spread) >> places |
+           static_cast<std::uint32_t>(static_cast<std::int32_t>(upper) >> upper_spread) << 1 << (31 - places);
+  };
+  return lanewise(d, window, word(first), word(first + 1));
+}
+
 /// Shifts the 64 bits of c and a, and keeps one word of them.
 Operation bind_funnel_shift(Binder& in) {
   const bool left = in.require_one_of({"L", "R"}) == 0;
@@ -49,6 +64,10 @@ Operation bind_funnel_shift(Binder& in) {
   const std::uint32_t origin = in.take("HI") ? 96 : 64;
   const auto d = in.destination<std::uint32_t>();
   const auto [a, count, c] = in.sources<std::uint32_t, 3>();
+  if (const std::optional<std::uint32_t> places = count.immediate()) {
+    const std::uint32_t start = left ? origin - limited(*places) : origin + limited(*places);
+    return fixed_window(d, a, c, start, type % 2 == 1);
+  }
   const auto shift = [=, fills = all_if(type % 2 == 1), backwards = all_if(left)](std::uint32_t low, std::uint32_t n,
                                                                                   std::uint32_t high) {
     const std::uint32_t start = origin + ((limited(n) ^ backwards) - backwards);
@@ -83,6 +102,12 @@ Operation bind_permute(Binder& in) {
   const std::optional<int> mode = in.take_one_of({"F4E", "B4E", "RC8", "ECL", "ECR", "RC16"});
   const auto d = in.destination<std::uint32_t>();
   const auto [a, b, c] = in.sources<std::uint32_t, 3>();
+  if (const std::optional<std::uint32_t> fixed = b.immediate(); fixed && !mode && (*fixed & 0x8888) == 0) {
+    const auto permute = [selector = *fixed](std::uint32_t x, std::uint32_t z) {
+      return permute_bytes(x, selector & 0x7777, z);
+    };
+    return lanewise(d, permute, a, c);
+  }
   if (!mode) {
     return lanewise(
         d, [](std::uint32_t x, std::uint32_t y, std::uint32_t z) { return permute_bytes(x, y, z); }, a, b, c);

@@ -74,7 +74,7 @@ void bind_atomic_operands(Binder& in, const AtomicOperation& operation, Access& 
 /// Counters and histograms, without a call for each lane. False as in staging.hpp.
 bool add_to_shared_words(Warp& warp, const Access& access, bool counts, const std::uint32_t* offsets, int first,
                          std::uint32_t mask) {
-  if (!shared_pattern<std::uint32_t>(warp, offsets, mask).is_valid) return false;
+  if (!are_plain_shared_offsets<std::uint32_t>(warp, offsets, mask)) return false;
   std::byte* shared = warp.block->shared().data();
   const std::uint32_t* addends = access.value.read(warp, 0) + first;
   std::uint32_t* results = access.result.write(warp, 0) + first;

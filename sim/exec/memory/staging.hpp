@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 
 #include "exec/block.hpp"
 #include "exec/chunks.hpp"
@@ -86,6 +87,44 @@ Pattern pattern_of(const std::uint32_t* offsets, std::uint32_t mask, std::uint32
   return {(outside & mask) == 0 && (leader | differences) % sizeof(T) == 0, gaps == 0, differences == 0};
 }
 
+/// As few lanes as a narrow block has side by side.
+inline constexpr int kShortestRow = 8;
+
+/// Left to itself, GCC takes rows apart and passes them through memory.
+using RowWords [[gnu::vector_size(4 * kShortestRow), gnu::aligned(4), gnu::may_alias]] = std::uint32_t;
+
+/// Whether each such row's words go up by `stride`, and `others` are all alike.
+inline bool has_regular_rows(const std::uint32_t* words, std::uint32_t stride, const std::uint32_t* others = nullptr) {
+  using Pairs [[gnu::vector_size(sizeof(RowWords))]] = std::uint64_t;
+  const RowWords steps = RowWords{0, 1, 2, 3, 4, 5, 6, 7} * stride;
+  RowWords irregular{};
+  for (int first = 0; first < kChunkLanes; first += kShortestRow) {
+    irregular |= (*reinterpret_cast<const RowWords*>(words + first) - words[first]) ^ steps;
+    if (others != nullptr) irregular |= *reinterpret_cast<const RowWords*>(others + first) ^ others[0];
+  }
+  const auto pairs = reinterpret_cast<Pairs>(irregular);
+  return (pairs[0] | pairs[1] | pairs[2] | pairs[3]) == 0;
+}
+
+/// Each lane is on the element after the last one's, or they all load the same.
+template <Direction Way, class T>
+bool is_row_stride(std::uint32_t stride) {
+  return stride == sizeof(T) || (Way == Direction::Load && stride == 0);
+}
+
+template <Direction Way, int Lanes, class T>
+void move_row(T* staged, std::byte* place, std::uint32_t stride) {
+  if (Way == Direction::Store || stride != 0) return move_bytes<Way>(staged, place, Lanes * sizeof(T));
+  T value{};
+  std::memcpy(&value, place, sizeof value);
+  if constexpr (std::is_same_v<T, std::uint32_t>) {
+    for (int first = 0; first < Lanes; first += kShortestRow)
+      *reinterpret_cast<RowWords*>(staged + first) = RowWords{} + value;
+  } else {
+    std::fill_n(staged, Lanes, value);
+  }
+}
+
 /// Works out a chunk's offsets in the block's shared memory, or in local memory, where the timing model will find them.
 inline const std::uint32_t* note_offsets(const Warp& warp, const Offset& address, int first,
                                          MemorySpace space = MemorySpace::Shared) {
@@ -111,29 +150,38 @@ inline DeviceAddress* note_addresses(const Warp& warp, const Pointer& pointer, i
   return addresses;
 }
 
-/// Never valid while the race checker must see each lane.
-template <class T>
-Pattern shared_pattern(const Warp& warp, const std::uint32_t* offsets, std::uint32_t mask) {
-  const std::size_t size = warp.block->shared().size();
+/// Where the block's own shared memory begins; nothing while the race checker must see each lane.
+inline std::optional<std::uint32_t> unchecked_shared_begin(const Warp& warp) {
   const std::uint32_t begin = warp.block->launch().driver().own_shared_begin();
-  if (size <= begin || warp.block->checker() != nullptr) return {};
-  return pattern_of<T>(offsets, mask, begin, static_cast<std::uint32_t>(size - sizeof(T)));
+  if (warp.block->shared().size() <= begin || warp.block->checker() != nullptr) return std::nullopt;
+  return begin;
+}
+
+template <class T>
+bool are_plain_shared_offsets(const Warp& warp, const std::uint32_t* offsets, std::uint32_t mask) {
+  const std::optional<std::uint32_t> begin = unchecked_shared_begin(warp);
+  const auto highest = static_cast<std::uint32_t>(warp.block->shared().size() - sizeof(T));
+  return begin && pattern_of<T>(offsets, mask, *begin, highest).is_valid;
 }
 
 template <Direction Way, class T>
 bool move_shared(Staged<T>& staged, const Warp& warp, const std::uint32_t* offsets, std::uint32_t mask) {
   const std::span<std::byte> shared = warp.block->shared();
-  const Pattern pattern = shared_pattern<T>(warp, offsets, mask);
-  if (!pattern.is_valid) return false;
-  if (pattern.is_consecutive) {
-    move_bytes<Way>(staged.data(), &shared[offsets[0]], sizeof staged);
-  } else if (Way == Direction::Load && pattern.is_same) {
-    T value{};
-    move_bytes<Way>(&value, &shared[offsets[std::countr_zero(mask)]], sizeof value);
-    staged.fill(value);
-  } else {
-    move_lanes<Way>(staged, shared.data(), offsets, mask);
+  const std::optional<std::uint32_t> begin = unchecked_shared_begin(warp);
+  if (!begin) return false;
+  const std::uint32_t stride = offsets[1] - offsets[0];
+  if (mask == ~0U && is_row_stride<Way, T>(stride) && has_regular_rows(offsets, stride)) {
+    for (int first = 0; first < kChunkLanes; first += kShortestRow) {
+      const std::uint64_t offset = offsets[first];
+      if (offset < *begin || offset + stride * (kShortestRow - 1) + sizeof(T) > shared.size() || offset % sizeof(T) != 0)
+        return false;
+    }
+    for (int first = 0; first < kChunkLanes; first += kShortestRow)
+      move_row<Way, kShortestRow>(&staged[first], &shared[offsets[first]], stride);
+    return true;
   }
+  if (!are_plain_shared_offsets<T>(warp, offsets, mask)) return false;
+  move_lanes<Way>(staged, shared.data(), offsets, mask);
   return true;
 }
 
@@ -254,22 +302,15 @@ bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addre
   return true;
 }
 
-/// Loads `Lanes` elements that lie `stride` apart, which is their size or nothing, from a buffer that is as it was
-/// committed.
+/// From a buffer that is as it was committed.
 template <int Lanes, class T>
 bool load_row(T* staged, Allocation& buffer, std::uint64_t offset, std::uint32_t stride) {
-  const std::uint64_t bytes = stride * (Lanes - 1) + sizeof(T);
+  const std::uint64_t bytes = std::uint64_t{stride} * (Lanes - 1) + sizeof(T);
   if (offset % sizeof(T) != 0 || offset >= buffer.size() || bytes > buffer.size() - offset) return false;
-  const std::byte* const place = buffer.touch(offset);
-  if (stride == 0) {
-    T value{};
-    std::memcpy(&value, place, sizeof value);
-    std::fill_n(staged, Lanes, value);
-  } else {
-    buffer.touch(offset + bytes - 1);
-    std::memcpy(staged, place, Lanes * sizeof(T));
-    host_prefetch_bytes(place + Lanes * sizeof(T), Lanes * sizeof(T));  // the next warp's, most likely
-  }
+  std::byte* const place = buffer.touch(offset);
+  buffer.touch(offset + bytes - 1);
+  move_row<Direction::Load, Lanes>(staged, place, stride);
+  if (stride != 0) host_prefetch_bytes(place + Lanes * sizeof(T), Lanes * sizeof(T));  // the next warp's, most likely
   return true;
 }
 
@@ -286,27 +327,19 @@ bool move_one_row(Staged<T>& staged, GlobalView& view, Allocation& buffer, std::
   return true;
 }
 
-/// The commonest accesses, in which one address stands for a row of lanes: each is on the element after the last one's,
-/// or they all load the same. A row is all 32 lanes or, for loads, as few as a narrow block has.
+/// The commonest accesses, in which one address stands for a row of lanes: all 32 or, in a load, the shortest.
 template <Direction Way, class T>
 bool move_affine(Staged<T>& staged, const Warp& warp, const Pointer& pointer) {
-  constexpr int kShortestRow = 8;
   if (pointer.base.low.place != Word::Place::Register) return false;
   const std::uint32_t* __restrict low = warp.registers + pointer.base.low.where;
   const std::uint32_t stride = low[1] - low[0];
-  if (stride != sizeof(T) && (Way == Direction::Store || stride != 0)) return false;
+  if (!is_row_stride<Way, T>(stride)) return false;
   alignas(32) ChunkWords scratch;
   const std::uint32_t* __restrict high = pointer.base.high.chunk(warp, 0, scratch);
+  if (!has_regular_rows(low, stride, high)) return false;
   bool is_one_row = low[kChunkLanes - 1] >= low[0];
-  std::array<std::uint32_t, kShortestRow> irregular{};
-  for (int first = 0; first < kChunkLanes; first += kShortestRow) {
+  for (int first = kShortestRow; first < kChunkLanes; first += kShortestRow)
     is_one_row &= low[first] == low[0] + first * stride;
-#pragma GCC unroll 1
-    for (int i = 0; i < kShortestRow; ++i)
-      irregular[i] |= (low[first + i] - low[first] - i * stride) | (high[first + i] ^ high[0]);
-  }
-  const auto [a, b, c, d] = std::bit_cast<std::array<std::uint64_t, 4>>(irregular);
-  if ((a | b | c | d) != 0) return false;
 
   const DeviceAddress origin = (DeviceAddress{high[0]} << 32) + pointer.common(warp);
   Allocation* const buffer = warp.block->memory().near(origin + low[0]);

@@ -20,8 +20,13 @@ struct Accumulator {
 
   /// D = C + products, for one tile.
   void add(const Warp& warp, int tile, const Products& products) const {
-    const int count = type == MatrixType::F16 ? rows / 8 : rows / 4;
     alignas(32) std::array<CoreMatrix, 4> sums;
+    if (type == MatrixType::F32 && rows == 16) [[likely]] {
+      for (int reg = 0; reg < 4; ++reg) add_floats(addend.read(warp, 4 * tile + reg), products.registers[reg], sums[reg]);
+      for (int reg = 0; reg < 4; ++reg) store_lanes(result.write(warp, 4 * tile + reg), sums[reg].data(), ~0U);
+      return;
+    }
+    const int count = type == MatrixType::F16 ? rows / 8 : rows / 4;
     for (int reg = 0; reg < count; ++reg) {
       const std::uint32_t* old = addend.read(warp, tile * count + reg);
       if (type == MatrixType::F32) {

@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdint>
 
+#include "support/host_vectors.hpp"
+
 // GCC 12 takes the intrinsics' own undefined vectors for mistakes, wherever they are inlined.
 #if __GNUC__ == 12
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -39,13 +41,6 @@ struct alignas(64) Order {
 [[WARPSIM_AVX512]] inline void store(void* to, Bits bits) { _mm512_storeu_si512(to, bits); }
 [[WARPSIM_AVX512]] inline Bits shorts(int value) { return _mm512_set1_epi16(static_cast<std::int16_t>(value)); }
 [[WARPSIM_AVX512]] inline Bits words(std::uint32_t value) { return _mm512_set1_epi32(static_cast<int>(value)); }
-
-/// Loads repeat part of a vector for nothing, but a compiler that knows what was stored would shuffle registers
-/// instead.
-template <class T>
-void keep_in_memory(T& object) {
-  asm("" : "+m"(object));
-}
 
 /// Sixteen aligned bytes, four times.
 [[WARPSIM_AVX512]] inline Floats in_each_row(const void* from) {

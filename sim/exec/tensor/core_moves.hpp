@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "exec/operation.hpp"
+#include "exec/tensor/avx2.hpp"
 #include "exec/tensor/avx512.hpp"
 #include "exec/tensor/panel.hpp"
 
@@ -25,7 +26,28 @@ struct PlainMoves {
 };
 
 #ifdef __x86_64__
-/// Writes registers in the vectors that wide_products.cpp reads: a host cannot forward narrower stores to those loads.
+// These write registers in the vectors that the products read: a host cannot forward narrower stores to those loads.
+struct Avx2Moves : PlainMoves {
+  [[WARPSIM_AVX2]] static void gather(const std::byte* shared, const std::uint32_t* offsets, bool transposes,
+                                      std::uint32_t* to) {
+    const auto row = [&](std::size_t index) { return reinterpret_cast<const __m128i*>(shared + offsets[index]); };
+    avx2::Core rows;
+    if (transposes) {
+      for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = _mm256_loadu2_m128i(row(i + 4), row(i));
+      rows = avx2::transpose_halves(rows);
+      for (avx2::Bits& pair : rows) pair = avx2::exchange_middle(pair);
+    } else {
+      for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = _mm256_loadu2_m128i(row(2 * i + 1), row(2 * i));
+    }
+    for (std::size_t i = 0; i < rows.size(); ++i) avx2::store(to + 8 * i, rows[i]);
+  }
+
+  [[WARPSIM_AVX2]] static void transpose(const std::uint32_t* from, std::uint32_t* to) {
+    static constexpr std::array<std::uint32_t, kCoreRows> kRows{0, 16, 32, 48, 64, 80, 96, 112};
+    gather(reinterpret_cast<const std::byte*>(from), kRows.data(), true, to);
+  }
+};
+
 struct WideMoves {
   template <class Body>
   static Operation operation(Body body) {

@@ -37,6 +37,7 @@ template <class Bind>
 Operation with_moves(Bind bind) {
 #ifdef __x86_64__
   if (widest_host_vectors() >= HostVectors::Avx512) return bind(WideMoves());
+  if (widest_host_vectors() == HostVectors::Avx2) return bind(Avx2Moves());
 #endif
   return bind(PlainMoves());
 }

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "exec/tensor/avx512.hpp"
+#include "exec/tensor/half_products.hpp"
 
 // A vector of sums is eight rows by two columns. A `step` along k is one float, or two 8-bit integers.
 namespace warpsim::exec {
@@ -162,7 +163,8 @@ AddWideProducts find_wide_products([[maybe_unused]] const MatrixForm& form, [[ma
 #ifdef __x86_64__
   using enum MatrixType;
   using wide::for_depth;
-  if (vectors < HostVectors::Avx512 || form.sparse || form.m != 16 || form.k < Panel::kSide) return nullptr;
+  if (vectors == HostVectors::Plain || form.sparse || form.m != 16 || form.k < Panel::kSide) return nullptr;
+  if (vectors == HostVectors::Avx2) return form.a == F16 || form.a == Bf16 ? half_products_for(form) : nullptr;
   if (form.a == F16) return for_depth<F16>(form);
   if (form.a == Bf16) return for_depth<Bf16>(form);
   if (form.a == Tf32) return for_depth<Tf32>(form);

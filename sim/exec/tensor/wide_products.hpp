@@ -4,7 +4,7 @@
 #include "exec/tensor/core_sequence.hpp"
 #include "exec/tensor/host_vectors.hpp"
 
-// What multiply_panels and Accumulator::add do for the common dense forms, with HostVectors::Avx512.
+// What multiply_panels and Accumulator::add do for the common dense forms, with the host's widest vectors.
 namespace warpsim::exec {
 
 /// D = C + A * B for one tile. A's core matrices alternate between its upper and lower rows as they go along k.
