@@ -53,7 +53,7 @@ class Operation {
 
   Source<bool> guard{};
   bool is_silent = false;
-  /// It cannot fault, and uses only its warp's registers and what no instruction changes.
+  /// It cannot fault, and uses only its warp's registers and what only a racing program changes.
   bool is_private = false;
 
  private:

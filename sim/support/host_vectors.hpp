@@ -10,7 +10,8 @@
 namespace warpsim {
 
 #ifdef __x86_64__
-#define WARPSIM_HOST_VECTORS gnu::target("avx2,fma,f16c,bmi,bmi2,popcnt"), gnu::flatten
+#define WARPSIM_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,popcnt")
+#define WARPSIM_HOST_VECTORS WARPSIM_AVX2, gnu::flatten
 #define WARPSIM_WIDEST_HOST_VECTORS gnu::target("avx512bw,avx512dq,avx512vl,fma,f16c,bmi,bmi2,popcnt"), gnu::flatten
 
 /// Every processor with these three has F16C, BMI and POPCNT too.

@@ -23,7 +23,7 @@ struct PairOperand {
   [[nodiscard]] std::uint32_t half(std::uint32_t bits, int which) const {
     return (bits >> shift[which] & keep) ^ flip[which];
   }
-  [[nodiscard]] bool is_fixed() const { return word.low.place == Word::Place::Immediate; }
+  [[nodiscard]] bool is_fixed() const { return word.immediate().has_value(); }
 };
 
 PairOperand fixed_pair(std::uint32_t bits) { return {.word = {.low = {.where = bits}}}; }

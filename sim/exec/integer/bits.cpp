@@ -104,7 +104,7 @@ Operation bind_permute(Binder& in) {
   const auto [a, b, c] = in.sources<std::uint32_t, 3>();
   if (const std::optional<std::uint32_t> fixed = b.immediate(); fixed && !mode && (*fixed & 0x8888) == 0) {
     const auto permute = [selector = *fixed](std::uint32_t x, std::uint32_t z) {
-      return permute_bytes(x, selector & 0x7777, z);
+      return permute_bytes(x, selector & 0x7777, z);  // so the compiler knows that no sign is spread
     };
     return lanewise(d, permute, a, c);
   }

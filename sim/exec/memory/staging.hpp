@@ -173,7 +173,8 @@ bool move_shared(Staged<T>& staged, const Warp& warp, const std::uint32_t* offse
   if (mask == ~0U && is_row_stride<Way, T>(stride) && has_regular_rows(offsets, stride)) {
     for (int first = 0; first < kChunkLanes; first += kShortestRow) {
       const std::uint64_t offset = offsets[first];
-      if (offset < *begin || offset + stride * (kShortestRow - 1) + sizeof(T) > shared.size() || offset % sizeof(T) != 0)
+      if (offset < *begin || offset + stride * (kShortestRow - 1) + sizeof(T) > shared.size() ||
+          offset % sizeof(T) != 0)
         return false;
     }
     for (int first = 0; first < kChunkLanes; first += kShortestRow)
@@ -196,6 +197,14 @@ bool move_within_line(void* staged, GlobalView& view, Allocation& buffer, std::u
   } else {
     move_bytes<Way>(staged, place, bytes);
   }
+  return true;
+}
+
+template <class T>
+bool load_for_all(Staged<T>& staged, GlobalView& view, Allocation& buffer, std::uint64_t offset) {
+  T value{};
+  if (!move_within_line<Direction::Load>(&value, view, buffer, offset, sizeof(T))) return false;
+  staged.fill(value);
   return true;
 }
 
@@ -274,12 +283,8 @@ bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addre
   if (pattern.is_consecutive && offsets.back() > offsets[0]) {
     return move_consecutive<Way>(std::as_writable_bytes(std::span(staged)), view, *buffer, base + offsets[0]);
   }
-  if (Way == Direction::Load && pattern.is_same) {
-    T value{};
-    if (!move_within_line<Way>(&value, view, *buffer, base + offsets[std::countr_zero(mask)], sizeof(T))) return false;
-    staged.fill(value);
-    return true;
-  }
+  if (Way == Direction::Load && pattern.is_same)
+    return load_for_all(staged, view, *buffer, base + offsets[std::countr_zero(mask)]);
   if (Way == Direction::Load && !view.may_have_changed(*buffer)) {
     for (const int lane : SetBits(lanes_that_turn_page(offsets, mask))) buffer->touch(base + offsets[lane]);
     const int leader = std::countr_zero(mask);
@@ -302,13 +307,18 @@ bool move_global(Staged<T>& staged, const Warp& warp, const DeviceAddress* addre
   return true;
 }
 
+template <int Lanes, class T>
+bool holds_row(const Allocation& buffer, std::uint64_t offset, std::uint64_t stride) {
+  return offset % sizeof(T) == 0 && offset < buffer.size() &&
+         stride * (Lanes - 1) + sizeof(T) <= buffer.size() - offset;
+}
+
 /// From a buffer that is as it was committed.
 template <int Lanes, class T>
 bool load_row(T* staged, Allocation& buffer, std::uint64_t offset, std::uint32_t stride) {
-  const std::uint64_t bytes = std::uint64_t{stride} * (Lanes - 1) + sizeof(T);
-  if (offset % sizeof(T) != 0 || offset >= buffer.size() || bytes > buffer.size() - offset) return false;
+  if (!holds_row<Lanes, T>(buffer, offset, stride)) return false;
   std::byte* const place = buffer.touch(offset);
-  buffer.touch(offset + bytes - 1);
+  buffer.touch(offset + std::uint64_t{stride} * (Lanes - 1));
   move_row<Direction::Load, Lanes>(staged, place, stride);
   if (stride != 0) host_prefetch_bytes(place + Lanes * sizeof(T), Lanes * sizeof(T));  // the next warp's, most likely
   return true;
@@ -318,13 +328,9 @@ template <Direction Way, class T>
 bool move_one_row(Staged<T>& staged, GlobalView& view, Allocation& buffer, std::uint64_t offset, std::uint32_t stride) {
   if (Way == Direction::Load && !view.may_have_changed(buffer))
     return load_row<kChunkLanes>(staged.data(), buffer, offset, stride);
-  const std::uint64_t bytes = stride == 0 ? sizeof(T) : sizeof staged;
-  if (offset % sizeof(T) != 0 || offset >= buffer.size() || bytes > buffer.size() - offset) return false;
+  if (!holds_row<kChunkLanes, T>(buffer, offset, stride)) return false;
   if (stride != 0) return move_consecutive<Way>(std::as_writable_bytes(std::span(staged)), view, buffer, offset);
-  T value{};
-  if (!move_within_line<Way>(&value, view, buffer, offset, sizeof(T))) return false;
-  staged.fill(value);
-  return true;
+  return load_for_all(staged, view, buffer, offset);
 }
 
 /// The commonest accesses, in which one address stands for a row of lanes: all 32 or, in a load, the shortest.

@@ -22,7 +22,8 @@ struct Accumulator {
   void add(const Warp& warp, int tile, const Products& products) const {
     alignas(32) std::array<CoreMatrix, 4> sums;
     if (type == MatrixType::F32 && rows == 16) [[likely]] {
-      for (int reg = 0; reg < 4; ++reg) add_floats(addend.read(warp, 4 * tile + reg), products.registers[reg], sums[reg]);
+      for (int reg = 0; reg < 4; ++reg)
+        add_floats(addend.read(warp, 4 * tile + reg), products.registers[reg], sums[reg]);
       for (int reg = 0; reg < 4; ++reg) store_lanes(result.write(warp, 4 * tile + reg), sums[reg].data(), ~0U);
       return;
     }

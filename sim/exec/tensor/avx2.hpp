@@ -6,8 +6,7 @@
 
 #include <array>
 
-// The attributes of functions for HostVectors::Avx2.
-#define WARPSIM_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,popcnt")
+#include "support/host_vectors.hpp"
 
 namespace warpsim::exec::avx2 {
 
@@ -20,6 +19,12 @@ using Core = std::array<Bits, 4>;
 
 [[WARPSIM_AVX2]] inline Bits load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 [[WARPSIM_AVX2]] inline void store(void* to, Bits bits) { _mm256_storeu_si256(static_cast<__m256i*>(to), bits); }
+
+/// Eight fp16 or bf16 elements.
+[[WARPSIM_AVX2]] inline Floats widened(__m128i elements, bool are_bfloats) {
+  if (!are_bfloats) return _mm256_cvtph_ps(elements);
+  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(elements), 16));
+}
 
 /// Exchanges the second and third 64 bits.
 [[WARPSIM_AVX2]] inline Bits exchange_middle(Bits bits) { return _mm256_permute4x64_epi64(bits, 0xd8); }

@@ -3,7 +3,6 @@
 #ifdef __x86_64__
 
 #include "exec/tensor/avx2.hpp"
-#include "support/host_vectors.hpp"
 
 // A vector of sums is two rows by four even or odd columns, as the registers hold them.
 namespace warpsim::exec {
@@ -16,8 +15,7 @@ using namespace avx2;
 template <MatrixType Type>
 [[WARPSIM_AVX2]] Floats widened(Bits bits, int half) {
   const __m128i elements = half == 0 ? _mm256_castsi256_si128(bits) : _mm256_extracti128_si256(bits, 1);
-  if (Type == MatrixType::F16) return _mm256_cvtph_ps(elements);
-  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(elements), 16));
+  return avx2::widened(elements, Type == MatrixType::Bf16);
 }
 
 /// Eight steps of B along k: the even columns of each, then the odd.

@@ -6,7 +6,7 @@
 
 #include "exec/floating/float_format.hpp"
 #include "exec/operation.hpp"
-#include "exec/tensor/avx512.hpp"
+#include "exec/tensor/avx2.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpsim::exec {
@@ -17,12 +17,10 @@ constexpr int kSide = Panel::kSide;
 #ifdef __x86_64__
 // Compilers find neither the conversion nor the transposition in plain loops, and matrix kernels spend their time here.
 
-[[gnu::target("avx2,f16c")]] void widen_halves_with_vectors(const std::uint32_t* core, bool is_bfloat, float* square) {
+[[WARPSIM_AVX2]] void widen_halves_with_vectors(const std::uint32_t* core, bool is_bfloat, float* square) {
   for (std::ptrdiff_t row = 0; row < kSide; ++row) {
     const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(core) + row);
-    const __m256 floats =
-        is_bfloat ? _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16)) : _mm256_cvtph_ps(halves);
-    _mm256_store_ps(square + row * kSide, floats);
+    _mm256_store_ps(square + row * kSide, avx2::widened(halves, is_bfloat));
   }
 }
 
