@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "support/arithmetic.hpp"
 #include "support/output_file.hpp"
 #include "warpsim/errors.hpp"
 #include "workload/npy.hpp"
@@ -105,8 +106,25 @@ std::filesystem::path dump_path(const std::filesystem::path& folder, const Buffe
   return folder / (buffer.allocation.name + ".npy");
 }
 
+/// The most that the folder grows by. An earlier dump's file goes only once its successor is whole.
+Bytes room_for_dump(const std::filesystem::path& folder, const std::vector<Buffer>& buffers) {
+  Bytes growth;
+  Bytes most;
+  for (const Buffer& buffer : buffers) {
+    const std::filesystem::path path = dump_path(folder, buffer);
+    std::error_code absent;
+    if (is_stream(path) || std::filesystem::is_symlink(path, absent)) continue;
+    growth += buffer.allocation.size;
+    most = std::max(most, growth);
+    const std::uintmax_t replaced = std::filesystem::file_size(path, absent);
+    if (!absent) growth -= as_bytes(replaced);
+  }
+  return most;
+}
+
 void prepare_dump(const PlayOptions& options, const std::vector<Buffer>& buffers) {
   make_output_folder(options.dump_buffers);
+  check_room(options.dump_buffers, room_for_dump(options.dump_buffers, buffers));
   if (options.files == nullptr) return;
   for (const Buffer& buffer : buffers) {
     options.files->claim_output(dump_path(options.dump_buffers, buffer), "--dump-buffers");

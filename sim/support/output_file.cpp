@@ -9,6 +9,8 @@
 #include <random>
 #include <system_error>
 
+#include "support/arithmetic.hpp"
+#include "support/quantity_text.hpp"
 #include "warpsim/errors.hpp"
 
 namespace warpsim {
@@ -92,6 +94,15 @@ void make_output_folder(const std::filesystem::path& folder) {
 void check_writable(const std::filesystem::path& path) {
   // Opening and closing a pipe would end its reader's input.
   if (!is_stream(path)) const OutputFile trial(path);
+}
+
+void check_room(const std::filesystem::path& folder, Bytes needed) {
+  std::error_code unknown;
+  const std::filesystem::space_info disk = std::filesystem::space(folder, unknown);
+  // Some network file systems give no size.
+  if (unknown || disk.capacity == 0 || disk.available >= as_size(needed)) return;
+  throw InputError(fmt::format("{}: cannot write {} there: the disk has {} free", folder.string(), rounded_text(needed),
+                               rounded_text(as_bytes(disk.available))));
 }
 
 }  // namespace warpsim

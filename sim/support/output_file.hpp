@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "support/interruption.hpp"
+#include "warpsim/units.hpp"
 
 namespace warpsim {
 
@@ -43,5 +44,8 @@ bool is_stream(const std::filesystem::path& path);
 
 /// Throws now what writing to `path` would throw later, so that a long run is not lost to a mistyped folder.
 void check_writable(const std::filesystem::path& path);
+
+/// Throws if the disk that holds `folder` has less than `needed` free, so that it is not filled in vain.
+void check_room(const std::filesystem::path& folder, Bytes needed);
 
 }  // namespace warpsim

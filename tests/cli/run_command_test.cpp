@@ -119,6 +119,24 @@ TEST_CASE_METHOD(ReverseRun, "A full disk is an error, but leaves the terminal r
   CHECK(outcome.out.starts_with("reverse on textbook takes "));
 }
 
+TEST_CASE("A dump that the disk cannot hold is refused before the run") {
+  TemporaryFolder folder;
+  // The cycle limit keeps a run that is not refused from writing anything.
+  const std::string workload = folder.write("large.json", R"json({
+    "gpus": 32,
+    "buffers": {"x": {"type": "i32", "count": "16 << 30", "gpu": "all"}},
+    "kernels": {"spin": {"parameters": ["int* x"], "body": [{"while": "x[0] >= 0", "do": ["x[1] += 1"]}]}},
+    "steps": [{"launch": "spin", "grid": 1, "block": 32, "args": ["x"]}]
+  })json");
+  const std::vector<std::string> command{"run",          workload, "--gpu",          "h100",
+                                         "--max-cycles", "100",    "--dump-buffers", folder.path().string()};
+  constexpr std::uintmax_t kDumpBytes = std::uintmax_t{2} << 40;
+  const bool fits = std::filesystem::space(folder.path()).available >= kDumpBytes;
+  const CommandOutcome outcome = run_warpsim(command);
+  CHECK(outcome.status == (fits ? 1 : 2));
+  if (!fits) CHECK_THAT(outcome.error, ContainsSubstring("cannot write 2") && ContainsSubstring("the disk has"));
+}
+
 TEST_CASE_METHOD(ReverseRun, "The cycle limit ends an endless kernel with a partial report") {
   const CommandOutcome outcome = run({"--param", "forever=true", "--max-cycles", "2e4", "--json", report});
   CHECK(outcome.status == 1);
