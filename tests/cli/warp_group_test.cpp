@@ -15,8 +15,10 @@ TEST_CASE_METHOD(AsyncKernels, "One warp's wait for a wgmma covers what its whol
   check_failure(multiply("i32:0", {mode, "--check"}), 1, "shared-memory race");
 }
 
-TEST_CASE("The report does not blame other warps alone for the waits for a wgmma") {
-  const auto run = run_warpsim({"run", "cuda_hopper_matmul", "--gpu", "h100", "--param", "n=128", "--param", "k=4096"});
+TEST_CASE("The report and the timeline do not blame other warps alone for the waits for a wgmma") {
+  const std::string command = GENERATE("run", "timeline");
+  const auto run =
+      run_warpsim({command, "cuda_hopper_matmul", "--gpu", "h100", "--param", "n=128", "--param", "k=4096"});
   CHECK_THAT(run.out, ContainsSubstring("wgmma or warps") && !ContainsSubstring("other warps"));
 }
 

@@ -1,5 +1,7 @@
 #include "report/timeline/glyphs.hpp"
 
+#include "report/wording.hpp"
+
 namespace warpsim {
 namespace {
 
@@ -46,7 +48,7 @@ Glyph glyph_of_issue(const Instruction& instruction) {
   }
 }
 
-Glyph glyph_of_wait(WarpState state) {
+Glyph glyph_of_wait(WarpState state, bool may_be_wgmma) {
   switch (state) {
     case WarpState::NotSelected:
       return {'+', Ink::Accent, "its turn"};
@@ -62,7 +64,7 @@ Glyph glyph_of_wait(WarpState state) {
     case WarpState::DispatchStall:
       return {'*', Ink::Bad, "a busy unit"};
     case WarpState::Barrier:
-      return {'|', Ink::Accent, "other warps"};
+      return {'|', Ink::Accent, meaning_of(state, may_be_wgmma)};
     case WarpState::Membar:
       return {'!', Ink::Bad, "a fence"};
     case WarpState::BranchResolving:

@@ -15,6 +15,6 @@ struct Glyph {
 };
 
 Glyph glyph_of_issue(const Instruction& instruction);
-Glyph glyph_of_wait(WarpState state);
+Glyph glyph_of_wait(WarpState state, bool may_be_wgmma);
 
 }  // namespace warpsim

@@ -74,6 +74,7 @@ class TimelineDrawing {
   TimelineDrawing(const LaunchResult& launch, const SmConfig& sm, const TimelineOptions& options,
                   const TerminalStyle& style)
       : program_(*launch.program),
+        has_wgmma_(has_wgmma(program_)),
         history_(launch.statistics.recording->history),
         sm_(sm),
         options_(options),
@@ -185,7 +186,7 @@ class TimelineDrawing {
       }
       const WarpSpan& span = spans.front();
       const bool issues = span.state == WarpState::Selected;
-      Glyph glyph = issues ? glyph_of_issue(program_.instructions.at(span.pc)) : glyph_of_wait(span.state);
+      Glyph glyph = issues ? glyph_of_issue(program_.instructions.at(span.pc)) : glyph_of_wait(span.state, has_wgmma_);
       auto& [known, cycles] = (issues ? issue_glyphs_ : wait_glyphs_)[glyph.character];
       known = glyph;
       cycles += column.length;
@@ -302,6 +303,7 @@ class TimelineDrawing {
   }
 
   const Program& program_;
+  bool has_wgmma_;
   const SmHistory& history_;
   const SmConfig& sm_;
   const TimelineOptions& options_;
