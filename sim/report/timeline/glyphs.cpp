@@ -49,13 +49,14 @@ Glyph glyph_of_issue(const Instruction& instruction) {
 }
 
 Glyph glyph_of_wait(WarpState state, bool may_be_wgmma) {
+  const std::string_view meaning = meaning_of(state, may_be_wgmma);
   switch (state) {
     case WarpState::NotSelected:
-      return {'+', Ink::Accent, "its turn"};
+      return {'+', Ink::Accent, meaning};
     case WarpState::Wait:
-      return {'=', Ink::Plain, "arithmetic"};
+      return {'=', Ink::Plain, meaning};
     case WarpState::LongScoreboard:
-      return {'-', Ink::Warning, "global memory"};
+      return {'-', Ink::Warning, meaning};
     case WarpState::ShortScoreboard:
       return {':', Ink::Warning, "shared memory or SFU"};
     case WarpState::MathPipeThrottle:
@@ -64,18 +65,18 @@ Glyph glyph_of_wait(WarpState state, bool may_be_wgmma) {
     case WarpState::DispatchStall:
       return {'*', Ink::Bad, "a busy unit"};
     case WarpState::Barrier:
-      return {'|', Ink::Accent, meaning_of(state, may_be_wgmma)};
+      return {'|', Ink::Accent, meaning};
     case WarpState::Membar:
-      return {'!', Ink::Bad, "a fence"};
+      return {'!', Ink::Bad, meaning};
     case WarpState::BranchResolving:
-      return {'>', Ink::Plain, "a branch"};
+      return {'>', Ink::Plain, meaning};
     case WarpState::NoInstruction:
     case WarpState::ImcMiss:
       return {'?', Ink::Faint, "code or a constant"};
     case WarpState::Gmma:
-      return {'^', Ink::Plain, "tensor cores"};
+      return {'^', Ink::Plain, meaning};
     case WarpState::Sleeping:
-      return {'"', Ink::Faint, "nanosleep"};
+      return {'"', Ink::Faint, meaning};
     default:
       return {'_', Ink::Faint, "its last stores"};
   }
